@@ -1,0 +1,34 @@
+//! The names that the agent and the collector must agree on.
+
+pub const SOCKET_VARIABLE: &str = "LASTGASP_SOCKET";
+pub const STORE_VARIABLE: &str = "LASTGASP_STORE";
+pub const DISABLE_VARIABLE: &str = "LASTGASP_DISABLE";
+/// The `lastgasp` binary to spawn when there is no daemon. Unset, it is the one beside the agent.
+pub const COLLECTOR_VARIABLE: &str = "LASTGASP_COLLECTOR";
+/// Set by `lastgasp run` to a value that is unique to the run.
+pub const RUN_VARIABLE: &str = "LASTGASP_RUN";
+
+/// The one-shot collector is `lastgasp collect`, with the agent's connection as its standard input.
+pub const ONE_SHOT_COMMAND: &str = "collect";
+
+pub const SYSTEM_SOCKET: &str = "/run/lastgasp/socket";
+/// Holds a store for each user, named by the user id.
+pub const SYSTEM_STORES: &str = "/var/lib/lastgasp";
+
+/// Under `XDG_RUNTIME_DIR`.
+pub const USER_SOCKET: &str = "lastgasp/socket";
+/// Under `XDG_STATE_HOME`, which defaults to [`DEFAULT_STATE_HOME`] under `HOME`.
+pub const USER_STORE: &str = "lastgasp";
+pub const DEFAULT_STATE_HOME: &str = ".local/state";
+
+/// Each, followed by the user id, is a store for when the usual one cannot be written. It counts only if it is a
+/// directory, not a link, that the user owns with mode 0700.
+pub const FALLBACK_STORES: [&str; 2] = ["/var/tmp/lastgasp-", "/tmp/lastgasp-"];
+/// The user's socket without `XDG_RUNTIME_DIR`: the user id goes between the two parts.
+pub const FALLBACK_SOCKET: (&str, &str) = ("/tmp/lastgasp-", "/socket");
+
+/// The folder in a store where the agent leaves a stream that no collector took. It writes `ID.partial` while holding
+/// an exclusive `flock` on it, and renames that to `ID.stream`.
+pub const SPOOL: &str = "spool";
+pub const SPOOL_PARTIAL_SUFFIX: &str = ".partial";
+pub const SPOOL_SUFFIX: &str = ".stream";
