@@ -1,0 +1,33 @@
+//! The command line: a file for each command.
+
+use clap::{Parser, Subcommand};
+use std::fmt::Display;
+use std::io::Write;
+
+const EXAMPLES: &str = "\
+Examples:
+  lastgasp run -- python train.py     Run a program; if it crashes, say where and why
+  lastgasp show --full                Everything about the newest crash
+  lastgasp show --format markdown     The same as a bug report to paste
+  lastgasp groups                     One row for each bug";
+
+#[derive(Parser)]
+#[command(version, about, after_help = EXAMPLES)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {}
+
+impl Cli {
+    pub fn run(self) -> anyhow::Result<()> {
+        match self.command {}
+    }
+}
+
+/// Writes one line to stderr, in one piece so that concurrent writers do not interleave. A closed stderr is no error.
+pub fn say(message: impl Display) {
+    let _ = std::io::stderr().write_all(format!("lastgasp: {message}\n").as_bytes());
+}
