@@ -1,1 +1,26 @@
-//! What the end-to-end tests share.
+//! What the end-to-end tests share. Every helper panics, with the cause, where a test cannot go on.
+//!
+//! ```text
+//! let sandbox = Sandbox::new();
+//! let crasher = Build::c("int main(void) { return *(volatile int *)0; }").flags("-O2").compile();
+//! sandbox.run(&crasher).finish().assert_signal(Signal::SIGSEGV);
+//! assert_eq!(functions(&sandbox.report())[0], "main");
+//! ```
+
+mod build;
+mod child;
+mod gdb;
+mod places;
+mod reports;
+mod runtimes;
+mod sandbox;
+
+pub use build::Build;
+pub use child::{Outcome, Running, TIMEOUT, TestCommand, wait_until};
+pub use gdb::{GdbFrame, GdbThread, gdb, gdb_threads};
+pub use nix::sys::signal::Signal;
+pub use places::{agent, binary, repository, test_cache};
+pub use reports::{address, finding_kinds, frames, functions, items, stack_text};
+pub use runtimes::{SYSTEM_PYTHON, julia, julias, python, pythons, runtime, runtime_names, science_python, tool};
+pub use sandbox::Sandbox;
+pub use serde_json::Value;

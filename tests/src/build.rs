@@ -1,0 +1,114 @@
+//! Compiles C, C++ and Rust for tests, once for each distinct source and set of flags.
+
+use crate::{TestCommand, test_cache};
+use std::fs::{self, File};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// One source file, built with `-g` and no optimization unless the flags say otherwise (`-g0`, `-s`, `-O2`).
+#[derive(Clone, Hash)]
+pub struct Build {
+    /// Relative if the source is to be written into the build's folder.
+    file: PathBuf,
+    source: String,
+    compiler: Option<PathBuf>,
+    flags: Vec<String>,
+    output: Option<String>,
+    library: bool,
+}
+
+impl Build {
+    /// `source` as a file called `name`, whose extension (`c`, `cpp`, `s` or `rs`) chooses the compiler.
+    pub fn new(name: impl Into<PathBuf>, source: impl Into<String>) -> Self {
+        Self { file: name.into(), source: source.into(), compiler: None, flags: vec![], output: None, library: false }
+    }
+
+    pub fn c(source: impl Into<String>) -> Self {
+        Self::new("program.c", source)
+    }
+
+    pub fn cpp(source: impl Into<String>) -> Self {
+        Self::new("program.cpp", source)
+    }
+
+    pub fn rust(source: impl Into<String>) -> Self {
+        Self::new("program.rs", source)
+    }
+
+    /// A file, named from the top of the checkout. A change to a header that it includes does not rebuild it.
+    pub fn file(path: impl AsRef<Path>) -> Self {
+        let path = crate::repository().join(path);
+        let source = fs::read_to_string(&path).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
+        Self::new(path, source)
+    }
+
+    /// In place of gcc, g++ or rustc.
+    pub fn compiler(self, compiler: impl Into<PathBuf>) -> Self {
+        Self { compiler: Some(compiler.into()), ..self }
+    }
+
+    /// Adds flags, which are split at spaces.
+    pub fn flags(mut self, flags: &str) -> Self {
+        self.flags.extend(flags.split_whitespace().map(String::from));
+        self
+    }
+
+    /// The name of the result, which is otherwise the source's without its extension.
+    pub fn named(self, output: &str) -> Self {
+        Self { output: Some(output.into()), ..self }
+    }
+
+    /// Makes a shared library with a name such as `libcodec.so`.
+    pub fn library(self, name: &str) -> Self {
+        Self { library: true, ..self.named(name) }
+    }
+
+    /// Makes `MODULE.so`, for `python` to import from the result's folder.
+    pub fn python_extension(mut self, module: &str, python: impl AsRef<Path>) -> Self {
+        let query = "import sysconfig; print(sysconfig.get_path('include'))";
+        self.flags.push(format!("-I{}", Command::new(python.as_ref()).args(["-I", "-c", query]).succeed().trim_end()));
+        self.library(&format!("{module}.so"))
+    }
+
+    /// Links C or C++ against a library, which it then loads from where it is now.
+    pub fn link(mut self, library: &Path) -> Self {
+        let (folder, name) = (library.parent().unwrap().display(), library.file_name().unwrap().display());
+        self.flags.extend([format!("-L{folder}"), format!("-Wl,-rpath,{folder}"), format!("-l:{name}")]);
+        self
+    }
+
+    /// The path of the result. Other tests share it: [`crate::Sandbox::copy`] gives one that may be changed.
+    #[track_caller]
+    pub fn compile(&self) -> PathBuf {
+        let mut hasher = DefaultHasher::new();
+        self.hash(&mut hasher);
+        let folder = test_cache(&format!("built/{:016x}", hasher.finish()));
+        let output = folder.join(self.output.as_ref().map_or(self.file.file_stem().unwrap(), AsRef::as_ref));
+        let lock = File::create(folder.join(".lock")).unwrap();
+        lock.lock().unwrap();
+        let done = folder.join(".done");
+        if !done.exists() {
+            let source = folder.join(&self.file);
+            if self.file.is_relative() {
+                fs::create_dir_all(source.parent().unwrap()).unwrap();
+                fs::write(&source, &self.source).unwrap();
+            }
+            self.command().current_dir(&folder).arg(source).args(&self.flags).arg("-o").arg(&output).succeed();
+            File::create(done).unwrap();
+        }
+        output
+    }
+
+    fn command(&self) -> Command {
+        let (compiler, always, for_library): (_, &[_], &[_]) =
+            match self.file.extension().and_then(|text| text.to_str()) {
+                Some("rs") => ("rustc", &["-Cdebuginfo=2", "--edition=2024"], &["--crate-type=cdylib"]),
+                Some("cpp") => ("g++", &["-g", "-pthread"], &["-shared", "-fPIC"]),
+                _ => ("gcc", &["-g", "-pthread"], &["-shared", "-fPIC"]),
+            };
+        let mut command = Command::new(self.compiler.as_deref().unwrap_or(compiler.as_ref()));
+        command.args(always).args(if self.library { for_library } else { &[] });
+        command
+    }
+}

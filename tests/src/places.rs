@@ -1,0 +1,36 @@
+//! Where the checkout and the things built from it are.
+
+use crate::{Sandbox, TestCommand};
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+pub fn repository() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+/// Such as `target/debug`.
+fn profile_folder() -> PathBuf {
+    let executable = std::env::current_exe().unwrap();
+    executable.ancestors().skip(1).find(|folder| !folder.ends_with("deps")).unwrap().to_owned()
+}
+
+/// The `lastgasp` binary. `cargo test` alone does not build it; `tests/run` does.
+pub fn binary() -> PathBuf {
+    let binary = profile_folder().join("lastgasp");
+    assert!(binary.exists(), "{} is not built: run tests/run", binary.display());
+    binary
+}
+
+/// The agent, as `lastgasp agent-path` gives it in any sandbox.
+pub fn agent() -> &'static Path {
+    static AGENT: LazyLock<PathBuf> =
+        LazyLock::new(|| Sandbox::new().lastgasp(["agent-path"]).succeed().trim_end().into());
+    &AGENT
+}
+
+/// A folder under `target/` that all tests share and that outlives them.
+pub fn test_cache(name: &str) -> PathBuf {
+    let folder = profile_folder().join("test-cache").join(name);
+    std::fs::create_dir_all(&folder).unwrap();
+    folder
+}
