@@ -4,6 +4,10 @@
 mod address;
 mod finding;
 mod model;
+mod query;
+pub mod redact;
+pub mod render;
+pub mod text;
 
 pub use address::Address;
 pub use finding::{Finding, Kind};

@@ -1,0 +1,59 @@
+//! What every view asks of a report.
+
+use crate::{Finding, Frame, Language, Module, Package, Report, Thread, text};
+use std::fmt;
+
+impl Report {
+    /// The name that the process was started by, else its executable's.
+    pub fn program(&self) -> &str {
+        match self.process.name.as_str() {
+            "" => text::file_name(&self.process.executable),
+            name => name,
+        }
+    }
+
+    pub fn crashed_thread(&self) -> Option<&Thread> {
+        self.threads.first().filter(|thread| thread.crashed)
+    }
+
+    /// The likeliest cause.
+    pub fn cause(&self) -> Option<&Finding> {
+        self.findings.iter().find(|finding| !finding.kind.is_circumstance())
+    }
+
+    pub fn blamed_frame(&self) -> Option<&Frame> {
+        self.crashed_thread()?.frames.get(self.blame.as_ref()?.frame)
+    }
+
+    pub fn user_frame(&self) -> Option<&Frame> {
+        self.crashed_thread()?.frames.get(self.blame.as_ref()?.user_frame?)
+    }
+
+    /// The frame that stands for the crash: the blamed one, else the innermost.
+    pub fn culprit(&self) -> Option<&Frame> {
+        self.blamed_frame().or_else(|| self.crashed_thread()?.frames.first())
+    }
+
+    pub fn module_of(&self, frame: &Frame) -> Option<&Module> {
+        let path = frame.module.as_ref()?;
+        self.modules.iter().find(|module| module.path == *path)
+    }
+}
+
+impl fmt::Display for Package {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let manager = match self.manager.as_str() {
+            "deb" => "Debian",
+            "julia" => "Julia",
+            other => other,
+        };
+        write!(formatter, "{manager} package {}", self.name)?;
+        self.version.iter().try_for_each(|version| write!(formatter, " {version}"))
+    }
+}
+
+impl fmt::Display for Language {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        serde::Serialize::serialize(self, formatter)
+    }
+}

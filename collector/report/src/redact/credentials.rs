@@ -1,0 +1,155 @@
+//! Finds credentials in messages, source lines and command lines, by their label or their shape.
+
+use super::secret_name::is_secret_name;
+use super::{is_quote, is_word, masked, run_length};
+use std::borrow::Cow;
+use std::ops::Range;
+
+const MASK: &str = "***";
+
+/// How the keys of well-known services begin.
+#[rustfmt::skip]
+const KEY_PREFIXES: &[&str] = &[
+    "AKIA", "ASIA", "AIza", "ya29.", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "hf_", "sk-",
+    "sk_live_", "sk_test_", "rk_live_", "xoxa-", "xoxb-", "xoxp-", "xoxs-", "xapp-", "pypi-", "npm_", "dop_v1_", "eyJ",
+];
+
+/// The text with its credentials masked.
+pub fn credentials(text: &str) -> Cow<'_, str> {
+    let bytes = text.as_bytes();
+    let (mut masks, mut at) = (Vec::new(), 0);
+    while at < bytes.len() {
+        let end = at + run_length(&bytes[at..], is_name);
+        let secret = match bytes[at] {
+            b'@' => url_password(bytes, at),
+            _ if end > at => known_key(text, at..end).or_else(|| labelled(text, at..end)),
+            _ => None,
+        };
+        at = end.max(at + 1);
+        if let Some(secret) = secret.filter(|secret| !secret.is_empty()) {
+            at = at.max(secret.end);
+            masks.push((secret, MASK));
+        }
+    }
+    masked(text, masks)
+}
+
+/// The arguments with their credentials masked. An argument is masked to its end, spaces and all.
+pub fn command_line(arguments: &[String]) -> Vec<String> {
+    let is_secret = |name: &str| name.bytes().all(|byte| is_name(byte) || byte == b'.') && is_secret_name(name);
+    let previous = std::iter::once("").chain(arguments.iter().map(String::as_str));
+    let mask = |(previous, argument): (&str, &String)| {
+        if previous.starts_with('-') && is_secret(previous) && !argument.starts_with("--") {
+            return MASK.to_owned();
+        }
+        match (argument.split_once('='), argument.split_once(':')) {
+            (Some((name, _)), _) if is_secret(name) => format!("{name}={MASK}"),
+            (_, Some((user, _))) if matches!(previous, "-u" | "--user") || user.starts_with("--user=") => {
+                format!("{user}:{MASK}")
+            }
+            _ => credentials(argument).into_owned(),
+        }
+    };
+    previous.zip(arguments).map(mask).collect()
+}
+
+fn is_name(byte: u8) -> bool {
+    is_word(byte) || byte == b'-'
+}
+
+fn ends_value(byte: u8) -> bool {
+    byte.is_ascii_whitespace() || is_quote(byte) || byte == b'`'
+}
+
+fn known_key(text: &str, word: Range<usize>) -> Option<Range<usize>> {
+    let rest = &text[word.start..];
+    if text[word.clone()].starts_with("KEY-----") && text[..word.start].ends_with("PRIVATE ") {
+        return Some(word.end..text.len());
+    }
+    let prefix = KEY_PREFIXES.iter().find(|prefix| rest.starts_with(**prefix))?;
+    let body = &rest.as_bytes()[prefix.len()..];
+    let body = &body[..run_length(body, |byte| is_name(byte) || byte == b'.')];
+    // An identifier such as `hf_hub_download_with_retries` is made of short words.
+    let is_random = body.split(|byte| !byte.is_ascii_alphanumeric()).any(|part| part.len() >= 16)
+        || body.len() >= 16 && body.iter().filter(|byte| byte.is_ascii_digit()).count() >= 4;
+    is_random.then(|| word.start..word.start + prefix.len() + body.len())
+}
+
+/// The password of `user:password@host`, or the token of `scheme://token@host`.
+fn url_password(bytes: &[u8], at_sign: usize) -> Option<Range<usize>> {
+    const LONGEST: usize = 512;
+    let length = bytes[..at_sign].iter().rev().take(LONGEST).take_while(|&&byte| !ends_value(byte)).count();
+    let word = at_sign - length;
+    let authority = bytes[word..at_sign].windows(3).rposition(|three| three == b"://").map(|at| word + at + 3);
+    let start = authority.unwrap_or(word);
+    let user = &bytes[start..at_sign];
+    match user.iter().position(|&byte| byte == b':') {
+        // `std::terminate()@plt` and `host:8080/@scope` hold no password.
+        Some(colon) if user.get(colon + 1) == Some(&b':') || user[..colon].contains(&b'/') => None,
+        Some(colon) => {
+            let port = run_length(&user[colon + 1..], |byte| byte.is_ascii_digit());
+            (port == 0 || user.get(colon + 1 + port) != Some(&b'/')).then_some(start + colon + 1..at_sign)
+        }
+        None => (authority.is_some() && user.len() >= 16 && !user.contains(&b'/')).then_some(start..at_sign),
+    }
+}
+
+/// The value that follows a word such as `password`, `--token` or `Bearer`.
+fn labelled(text: &str, word: Range<usize>) -> Option<Range<usize>> {
+    let (name, rest) = (&text[word.clone()], &text[word.end..]);
+    let in_query = text[..word.start].ends_with(['?', '&']) && rest.starts_with('=');
+    let value = if name.eq_ignore_ascii_case("bearer") {
+        rest.starts_with(' ').then(|| quoted_or_bare(rest, 1))?
+    } else if in_query && (is_secret_name(name) || matches!(name, "key" | "sig") || name.ends_with("Signature")) {
+        1..run_length(rest.as_bytes(), |byte| !ends_value(byte) && byte != b'&')
+    } else if !is_secret_name(name) {
+        return None;
+    } else if name.starts_with('-') && rest.starts_with(' ') && !rest.starts_with(" --") {
+        quoted_or_bare(rest, 1)
+    } else {
+        assigned_literal(rest).or_else(|| assigned_word(rest))?
+    };
+    Some(word.end + value.start..word.end + value.end)
+}
+
+/// The string in ` = "…"`, `"] = "…"`, `: &str = "…"`, `, "…"` and the like.
+fn assigned_literal(rest: &str) -> Option<Range<usize>> {
+    let bytes = rest.as_bytes();
+    let closing = run_length(bytes, |byte| is_quote(byte) || byte == b'\\').min(2);
+    let in_gap = |byte| is_word(byte) || b" =:,>![]&(\\".contains(&byte);
+    let quote = closing + run_length(&bytes[closing..bytes.len().min(closing + 32)], in_gap);
+    let gap = &rest[closing..quote];
+    let operator = gap.trim_end_matches(['\\', 'b', 'r', 'f', 'u', 'L']).trim_end();
+    // After a comma and a name, the string belongs to that name.
+    let is_assigned =
+        matches!(operator, "," | ":" | "]:" | "(") || operator.ends_with(['=', '>']) && !operator.contains([',', '(']);
+    (is_assigned && is_quote(*bytes.get(quote)?)).then(|| quoted_or_bare(rest, quote))
+}
+
+/// The word in `=word` or `: word`, unless it is plainly code.
+fn assigned_word(rest: &str) -> Option<Range<usize>> {
+    let operator = [" = ", "=", "\": ", ": ", ":"].into_iter().find(|operator| rest.starts_with(operator))?;
+    let mut value = quoted_or_bare(rest, operator.len());
+    if matches!(&rest[value.clone()], "Bearer" | "bearer" | "Basic" | "Token" | "token") {
+        value = quoted_or_bare(rest, (value.end + 1).min(rest.len()));
+    }
+    let word = rest.get(value.clone())?.trim_end_matches([',', ';', ')', '.']);
+    let is_code = word.starts_with(['=', ':'])
+        || matches!(word, "" | "None" | "NULL" | "nullptr" | "nothing" | "True" | "False" | "0x0" | "str")
+        || operator == " = " && (word.contains(['(', '[', '>']) || !word.contains(|c: char| c.is_ascii_digit()));
+    (!is_code).then_some(value)
+}
+
+/// The inside of the string that opens at `start`, else the word there.
+fn quoted_or_bare(text: &str, start: usize) -> Range<usize> {
+    let bytes = text.as_bytes();
+    let Some(&quote) = bytes.get(start).filter(|&&byte| is_quote(byte)) else {
+        return start..start + run_length(&bytes[start..], |byte| !ends_value(byte));
+    };
+    let start = start + if bytes[start..].starts_with(&[quote; 3]) { 3 } else { 1 };
+    let mut end = start;
+    while end < bytes.len() && bytes[end] != quote {
+        end += if bytes[end] == b'\\' { 2 } else { 1 };
+    }
+    start..end.min(bytes.len())
+}

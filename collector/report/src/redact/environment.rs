@@ -1,0 +1,130 @@
+//! Which environment variables a report may show.
+
+use super::credentials;
+use super::hidden::{Hidden, Origin};
+use super::secret_name::is_secret_name;
+use crate::Report;
+use std::collections::BTreeMap;
+
+/// Variables that change what code is loaded or how it runs. A `*` at either end matches anything.
+#[rustfmt::skip]
+const TUNING: &[&str] = &[
+    "LD_*", "GLIBC_TUNABLES", "MALLOC_*", "PYTHON*", "JULIA_*", "*_NUM_THREADS", "OMP_*", "GOMP_*", "KMP_*", "MKL_*",
+    "OPENBLAS_*", "NUMBA_*", "NPY_*", "ATEN_CPU_CAPABILITY", "*_VISIBLE_DEVICES", "CUDA_LAUNCH_BLOCKING",
+    "PYTORCH_CUDA_ALLOC_CONF", "RUST_BACKTRACE", "RUST_MIN_STACK", "ASAN_OPTIONS",
+];
+/// Variables that say where and as whom it runs, which the report's paths tell anyway.
+#[rustfmt::skip]
+const SESSION: &[&str] = &[
+    "PATH", "HOME", "PWD", "USER", "LOGNAME", "HOSTNAME", "SHELL", "TERM", "TMPDIR", "LANG", "LC_ALL", "LC_CTYPE", "TZ",
+    "VIRTUAL_ENV", "CONDA_PREFIX", "CONDA_DEFAULT_ENV", "PYTEST_CURRENT_TEST", "SLURM_JOB_NAME", "SLURM_STEP_ID",
+    "SLURM_ARRAY_TASK_ID", "SLURM_NTASKS", "OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "WORLD_SIZE", "LOCAL_RANK",
+];
+/// The first that is set counts.
+const JOB: &[&str] = &["SLURM_JOB_ID", "SLURM_JOBID", "PBS_JOBID", "LSB_JOBID", "JOB_ID", "TORCHELASTIC_RUN_ID"];
+/// The innermost launcher first: torchrun or mpirun inside a Slurm task numbers its own processes.
+const RANK: &[&str] =
+    &["RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "MV2_COMM_WORLD_RANK", "PALS_RANKID", "SLURM_PROCID"];
+
+/// Whether the variable changes what code is loaded or how it runs, so that a bug report wants it.
+pub fn is_tuning_variable(name: &str) -> bool {
+    TUNING.iter().any(|pattern| match (pattern.strip_suffix('*'), pattern.strip_prefix('*')) {
+        (Some(prefix), _) => name.starts_with(prefix),
+        (_, Some(suffix)) => name.ends_with(suffix),
+        _ => name == *pattern,
+    })
+}
+
+fn is_allowed(name: &str) -> bool {
+    (is_tuning_variable(name) || [SESSION, JOB, RANK].iter().any(|names| names.contains(&name)))
+        && !is_secret_name(name)
+}
+
+/// A process's environment.
+pub struct Environment {
+    allowed: BTreeMap<String, String>,
+    hidden: Vec<(String, String)>,
+}
+
+impl Environment {
+    /// Takes `NAME=value` strings.
+    pub fn new(variables: &[String]) -> Self {
+        let (mut allowed, mut hidden) = (BTreeMap::new(), Vec::new());
+        for (name, value) in variables.iter().filter_map(|variable| variable.split_once('=')) {
+            let shown = is_allowed(name).then(|| credentials(value));
+            if shown.as_deref() != Some(value) {
+                hidden.push((name.to_owned(), value.to_owned()));
+            }
+            if let Some(shown) = shown {
+                // Of two with one name, `getenv` finds the first.
+                allowed.entry(name.to_owned()).or_insert_with(|| shown.into_owned());
+            }
+        }
+        Self { allowed, hidden }
+    }
+
+    /// The variables on the allow-list, with credentials masked.
+    pub fn allowed(&self) -> BTreeMap<String, String> {
+        self.allowed.clone()
+    }
+
+    /// The batch job's id.
+    pub fn job(&self) -> Option<String> {
+        // torchrun calls a run without an id `none`.
+        self.values_of(JOB).find(|id| !matches!(id.as_str(), "" | "none")).cloned()
+    }
+
+    /// The process's rank in an MPI or distributed job.
+    pub fn rank(&self) -> Option<u32> {
+        self.values_of(RANK).find_map(|rank| rank.parse().ok())
+    }
+
+    fn values_of(&self, names: &[&str]) -> impl Iterator<Item = &String> {
+        names.iter().filter_map(|name| self.allowed.get(*name))
+    }
+
+    /// Puts `<$NAME>` wherever the report holds the value of a variable outside the allow-list.
+    pub fn scrub(&self, report: &mut Report) {
+        let variables = self.hidden.iter().map(|(name, value)| (&**name, &**value, self.is_public(value, report)));
+        let hidden = Hidden::new(variables);
+
+        let findings = report.findings.iter_mut();
+        let prose = findings
+            .flat_map(|finding| [&mut finding.summary, &mut finding.advice].into_iter().chain(&mut finding.evidence))
+            .chain(report.signal.iter_mut().flat_map(|signal| &mut signal.message))
+            .chain(&mut report.notes)
+            .chain(&mut report.process.command_line)
+            .chain(report.instruction.iter_mut().chain(&mut report.disassembly).flat_map(|code| &mut code.comment));
+        prose.for_each(|text| hidden.scrub(text, Origin::Prose));
+
+        for thread in &mut report.threads {
+            thread.name.iter_mut().chain(&mut thread.python_name).for_each(|name| hidden.scrub(name, Origin::Prose));
+            thread.register_notes.values_mut().for_each(|note| hidden.scrub(note, Origin::Memory));
+            for (register, value) in &mut thread.registers {
+                if let Some(mask) = hidden.scrub_vector(value) {
+                    thread.register_notes.insert(register.clone(), format!("bytes of {mask} are shown as zeros"));
+                }
+            }
+            for frame in &mut thread.frames {
+                frame.source.iter_mut().for_each(|line| hidden.scrub(line, Origin::Prose));
+                for variable in &mut frame.variables {
+                    hidden.scrub(&mut variable.value, Origin::Memory);
+                    variable.scalar.iter_mut().for_each(|scalar| hidden.scrub(scalar, Origin::Memory));
+                }
+            }
+        }
+    }
+
+    /// Whether the report knows this text from elsewhere, so that showing it tells nothing of the variable.
+    fn is_public(&self, value: &str, report: &Report) -> bool {
+        let process = &report.process;
+        let mut known = (self.allowed.values().flat_map(|allowed| allowed.split(':')))
+            .chain([&process.executable, &process.name].map(String::as_str))
+            .chain(process.command_line.first().map(String::as_str))
+            .chain(process.directory.as_deref());
+        let mut files = (report.modules.iter().map(|module| &module.path))
+            .chain(report.memory_map.iter().flat_map(|region| &region.path))
+            .chain(report.threads.iter().take(1).flat_map(|thread| &thread.frames).take(256).flat_map(|it| &it.file));
+        known.any(|text| text == value) || value.starts_with('/') && files.any(|path| path == value)
+    }
+}

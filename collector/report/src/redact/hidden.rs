@@ -1,0 +1,203 @@
+//! Recognises the values of hidden environment variables in other text: whole, escaped, or in part.
+//!
+//! The less a value looks like everyday text, the less context it takes to hide it. `1` is hidden only after its
+//! variable's name, `root` also as a whole string in memory, and a token wherever eight of its bytes are.
+
+use super::secret_name::is_secret_name;
+use super::unescape::unescape;
+use super::{credentials, is_quote, is_word, masked, run_length};
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::ops::Range;
+
+/// Matches are found by this many bytes, so a shorter value is recognised only after its name.
+const SEED: usize = 4;
+/// This many bytes in common are no accident.
+const TELLING: usize = 8;
+const BUCKET_BITS: u32 = 15;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Origin {
+    /// A rendered value, whose quoted strings were read from memory.
+    Memory,
+    /// A message, an argument or a line of source.
+    Prose,
+}
+
+struct Variable<'a> {
+    value: &'a [u8],
+    mask: String,
+    is_secret: bool,
+}
+
+/// A place in a value, chained to the next whose seed has the same hash.
+struct Place {
+    variable: usize,
+    offset: usize,
+    next: u32,
+}
+
+pub struct Hidden<'a> {
+    variables: Vec<Variable<'a>>,
+    by_name: HashMap<&'a [u8], usize>,
+    /// One more than the index of each chain's first place.
+    buckets: Vec<u32>,
+    places: Vec<Place>,
+}
+
+impl<'a> Hidden<'a> {
+    /// Takes each name, its value, and whether the value may be shown apart from the name.
+    pub fn new(variables: impl Iterator<Item = (&'a str, &'a str, bool)>) -> Self {
+        let buckets = vec![0; 1 << BUCKET_BITS];
+        let mut hidden = Self { variables: Vec::new(), by_name: HashMap::new(), buckets, places: Vec::new() };
+        for (variable, (name, value, is_public)) in variables.enumerate() {
+            let is_secret = is_secret_name(name) || value.contains('@') && credentials(value) != value;
+            let value = value.as_bytes();
+            hidden.variables.push(Variable { value, mask: format!("<${name}>"), is_secret });
+            hidden.by_name.entry(name.as_bytes()).or_insert(variable);
+            for (offset, seed) in value.windows(SEED).enumerate().filter(|_| !is_public) {
+                // One place stands for a run of one byte, which keeps the chains short.
+                if offset == 0 || value[offset - 1..][..SEED] != *seed {
+                    let first = &mut hidden.buckets[bucket(seed)];
+                    hidden.places.push(Place { variable, offset, next: *first });
+                    *first = hidden.places.len() as u32;
+                }
+            }
+        }
+        hidden
+    }
+
+    pub fn scrub(&self, text: &mut String, origin: Origin) {
+        let mut found = self.find(text.as_bytes(), origin);
+        if text.contains('\\') {
+            let (bytes, origins) = unescape(text);
+            let escaped = self.find(&bytes, origin).into_iter();
+            found.extend(escaped.map(|(range, mask)| (origins[range.start]..origins[range.end], mask)));
+        }
+        if let Cow::Owned(scrubbed) = masked(text, found) {
+            *text = scrubbed;
+        }
+    }
+
+    /// Zeroes the pieces of values that string functions leave in a vector register, and returns whose they were.
+    pub fn scrub_vector(&self, register: &mut String) -> Option<&str> {
+        let digits = register.strip_prefix("0x").filter(|digits| digits.len() > 16)?.as_bytes();
+        let byte =
+            |pair: &[u8]| pair.iter().try_fold(0, |byte, &it| Some(byte << 4 | char::from(it).to_digit(16)? as u8));
+        let bytes = digits.rchunks(2).map(byte).collect::<Option<Vec<u8>>>()?;
+        let (end, mut mask) = (register.len(), None);
+        for piece in self.pieces(&bytes).filter(|piece| piece.range.len() >= TELLING) {
+            let digits = end.saturating_sub(2 * piece.range.end).max(2)..end - 2 * piece.range.start;
+            register.replace_range(digits.clone(), &"0".repeat(digits.len()));
+            mask = Some(piece.variable.mask.as_str());
+        }
+        mask
+    }
+
+    fn find(&self, text: &[u8], origin: Origin) -> Vec<(Range<usize>, &str)> {
+        let named = (1..text.len()).filter_map(|at| self.after_name(text, at));
+        let copied = self.pieces(text).filter(|piece| piece.gives_away(text, origin));
+        named.chain(copied.map(|piece| (piece.range, piece.variable.mask.as_str()))).collect()
+    }
+
+    /// The value in `NAME=value`, `'NAME': 'value'` and the like, if a name ends at `at`.
+    fn after_name(&self, text: &[u8], at: usize) -> Option<(Range<usize>, &str)> {
+        if text[at] != b'=' && !is_quote(text[at]) {
+            return None;
+        }
+        let name = text[..at].iter().rev().take_while(|&&byte| is_word(byte)).count();
+        let variable = &self.variables[*self.by_name.get(text.get(at - name..at).filter(|_| name > 0)?)?];
+        let mut start = at + 1;
+        if is_quote(text[at]) {
+            start += run_length(&text[start..], |byte| b":=>,] b".contains(&byte));
+            start += text.get(start).filter(|&&byte| is_quote(byte)).map(|_| 1)?;
+        }
+        let length = common_length(&text[start..], variable.value);
+        let rest = &text[start + length..];
+        let is_whole = length == variable.value.len() && !rest.first().is_some_and(|&byte| is_word(byte));
+        (length > 0 && (is_whole || rest.is_empty() || ends_string(rest)))
+            .then_some((start..start + length, &variable.mask))
+    }
+
+    /// Every stretch that the text has in common with a value.
+    fn pieces<'s>(&'s self, text: &[u8]) -> impl Iterator<Item = Piece<'s>> {
+        text.windows(SEED).enumerate().flat_map(move |(at, seed)| {
+            let place = |link: u32| self.places.get((link as usize).wrapping_sub(1));
+            let chain = std::iter::successors(place(self.buckets[bucket(seed)]), move |last| place(last.next));
+            chain.filter_map(move |&Place { variable, offset, .. }| {
+                let variable = &self.variables[variable];
+                if at > 0 && offset > 0 && text[at - 1] == variable.value[offset - 1] {
+                    return None;
+                }
+                let length = common_length(&text[at..], &variable.value[offset..]);
+                (length >= SEED).then_some(Piece { variable, offset, range: at..at + length })
+            })
+        })
+    }
+}
+
+/// The text at `range` equals the variable's value from `offset` on.
+struct Piece<'a> {
+    variable: &'a Variable<'a>,
+    offset: usize,
+    range: Range<usize>,
+}
+
+impl Piece<'_> {
+    fn gives_away(&self, text: &[u8], origin: Origin) -> bool {
+        let Variable { value, is_secret, .. } = *self.variable;
+        let (piece, rest) = (&text[self.range.clone()], &text[self.range.end..]);
+        let (before, after) = (text[..self.range.start].last().copied(), rest.first().copied());
+        let is_string = before.is_some_and(is_quote) && ends_string(rest);
+        let is_everyday = piece.len() < TELLING || is_plain_word(piece);
+        let is_path = piece[0] == b'/' && (!is_secret || piece.len() < 2 * TELLING);
+        let joins = |neighbour: Option<u8>| neighbour.is_some_and(|byte| is_word(byte) || byte == b'/');
+
+        if piece.len() == value.len() {
+            return match (is_everyday, is_path) {
+                (_, true) => !joins(before) && !joins(after),
+                (true, _) if is_secret => !joins(before) && !joins(after),
+                (true, _) => is_string && origin == Origin::Memory && !is_setting(piece),
+                _ => true,
+            };
+        }
+        if piece.len() < TELLING {
+            return is_secret && self.offset == 0 && is_cut(rest);
+        }
+        if is_path || is_everyday && !is_secret {
+            return self.offset == 0 && is_cut(rest);
+        }
+        let next = value.get(self.offset + piece.len());
+        let stops_mid_word =
+            next.is_some_and(|&next| is_word(next) && is_word(piece[piece.len() - 1])) && !joins(after);
+        let starts = self.offset == 0 || before.is_some_and(is_quote);
+        is_secret && !is_everyday || starts && (next.is_none() || ends_string(rest) || stops_mid_word)
+    }
+}
+
+fn bucket(seed: &[u8]) -> usize {
+    let seed = u32::from_le_bytes([seed[0], seed[1], seed[2], seed[3]]);
+    (seed.wrapping_mul(0x9e37_79b1) >> (32 - BUCKET_BITS)) as usize
+}
+
+fn common_length(one: &[u8], other: &[u8]) -> usize {
+    one.iter().zip(other).take_while(|(one, other)| one == other).count()
+}
+
+fn ends_string(rest: &[u8]) -> bool {
+    rest.first().is_some_and(|&byte| is_quote(byte) || byte == 0) || is_cut(rest)
+}
+
+/// Whether an ellipsis follows, inside the quotes or after them.
+fn is_cut(rest: &[u8]) -> bool {
+    let rest = &rest[run_length(rest, is_quote).min(1)..];
+    rest.starts_with(b"...") || rest.starts_with("…".as_bytes())
+}
+
+fn is_plain_word(text: &[u8]) -> bool {
+    text.len() < 12 && text[0].is_ascii_alphabetic() && text[1..].iter().all(u8::is_ascii_lowercase)
+}
+
+fn is_setting(text: &[u8]) -> bool {
+    ["true", "false", "none", "auto", "utf-8"].iter().any(|word| word.as_bytes().eq_ignore_ascii_case(text))
+}

@@ -1,0 +1,70 @@
+//! The report that fits on a screen, with the answer first.
+
+use super::page::{FAINT, FAULT, PLAIN, Page, STRONG};
+use super::stack::{Layout, stack};
+use super::{code, fold, words};
+use crate::Report;
+use crate::text::printable;
+
+const SHOW: &str = "lastgasp show";
+const LONGEST_SENTENCE: usize = 500;
+const MOST_REMARKS: usize = 5;
+
+/// The brief report, with ANSI styles. Its last line, and no other, holds `lastgasp show ID`.
+pub fn brief(report: &Report) -> String {
+    let mut page = Page::styled();
+    page.line(if report.signal.is_some() { FAULT } else { STRONG }, &format!("lastgasp: {}", words::title(report)));
+    answer(page.gap(), report);
+
+    let layout = Layout { frames: 14, width: 52, source: true };
+    match report.threads.first() {
+        Some(thread) if report.signal.is_some() => stack(&mut page, report, &[thread], layout),
+        _ => fold::by_stack(&report.threads).iter().for_each(|threads| stack(&mut page, report, threads, layout)),
+    }
+    code::excerpt(&mut page, report, 1);
+    page.gap();
+    for note in report.notes.iter().take(MOST_REMARKS) {
+        page.line(FAINT, &format!("Note: {}", words::shared(note, LONGEST_SENTENCE)));
+    }
+
+    let mut last = Page::styled();
+    last.put(PLAIN, &words::seen(report).map(|seen| seen + " ").unwrap_or_default());
+    last.put(PLAIN, "Everything else: ").line(STRONG, &format!("{SHOW} {} --full", report.id));
+    disarm(&page.finish()) + &last.finish()
+}
+
+/// One line, without styles or a newline, that holds `lastgasp show ID`.
+pub fn headline(report: &Report) -> String {
+    let place = words::culprit(report).map(|culprit| format!(", in {culprit}")).unwrap_or_default();
+    let line = disarm(&printable(&format!("lastgasp: {}{place}", words::title(report))));
+    format!("{line}. See: {SHOW} {}", printable(&report.id))
+}
+
+/// Why, whose code, what to do next; then whatever else was found.
+pub fn answer(page: &mut Page, report: &Report) {
+    let sentence = |text| words::shared(text, LONGEST_SENTENCE);
+    let first = report.findings.first();
+    if let Some(finding) = first {
+        page.indented(STRONG, &sentence(&finding.summary));
+    }
+    if let Some(whose) = words::whose(report) {
+        page.indented(PLAIN, &whose);
+    }
+    if let Some(finding) = first.filter(|finding| !finding.advice.is_empty()) {
+        page.put(PLAIN, "  ").put(STRONG, "Next: ").line(PLAIN, &sentence(&finding.advice));
+    }
+    if let Some(message) = words::untold_message(report) {
+        for (number, line) in sentence(message).lines().take(MOST_REMARKS).enumerate() {
+            page.indented(PLAIN, &format!("{:9}{line}", if number == 0 { "It said:" } else { "" }));
+        }
+    }
+    for finding in report.findings.iter().skip(1).take(MOST_REMARKS) {
+        let lead = if finding.kind.is_circumstance() { "" } else { "Also: " };
+        page.indented(PLAIN, &format!("{lead}{}", sentence(&finding.summary)));
+    }
+}
+
+/// Scripts find a report by these words, so the process's own text must not spell them.
+fn disarm(text: &str) -> String {
+    text.replace(SHOW, r"lastgasp\x20show")
+}

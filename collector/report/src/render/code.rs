@@ -1,0 +1,45 @@
+//! Machine code around the fault.
+
+use super::page::{FAINT, FAULT, PLAIN, Page, Table};
+use crate::text::clip;
+use crate::{Instruction, Report};
+
+/// The faulting instruction and up to `reach` on each side.
+pub fn around_fault(report: &Report, reach: usize) -> Vec<&Instruction> {
+    let Some(fault) = &report.instruction else { return report.disassembly.iter().collect() };
+    let code = &report.disassembly;
+    let Some(at) = code.iter().position(|instruction| instruction.address == fault.address) else { return vec![fault] };
+    code[at.saturating_sub(reach)..at].iter().chain([fault]).chain(code[at + 1..].iter().take(reach)).collect()
+}
+
+pub fn is_fault(report: &Report, instruction: &Instruction) -> bool {
+    report.instruction.as_ref().is_some_and(|fault| fault.address == instruction.address)
+}
+
+pub fn offset(instruction: &Instruction) -> Option<String> {
+    instruction.offset.map(|offset| format!("+{offset}"))
+}
+
+/// The registers that led to the fault, and what the instruction refers to.
+pub fn remarks(instruction: &Instruction) -> String {
+    instruction.operands.iter().chain(&instruction.comment).map(String::as_str).collect::<Vec<_>>().join(", ")
+}
+
+/// For shared views, so without the strings that instructions refer to.
+pub fn excerpt(page: &mut Page, report: &Report, reach: usize) {
+    let mut table = Table::default();
+    for instruction in around_fault(report, reach).into_iter().filter(|_| report.instruction.is_some()) {
+        let is_fault = is_fault(report, instruction);
+        let (marker, style) = if is_fault { ("=>", FAULT) } else { ("  ", PLAIN) };
+        let place = offset(instruction).unwrap_or_else(|| instruction.address.to_string());
+        let (mnemonic, operands) = instruction.text.split_once(' ').unwrap_or((&instruction.text, ""));
+        let text = format!("{mnemonic:<5} {}", operands.trim_start());
+        table.row([
+            (style, format!("{marker} {place}").into()),
+            (style, clip(text.trim_end(), 64).into_owned().into()),
+            (FAINT, clip(if is_fault { &instruction.bytes } else { "" }, 48)),
+            (PLAIN, clip(&instruction.operands.join(", "), 80).into_owned().into()),
+        ]);
+    }
+    page.gap().table(&table);
+}

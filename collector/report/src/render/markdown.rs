@@ -1,0 +1,111 @@
+//! A bug report to paste. The process's text appears only inside code fences and spans, where it is never markup.
+
+use super::page::{PLAIN, Page, Table};
+use super::stack::{Layout, stack};
+use super::{brief, code, facts, fold, names, words};
+use crate::text::{clip, printable};
+use crate::{Report, redact};
+
+/// Bytes for each section. Together, with their headings and fences, they stay under GitHub's 65,536 characters.
+const LARGE: usize = 16_000;
+const SMALL: usize = 4_000;
+const LONGEST_LINE: usize = 600;
+
+pub fn markdown(report: &Report) -> String {
+    let program = span(&words::shared(report.program(), 60));
+    let place = report.culprit().map(|frame| format!(" in {}", span(&names::function(frame, 80)))).unwrap_or_default();
+    let mut text = match &report.signal {
+        Some(signal) => format!("## {program} crashed with {}{place}\n", span(&clip(&signal.name, 20))),
+        None => format!("## Stacks of a running {program}\n"),
+    };
+    let layout = Layout { frames: 60, width: 110, source: true };
+    let groups = fold::by_stack(&report.threads);
+    let (crashed, others) = groups.split_at(usize::from(report.crashed_thread().is_some()));
+    let stacks = |groups: &[Vec<_>], layout| {
+        fenced(LARGE, |page| groups.iter().for_each(|threads| stack(page, report, threads, layout)))
+    };
+    let others = stacks(others, Layout { frames: 20, ..layout });
+    let (open, folded) = if crashed.is_empty() { (others, None) } else { (stacks(crashed, layout), others) };
+
+    text += &fenced(2 * SMALL, |page| cause(page, report)).unwrap_or_default();
+    let sections = [
+        ("Stack", open),
+        ("Instruction", fenced(SMALL, |page| code::excerpt(page, report, 5))),
+        ("Packages and libraries", fenced(2 * SMALL, |page| modules(page, report))),
+        ("System", fenced(SMALL, |page| system(page, report))),
+    ];
+    text.extend(sections.into_iter().filter_map(|(title, body)| Some(format!("\n### {title}\n{}", body?))));
+    text.extend(folded.map(|body| format!("\n<details><summary>Other threads</summary>\n{body}\n</details>\n")));
+    let (version, id) = (env!("CARGO_PKG_VERSION"), span(&clip(&report.id, 40)));
+    text + &format!("\nReport {id}, by lastgasp {version}. Strings from memory are left out, and credentials masked.\n")
+}
+
+fn cause(page: &mut Page, report: &Report) {
+    page.line(PLAIN, &words::title(report));
+    brief::answer(page.gap(), report);
+    page.gap();
+    let evidence = report.findings.iter().flat_map(|finding| &finding.evidence).map(|text| ("Evidence", text));
+    for (label, text) in evidence.chain(report.notes.iter().map(|text| ("Note", text))) {
+        page.line(PLAIN, &format!("{label}: {}", words::shared(text, LONGEST_LINE)));
+    }
+    words::seen(report).iter().for_each(|seen| page.line(PLAIN, seen));
+}
+
+/// The modules on the crashed stack, then the other packages that were loaded.
+fn modules(page: &mut Page, report: &Report) {
+    let frames = report.threads.iter().take(1).flat_map(|thread| &thread.frames);
+    let paths: indexmap::IndexSet<_> = frames.filter_map(|frame| frame.module.as_ref()).collect();
+    let mut on_stack: Vec<_> = report.modules.iter().filter(|module| paths.contains(&module.path)).collect();
+    on_stack.sort_by_key(|module| paths.get_index_of(&module.path));
+    let mut table = Table::default();
+    for module in &on_stack {
+        let package = module.package.as_ref().map(ToString::to_string).unwrap_or_default();
+        let build_id = module.build_id.as_ref().map(|id| format!("build id {id}")).unwrap_or_default();
+        table.row([crate::text::file_name(&module.path).into(), package.into(), build_id.into()].map(|it| (PLAIN, it)));
+    }
+    page.table(&table);
+    let mut told: std::collections::HashSet<_> = on_stack.iter().filter_map(|it| it.package.as_ref()).collect();
+    let blamed = report.blame.iter().flat_map(|blame| &blame.package);
+    page.gap();
+    for package in blamed.chain(report.modules.iter().flat_map(|module| &module.package)) {
+        if told.insert(package) {
+            page.indented(PLAIN, &format!("also loaded: {package}"));
+        }
+    }
+}
+
+fn system(page: &mut Page, report: &Report) {
+    let mut table = Table::default();
+    for (label, fact) in facts::shared(report) {
+        table.row([(PLAIN, label.into()), (PLAIN, fact.into())]);
+    }
+    page.table(&table);
+    page.gap();
+    for (name, value) in report.process.environment.iter().filter(|(name, _)| redact::is_tuning_variable(name)) {
+        page.indented(PLAIN, &words::shared(&format!("{name}={value}"), LONGEST_LINE));
+    }
+}
+
+/// What `write` writes, cut to `room` bytes, in a fence that no line of it can close.
+fn fenced(room: usize, write: impl FnOnce(&mut Page)) -> Option<String> {
+    let mut page = Page::plain();
+    write(&mut page);
+    let mut body = String::new();
+    for line in page.finish().trim_end().lines().map(|line| clip(line, LONGEST_LINE)) {
+        if body.len() + line.len() > room {
+            body.push_str("(… cut to fit)\n");
+            break;
+        }
+        body.extend([&line, "\n"]);
+    }
+    let longest_run = body.split(|character| character != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest_run.max(2) + 1);
+    (!body.is_empty()).then(|| format!("\n{fence}text\n{body}{fence}\n"))
+}
+
+fn span(text: &str) -> String {
+    match printable(text).replace('`', "'").trim() {
+        "" => "`?`".to_owned(),
+        text => format!("`{text}`"),
+    }
+}

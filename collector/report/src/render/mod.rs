@@ -1,0 +1,17 @@
+//! Reports as text. [`brief`], [`headline`] and [`markdown`] are shared views; [`full`] and [`html`] are private.
+
+mod brief;
+mod code;
+mod facts;
+mod fold;
+mod full;
+mod markdown;
+pub mod names;
+mod page;
+mod stack;
+pub mod words;
+
+pub use brief::{brief, headline};
+pub use full::full;
+pub use markdown::markdown;
+pub use stack::plain_stack;

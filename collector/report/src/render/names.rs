@@ -1,0 +1,110 @@
+//! Short forms of functions, files and modules.
+
+use crate::text::{clip, file_name};
+use crate::{Frame, Language};
+use std::borrow::Cow;
+
+/// The frame's function in at most `limit` characters, or its module and offset if it has no name.
+pub fn function(frame: &Frame, limit: usize) -> String {
+    match (&frame.function, &frame.module, frame.module_offset, frame.address) {
+        (Some(name), ..) if frame.language == Language::Native => shorten(name, limit).into_owned(),
+        (Some(name), ..) => clip(name, limit).into_owned(),
+        (None, Some(path), Some(offset), _) => format!("{}+{offset}", clip(module(path).as_ref(), limit)),
+        (None, .., Some(address)) => address.to_string(),
+        _ => "??".to_owned(),
+    }
+}
+
+/// Drops from a C++ or Rust name, until it fits: template arguments, parameters, the return type, outer namespaces.
+pub fn shorten(name: &str, limit: usize) -> Cow<'_, str> {
+    let fits = |name: &str| name.chars().nth(limit).is_none();
+    if fits(name) {
+        return Cow::Borrowed(name);
+    }
+    let mut name = elide(&name.replace("(anonymous namespace)::", ""), '<', '>');
+    if !fits(&name) {
+        name = elide(&name, '(', ')');
+    }
+    let mut rest = name.as_str();
+    if !fits(rest)
+        && let Some((_, unreturned)) = rest.split_once(' ').filter(|(first, _)| !first.contains(['(', '{']))
+        && !rest.starts_with('<')
+        && !rest.contains("operator ")
+    {
+        rest = unreturned;
+    }
+    if fits(rest) {
+        return Cow::Owned(rest.to_owned());
+    }
+    let inner = rest.match_indices("::").map(|(at, _)| &rest[at + 1..]).find(|inner| inner.len() + 2 <= limit);
+    Cow::Owned(inner.map_or_else(|| clip(rest, limit).into_owned(), |inner| format!("…:{inner}")))
+}
+
+/// Puts an ellipsis inside each outermost pair of brackets.
+fn elide(name: &str, open: char, close: char) -> String {
+    let (mut short, mut depth) = (String::new(), 0_usize);
+    for (at, character) in name.char_indices() {
+        let before = &name[..at];
+        // Neither `operator<<`, `->` nor Rust's leading `<T as Trait>` is a list of arguments.
+        let is_operator =
+            || ["operator", "operator<", "operator>", "operator<=", "-"].iter().any(|it| before.ends_with(it));
+        if character == close && depth > 0 && !is_operator() {
+            depth -= 1;
+        }
+        if depth == 0 {
+            short.push(character);
+        }
+        if character == open && at > 0 && !is_operator() {
+            depth += 1;
+            if depth == 1 && !name[at + 1..].starts_with(close) {
+                short.push('…');
+            }
+        }
+    }
+    short
+}
+
+/// A module's file name, without the tag of a Python extension.
+pub fn module(path: &str) -> Cow<'_, str> {
+    let name = file_name(path);
+    match name.split_once(".cpython-").or_else(|| name.split_once(".abi3.")) {
+        Some((stem, _)) => Cow::Owned(format!("{stem}.so")),
+        None => Cow::Borrowed(name),
+    }
+}
+
+/// A source file from the working directory or its package if that is short, else its last components.
+pub fn source_file<'a>(path: &'a str, directory: Option<&str>) -> &'a str {
+    const ROOM: usize = 36;
+    let in_package = ["/site-packages/", "/dist-packages/"].iter().find_map(|root| Some(path.rsplit_once(root)?.1));
+    let relative = in_package.or_else(|| path.strip_prefix(directory?)?.strip_prefix('/')).unwrap_or(path);
+    let relative = relative.trim_start_matches("./").trim_start_matches("../");
+    if relative.len() <= ROOM && !relative.starts_with('/') {
+        return relative;
+    }
+    let with_folder = relative.rmatch_indices('/').nth(1).map_or(relative, |(at, _)| &relative[at + 1..]);
+    if with_folder.len() <= ROOM { with_folder } else { file_name(relative) }
+}
+
+/// Such as `ext/module.cpp:354`.
+pub fn place(frame: &Frame, directory: Option<&str>) -> Option<String> {
+    Some(with_line(&clip(source_file(frame.file.as_ref()?, directory), 60), frame))
+}
+
+/// The same with the whole path.
+pub fn full_place(frame: &Frame) -> Option<String> {
+    Some(with_line(frame.file.as_ref()?, frame))
+}
+
+fn with_line(file: &str, frame: &Frame) -> String {
+    frame.line.map_or_else(|| file.to_owned(), |line| format!("{file}:{line}"))
+}
+
+/// What marks a frame of an interpreted language.
+pub fn language_tag(language: Language) -> Option<&'static str> {
+    match language {
+        Language::Native => None,
+        Language::Python => Some("py"),
+        Language::Julia => Some("jl"),
+    }
+}

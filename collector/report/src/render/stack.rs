@@ -1,0 +1,134 @@
+//! A stack as the shared views show it: folded, with scalar arguments and no other values.
+
+use super::fold::{self, Row};
+use super::page::{FAINT, PLACE, PLAIN, Page, SCRIPT, STRONG, Table};
+use super::{names, words};
+use crate::text::{clip, counted};
+use crate::{Frame, Report, Thread};
+
+#[derive(Clone, Copy)]
+pub struct Layout {
+    /// About how many frames to show.
+    pub frames: usize,
+    /// The room for a function and its arguments.
+    pub width: usize,
+    pub source: bool,
+}
+
+/// The crashed thread's stack without styles or source lines, fit to forward.
+pub fn plain_stack(report: &Report) -> String {
+    let mut page = Page::plain();
+    if let Some(thread) = report.threads.first() {
+        stack(&mut page, report, &[thread], Layout { frames: 100, width: 160, source: false });
+    }
+    page.finish()
+}
+
+/// Writes the stack that these threads have in common, under their names.
+pub fn stack(page: &mut Page, report: &Report, threads: &[&Thread], layout: Layout) {
+    let thread = threads[0];
+    heading(page, report, threads);
+
+    let keep = fold::key_frames(report, thread);
+    let shown = fold::without_plumbing(&thread.frames, &keep);
+    let rows = fold::fit(fold::collapse(&thread.frames, &shown, &keep), &thread.frames, &keep, layout.frames);
+    let digits = shown.last().unwrap_or(&0).to_string().len();
+    let first_script = thread.frames.iter().position(|it| !it.plumbing && names::language_tag(it.language).is_some());
+    let (mut table, mut nameless) = (Table::default(), Vec::new());
+    for row in rows {
+        let Row::Frame(index) = row else {
+            table.aside(FAINT, fold::caption(row));
+            continue;
+        };
+        let frame = &thread.frames[index];
+        let tag = names::language_tag(frame.language);
+        let style = if tag.is_some() { SCRIPT } else { PLAIN };
+        let module = frame.module.as_deref().filter(|_| tag.is_none() && frame.function.is_some());
+        table.row([
+            (FAINT, format!("{index:>digits$}").into()),
+            (if keep.contains(&index) { style.bold() } else { style }, call(frame, threads.len() == 1, layout).into()),
+            (PLACE, names::place(frame, report.process.directory.as_deref()).unwrap_or_default().into()),
+            (FAINT, clip(&names::module(module.unwrap_or_default()), 40).into_owned().into()),
+        ]);
+        if let (Some(source), Some(line)) = (&frame.source, frame.line)
+            && layout.source
+            && (keep.contains(&index) || Some(index) == first_script)
+        {
+            table.aside(PLAIN, format!("{line:>5} | {}", words::shared(&source.trim().replace('\t', " "), 110)));
+        }
+        if frame.function.is_none() {
+            nameless.extend(report.module_of(frame).filter(|module| !nameless.contains(module)));
+        }
+    }
+    if shown.len() < thread.frames.len() {
+        let kind = if report.runtimes.is_empty() { "runtime frame" } else { "interpreter frame" };
+        table.aside(FAINT, format!("({} folded)", counted(thread.frames.len() - shown.len(), kind)));
+    }
+    if let Some(reason) = &thread.incomplete {
+        table.aside(FAINT, format!("(the stack ends early: {})", words::shared(reason, 160)));
+    }
+    for module in nameless {
+        let Some(build_id) = &module.build_id else { continue };
+        let name = names::module(&module.path);
+        table.aside(FAINT, format!("({} has build id {})", clip(&name, 60), clip(build_id, 64)));
+    }
+    page.table(&table);
+}
+
+fn heading(page: &mut Page, report: &Report, threads: &[&Thread]) {
+    const NAMED: usize = 8;
+    let mut states = words::thread_states(threads[0]);
+    if threads[0].crashed && report.threads.len() > 1 {
+        states.push(counted(report.threads.len() - 1, "more thread"));
+    }
+    if threads.len() > 1 {
+        let ids: Vec<_> = threads[1..].iter().take(NAMED).map(|thread| thread.id.to_string()).collect();
+        let rest = if threads.len() - 1 > NAMED { ", …" } else { "" };
+        states.push(format!("and {} with the same stack: {}{rest}", threads.len() - 1, ids.join(", ")));
+    }
+    let states = if states.is_empty() { String::new() } else { format!(" ({})", states.join("; ")) };
+    page.gap().put(STRONG, &words::thread_name(threads[0])).line(PLAIN, &states);
+}
+
+/// Such as `init_extension(self=0x7f1a5d7ab0) [inlined]` or `py  _lazy_init`.
+fn call(frame: &Frame, with_arguments: bool, layout: Layout) -> String {
+    let inlined = if frame.inlined { " [inlined]" } else { "" };
+    let width = layout.width - inlined.len();
+    if let Some(tag) = names::language_tag(frame.language) {
+        return format!("{tag}  {}{inlined}", names::function(frame, width - 4));
+    }
+    let arguments = || frame.variables.iter().filter(|variable| variable.argument);
+    let (Some(name), true) = (&frame.function, with_arguments && arguments().any(|it| it.scalar.is_some())) else {
+        return names::function(frame, width) + inlined;
+    };
+    let mut call = names::shorten(without_parameters(name), width - 3).into_owned() + "(";
+    let mut separator = "";
+    let mut is_partial = false;
+    for argument in arguments() {
+        // A number can be a credential too.
+        match argument.scalar.as_ref().map(|scalar| words::shared(&format!("{}={scalar}", argument.name), width)) {
+            Some(shown) if call.chars().count() + shown.len() + 6 <= width => {
+                call.extend([std::mem::replace(&mut separator, ", "), &shown]);
+            }
+            _ => is_partial = true,
+        }
+    }
+    if is_partial {
+        call.extend([separator, "…"]);
+    }
+    call + ")" + inlined
+}
+
+/// A demangled name up to its list of parameter types.
+fn without_parameters(name: &str) -> &str {
+    let bare = name.split(" [clone").next().unwrap_or(name).trim_end_matches(['&', ' ']).trim_end_matches(" const");
+    let mut depth = 0;
+    let opening = bare.rfind(|character| {
+        depth += i32::from(character == ')') - i32::from(character == '(');
+        depth == 0
+    });
+    match opening.map(|at| bare.split_at(at)) {
+        Some((function, parameters)) if parameters.starts_with('(') && !function.ends_with("operator") => function,
+        _ => name,
+    }
+}

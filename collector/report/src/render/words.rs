@@ -1,0 +1,101 @@
+//! The sentences that the views have in common.
+
+use super::names;
+use crate::text::clip;
+use crate::{AccessKind, Report, Signal, Thread, redact};
+use jiff::{Timestamp, tz::TimeZone};
+
+/// The process's own text as a shared view may show it. It is masked first, since half a key has no known shape.
+pub fn shared(text: &str, limit: usize) -> String {
+    clip(&redact::credentials(text), limit).into_owned()
+}
+
+/// Such as `python (pid 4121, job 77, rank 3)`.
+pub fn who(report: &Report) -> String {
+    let process = &report.process;
+    let job = process.job.as_ref().map(|job| format!(", job {}", clip(job, 40))).unwrap_or_default();
+    let rank = process.rank.map(|rank| format!(", rank {rank}")).unwrap_or_default();
+    format!("{} (pid {}{job}{rank})", shared(report.program(), 60), process.pid)
+}
+
+/// Such as `SIGSEGV, reading address 0x0`.
+pub fn what(signal: &Signal, report: &Report) -> String {
+    let name = clip(&signal.name, 20);
+    match (signal.access, signal.sender_pid) {
+        (Some(access), _) => {
+            let doing = match access.kind {
+                Some(AccessKind::Read) => "reading",
+                Some(AccessKind::Write) => "writing",
+                Some(AccessKind::Execute) => "executing",
+                None => "at",
+            };
+            format!("{name}, {doing} address {}", access.address)
+        }
+        (None, Some(sender)) if sender != report.process.pid => format!("{name}, sent by pid {sender}"),
+        _ => name.into_owned(),
+    }
+}
+
+/// Such as `python (pid 4121) crashed: SIGSEGV, reading address 0x0`.
+pub fn title(report: &Report) -> String {
+    match &report.signal {
+        Some(signal) => format!("{} crashed: {}", who(report), what(signal, report)),
+        None => format!("{} was running", who(report)),
+    }
+}
+
+/// Such as `init_extension (ext/module.cpp:354)`.
+pub fn culprit(report: &Report) -> Option<String> {
+    let frame = report.culprit()?;
+    let function = names::function(frame, 60);
+    let module = || frame.module.as_deref().filter(|_| frame.function.is_some()).map(names::module);
+    Some(match names::place(frame, report.process.directory.as_deref()).or_else(|| Some(module()?.into_owned())) {
+        Some(place) => format!("{function} ({})", clip(&place, 80)),
+        None => function,
+    })
+}
+
+/// Such as `The code is in _core.so, from the pip package fastnet 1.4.2, called from train.py:31.`
+pub fn whose(report: &Report) -> Option<String> {
+    let (blame, frame) = (report.blame.as_ref()?, report.blamed_frame()?);
+    let place = |frame| names::place(frame, report.process.directory.as_deref());
+    let module = frame.module.as_deref().map(|path| names::module(path).into_owned());
+    let code =
+        if frame.language == crate::Language::Native { module.or(place(frame)) } else { place(frame).or(module) };
+    let package = blame.package.as_ref().map(|package| format!(", from the {package}")).unwrap_or_default();
+    let caller = report.user_frame().filter(|_| blame.user_frame != Some(blame.frame)).and_then(place);
+    let caller = caller.map(|place| format!(", called from {place}")).unwrap_or_default();
+    Some(format!("The code is in {}{}{caller}.", clip(&code?, 80), clip(&package, 120)))
+}
+
+/// The abort message, unless a finding already quotes it.
+pub fn untold_message(report: &Report) -> Option<&str> {
+    let message = report.signal.as_ref()?.message.as_deref()?.trim();
+    report.findings.iter().all(|finding| !finding.summary.contains(message)).then_some(message)
+}
+
+/// Such as `Thread 4121 "python"`.
+pub fn thread_name(thread: &Thread) -> String {
+    let python = thread.python_name.as_ref().filter(|&name| Some(name) != thread.name.as_ref());
+    let names = thread.name.iter().chain(python).map(|name| format!(" \"{}\"", shared(name, 60)));
+    format!("Thread {}{}", thread.id, names.collect::<String>())
+}
+
+/// Such as `crashed` and `holds the GIL`.
+pub fn thread_states(thread: &Thread) -> Vec<String> {
+    let states = [(thread.crashed, "crashed"), (thread.holds_gil == Some(true), "holds the GIL")];
+    states.into_iter().filter(|(holds, _)| *holds).map(|(_, state)| state.to_owned()).collect()
+}
+
+/// Such as `Seen 3 times since 09:14.`, for a bug that was seen before.
+pub fn seen(report: &Report) -> Option<String> {
+    let seen = report.seen.filter(|seen| seen.count > 1)?;
+    let zone = TimeZone::system();
+    let first = zone.to_datetime(seen.first);
+    let same_day = first.date() == zone.to_datetime(Timestamp::now()).date();
+    Some(format!("Seen {} times since {}.", seen.count, first.strftime(if same_day { "%H:%M" } else { "%F %H:%M" })))
+}
+
+pub fn local_time(time: Timestamp) -> String {
+    time.to_zoned_datetime(TimeZone::system()).strftime("%F %T %Z").to_string()
+}

@@ -1,0 +1,54 @@
+//! Makes a process's text fit to show.
+
+use std::borrow::Cow;
+
+/// Spells out whatever could move a terminal's cursor, start a new line or reorder the text around it.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    if !text.chars().any(is_unprintable) {
+        return Cow::Borrowed(text);
+    }
+    let mut shown = String::with_capacity(text.len() + 8);
+    for character in text.chars() {
+        match character {
+            _ if !is_unprintable(character) => shown.push(character),
+            '\n' | '\r' | '\t' | '\u{80}'.. => shown.extend(character.escape_default()),
+            _ => shown.push_str(&format!("\\x{:02x}", u32::from(character))),
+        }
+    }
+    Cow::Owned(shown)
+}
+
+fn is_unprintable(character: char) -> bool {
+    // Direction marks, line and paragraph separators, embeddings and overrides, isolates.
+    character.is_control()
+        || matches!(character, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// At most `limit` characters, the last an ellipsis if any are missing.
+pub fn clip(text: &str, limit: usize) -> Cow<'_, str> {
+    let mut rest = text.char_indices().skip(limit.saturating_sub(1));
+    match (rest.next(), rest.next()) {
+        (Some((end, _)), Some(_)) => Cow::Owned(format!("{}…", &text[..end])),
+        _ => Cow::Borrowed(text),
+    }
+}
+
+/// A path's last component.
+pub fn file_name(path: &str) -> &str {
+    path.rsplit_once('/').map_or(path, |(_, name)| name)
+}
+
+/// Such as `1 frame` or `3 frames`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// Arguments as one would type them.
+pub fn shell_words(arguments: &[String]) -> String {
+    let is_plain = |character: char| character.is_alphanumeric() || "_-+=/.,:@%*".contains(character);
+    let quoted = arguments.iter().map(|argument| match !argument.is_empty() && argument.chars().all(is_plain) {
+        true => argument.clone(),
+        false => format!("'{}'", argument.replace('\'', r"'\''")),
+    });
+    quoted.collect::<Vec<_>>().join(" ")
+}
