@@ -1,1 +1,32 @@
-//! The store.
+//! Reports and snapshots on disk, and their index.
+//!
+//! The files are the truth. Storing a crash touches only them, so it costs the same in any store and on any host; the
+//! SQLite index follows the journal when somebody asks a question.
+#![forbid(unsafe_code)]
+
+mod error;
+mod files;
+mod index;
+mod journal;
+mod location;
+mod owner;
+mod pending;
+mod query;
+mod report_file;
+mod reports;
+mod retention;
+mod store;
+mod stores;
+mod summary;
+mod tally;
+
+pub use error::{Error, Result};
+pub use location::{explicit_store, make_private_directory};
+pub use owner::Owner;
+pub use pending::Pending;
+pub use query::{Filter, Group, Page};
+pub use reports::Added;
+pub use retention::{MAX_SIZE_VARIABLE, parse_size};
+pub use store::Store;
+pub use stores::Stores;
+pub use summary::Summary;

@@ -1,0 +1,181 @@
+//! The SQLite index: a cache of the files, one for each host, brought up to date before each question.
+
+use crate::journal::{self, Position, Touched};
+use crate::store::{INDEXES, REPORTS, SNAPSHOTS, TALLIES};
+use crate::{Error, Result, Store, Summary, files, query};
+use jiff::Timestamp;
+use nix::sys::stat::{Mode, SFlag, mknod};
+use rusqlite::{Connection, ErrorCode, OptionalExtension, TransactionBehavior, params};
+use std::fs::{self, DirBuilder};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+/// Part of the file's name, so that releases with different schemas can share a store.
+const SCHEMA_VERSION: u32 = 1;
+/// Reports lie in the order in which they are listed.
+const SCHEMA: &str = "
+    CREATE TABLE IF NOT EXISTS reports (
+        time INTEGER, id TEXT, bug TEXT, program TEXT, executable TEXT, pid INTEGER, signal TEXT, cause TEXT,
+        summary TEXT, function TEXT, package TEXT, host TEXT, uid INTEGER, user TEXT, job TEXT, rank INTEGER,
+        report_size INTEGER, snapshot_size INTEGER, PRIMARY KEY (time, id)) WITHOUT ROWID;
+    CREATE UNIQUE INDEX IF NOT EXISTS by_id ON reports (id);
+    CREATE INDEX IF NOT EXISTS by_bug ON reports (bug, time);
+    CREATE TABLE IF NOT EXISTS bugs (bug TEXT PRIMARY KEY, stored INTEGER, last INTEGER, json TEXT);
+    CREATE TABLE IF NOT EXISTS position (epoch TEXT, offset INTEGER);";
+/// Long enough for another process to rebuild a large index.
+const PATIENCE: Duration = Duration::from_secs(30);
+
+impl Store {
+    /// Puts a question to the index. A damaged one is rebuilt, and one that cannot be written is built in memory.
+    pub(crate) fn ask<T>(&self, question: impl Fn(&Connection) -> rusqlite::Result<T>) -> Result<T> {
+        let answer = |index: rusqlite::Result<Connection>| {
+            let mut index = index?;
+            self.catch_up(&mut index)?;
+            Ok(question(&index)?)
+        };
+        if let Some(path) = self.index_path() {
+            for _ in 0..2 {
+                match answer(open(&path)) {
+                    Err(Error::Index(error)) if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) => break,
+                    Err(Error::Index(_)) => drop(files::remove(&path)),
+                    other => return other,
+                }
+            }
+        }
+        answer(Connection::open_in_memory())
+    }
+
+    /// Brings the index up to date now, which spares the next question the wait.
+    pub fn refresh_index(&self) -> Result<()> {
+        self.ask(|_| Ok(()))
+    }
+
+    /// Root never opens another user's database: it keeps its own index of their store, beside it.
+    fn index_path(&self) -> Option<PathBuf> {
+        let host = nix::unistd::gethostname().ok()?;
+        let mut name = host.to_string_lossy().replace('/', "_");
+        let mut home = self.path();
+        if let Some(owner) = self.foreign_owner() {
+            let is_roots = |path: &&Path| fs::metadata(path).is_ok_and(|it| it.uid() == 0 && it.mode() & 0o022 == 0);
+            home = home.parent().filter(|_| home.ends_with(owner.uid.to_string())).filter(is_roots)?;
+            name = format!("{name}+{}", owner.uid);
+        }
+        let folder = home.join(INDEXES);
+        let _ = DirBuilder::new().mode(0o700).create(&folder);
+        Some(folder.join(format!("{name}.v{SCHEMA_VERSION}.sqlite")))
+    }
+
+    fn catch_up(&self, index: &mut Connection) -> Result<()> {
+        index.execute_batch(SCHEMA)?;
+        if journal::read(self, &position(index)?)?.1.is_some_and(|touched| touched.ids.is_empty()) {
+            return Ok(());
+        }
+        let index = index.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        let (reached, touched) = journal::read(self, &position(&index)?)?;
+        let Touched { ids, mut groups } = match touched {
+            Some(touched) => touched,
+            None => {
+                index.execute_batch("DELETE FROM reports; DELETE FROM bugs")?;
+                Touched {
+                    ids: self.names(REPORTS)?.into_iter().collect(),
+                    groups: self.names(TALLIES)?.into_iter().collect(),
+                }
+            }
+        };
+        let mut found = Vec::new();
+        for id in &ids {
+            index.prepare_cached("DELETE FROM reports WHERE id = ?")?.execute([id])?;
+            found.extend(self.summary(id).map(|(summary, size)| (summary, size, self.snapshot_size(id))));
+        }
+        // In the table's own order its pages fill up, and lie in the file as they are read.
+        found.sort_unstable_by_key(|(summary, ..)| summary.time);
+        for (summary, report_size, snapshot_size) in found {
+            insert(&index, &summary, report_size, snapshot_size)?;
+            groups.insert(summary.group);
+        }
+        for group in &groups {
+            self.index_group(&index, group)?;
+        }
+        index.execute("DELETE FROM position", [])?;
+        index.execute("INSERT INTO position VALUES (?, ?)", params![reached.epoch, reached.offset])?;
+        Ok(index.commit()?)
+    }
+
+    fn index_group(&self, index: &Connection, name: &str) -> rusqlite::Result<()> {
+        index.prepare_cached("DELETE FROM bugs WHERE bug = ?")?.execute([name])?;
+        let tally = self.tally(name);
+        let (stored, latest) = query::stored_of_group(index, name, "")?.unzip();
+        let stored = stored.unwrap_or_default();
+        // The reports make up for a tally that was lost.
+        let seen = if stored.count > tally.seen.count { stored } else { tally.seen };
+        if seen.count > 0 {
+            let latest = latest.unwrap_or_else(|| self.attributed(tally.sample));
+            let group = crate::Group { group: name.to_owned(), seen, stored: stored.count, latest };
+            let json = serde_json::to_string(&group).expect("a group is plain data");
+            let row = params![name, stored.count as i64, nanoseconds(seen.last), json];
+            index.prepare_cached("INSERT INTO bugs VALUES (?, ?, ?, ?)")?.execute(row)?;
+        }
+        Ok(())
+    }
+
+    fn snapshot_size(&self, id: &str) -> u64 {
+        let metadata = self.enter().ok().and_then(|_owner| fs::symlink_metadata(self.file(SNAPSHOTS, id).ok()?).ok());
+        metadata.map_or(0, |metadata| files::on_disk(metadata.len()))
+    }
+}
+
+fn open(path: &Path) -> rusqlite::Result<Connection> {
+    // SQLite would make the file readable to all. Creating it opens no descriptor, whose closing would drop the locks
+    // of this process's other connections.
+    let _ = mknod(path, SFlag::S_IFREG, Mode::S_IRUSR | Mode::S_IWUSR, 0);
+    let index = Connection::open(path)?;
+    index.busy_timeout(PATIENCE)?;
+    Ok(index)
+}
+
+fn position(index: &Connection) -> rusqlite::Result<Position> {
+    let read = |row: &rusqlite::Row| Ok(Position { epoch: row.get(0)?, offset: row.get(1)? });
+    Ok(index.query_row("SELECT epoch, offset FROM position", [], read).optional()?.unwrap_or_default())
+}
+
+fn insert(index: &Connection, it: &Summary, report_size: u64, snapshot_size: u64) -> rusqlite::Result<()> {
+    let mut statement = index.prepare_cached("INSERT INTO reports VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)")?;
+    #[rustfmt::skip]
+    statement.execute(params![
+        nanoseconds(it.time), it.id, it.group, it.program, it.executable, it.pid, it.signal, it.cause,
+        it.summary, it.function, it.package, it.host, it.uid, it.user, it.job, it.rank,
+        report_size as i64, snapshot_size as i64,
+    ])?;
+    Ok(())
+}
+
+/// Reads a row of `SELECT * FROM reports`.
+pub(crate) fn summary(row: &rusqlite::Row) -> rusqlite::Result<Summary> {
+    Ok(Summary {
+        time: timestamp(row.get(0)?),
+        id: row.get(1)?,
+        group: row.get(2)?,
+        program: row.get(3)?,
+        executable: row.get(4)?,
+        pid: row.get(5)?,
+        signal: row.get(6)?,
+        cause: row.get(7)?,
+        summary: row.get(8)?,
+        function: row.get(9)?,
+        package: row.get(10)?,
+        host: row.get(11)?,
+        uid: row.get(12)?,
+        user: row.get(13)?,
+        job: row.get(14)?,
+        rank: row.get(15)?,
+    })
+}
+
+pub(crate) fn nanoseconds(time: Timestamp) -> i64 {
+    time.as_nanosecond().clamp(i64::MIN.into(), i64::MAX.into()) as i64
+}
+
+pub(crate) fn timestamp(nanoseconds: i64) -> Timestamp {
+    Timestamp::from_nanosecond(nanoseconds.into()).expect("timestamps reach further than 64 bits")
+}

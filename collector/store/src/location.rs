@@ -1,0 +1,126 @@
+//! Where a user's stores are.
+
+use crate::error::At;
+use crate::{Result, Store, files};
+use lastgasp_wire::places::{DEFAULT_STATE_HOME, FALLBACK_STORES, STORE_VARIABLE, SYSTEM_STORES, USER_STORE};
+use nix::unistd::Uid;
+use std::fs::{self, DirBuilder};
+use std::io::{self, ErrorKind};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::path::{Path, PathBuf};
+
+/// The store that `LASTGASP_STORE` names.
+pub fn explicit_store() -> Option<PathBuf> {
+    std::env::var_os(STORE_VARIABLE).filter(|path| !path.is_empty()).map(PathBuf::from)
+}
+
+impl Store {
+    /// The store for this user's new reports. One that `LASTGASP_STORE` names is used or is an error.
+    pub fn writable() -> Result<Self> {
+        explicit_store().map_or_else(open_usual, |path| open_explicit(&path))
+    }
+
+    /// Like [`Store::writable`], but a crash goes to the usual places rather than be lost.
+    pub fn writable_or_fallback() -> Result<Self> {
+        Self::writable().or_else(|error| open_usual().map_err(|_| error))
+    }
+}
+
+fn open_explicit(path: &Path) -> Result<Store> {
+    if !is_shared(path) {
+        return Store::open(path);
+    }
+    let own = beneath(path);
+    make_private_directory(&own).at("create the store", &own)?;
+    Store::open(own)
+}
+
+fn open_usual() -> Result<Store> {
+    let mut store = home_store().map(Store::open);
+    for path in fallback_stores() {
+        if matches!(store, Some(Ok(_))) {
+            break;
+        }
+        let fallback = make_private_directory(&path).at("create the store", &path).and_then(|()| Store::open(path));
+        if fallback.is_ok() || store.is_none() {
+            store = Some(fallback);
+        }
+    }
+    store.expect("there are fallback stores")
+}
+
+/// Every store that this user may read, their own first.
+pub(crate) fn readable() -> Result<Vec<Store>> {
+    let explicit = explicit_store();
+    let mut stores = Vec::new();
+    match &explicit {
+        Some(path) if is_shared(path) => {}
+        Some(path) => {
+            if path.try_exists().at("open the store", path)? {
+                stores.push(Store::existing(path)?);
+            }
+        }
+        None => {
+            let fallbacks = fallback_stores().filter(|path| is_private_directory(path, Uid::effective()));
+            for path in home_store().filter(|path| path.is_dir()).into_iter().chain(fallbacks) {
+                stores.push(Store::existing(path)?);
+            }
+        }
+    }
+    let parent = explicit.unwrap_or_else(|| SYSTEM_STORES.into());
+    if Uid::effective().is_root() {
+        let names = files::stems(&parent, "").unwrap_or_default();
+        let mut uids: Vec<u32> = names.iter().filter_map(|name| name.parse().ok()).collect();
+        uids.sort_unstable();
+        uids.dedup();
+        let paths = uids.into_iter().map(|uid| (parent.join(uid.to_string()), Uid::from_raw(uid)));
+        // What one user does to their store must not keep root from the others.
+        stores.extend(
+            paths.filter(|(path, uid)| is_directory_of(path, *uid)).flat_map(|(path, _)| Store::existing(path)),
+        );
+    } else if is_directory_of(&beneath(&parent), Uid::effective()) {
+        stores.push(Store::existing(beneath(&parent))?);
+    }
+    Ok(stores)
+}
+
+/// A directory that belongs to somebody else, as a system daemon's does, holds a store for each user.
+fn is_shared(path: &Path) -> bool {
+    let me = Uid::effective();
+    !me.is_root() && fs::metadata(path).is_ok_and(|metadata| metadata.uid() != me.as_raw())
+}
+
+fn beneath(parent: &Path) -> PathBuf {
+    parent.join(Uid::effective().to_string())
+}
+
+fn home_store() -> Option<PathBuf> {
+    let absolute = |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
+    let state = absolute("XDG_STATE_HOME").or_else(|| Some(absolute("HOME")?.join(DEFAULT_STATE_HOME)))?;
+    let path = state.join(USER_STORE);
+    // Under `sudo -E`, HOME is another user's, who must not get root's memory.
+    let nearest = path.ancestors().find_map(|path| fs::metadata(path).ok())?;
+    let is_mine = nearest.uid() == Uid::effective().as_raw() || nearest.uid() == 0 && !path.exists();
+    is_mine.then_some(path)
+}
+
+fn fallback_stores() -> impl Iterator<Item = PathBuf> {
+    FALLBACK_STORES.iter().map(|prefix| format!("{prefix}{}", Uid::effective()).into())
+}
+
+/// Makes a directory where others can write too, or checks that the one there is this user's alone.
+pub fn make_private_directory(path: &Path) -> io::Result<()> {
+    match DirBuilder::new().mode(0o700).create(path) {
+        _ if is_private_directory(path, Uid::effective()) => Ok(()),
+        Err(error) if error.kind() != ErrorKind::AlreadyExists => Err(error),
+        _ => Err(io::Error::new(ErrorKind::PermissionDenied, "it is not a directory of yours with mode 0700")),
+    }
+}
+
+fn is_directory_of(path: &Path, owner: Uid) -> bool {
+    fs::symlink_metadata(path).is_ok_and(|metadata| metadata.is_dir() && metadata.uid() == owner.as_raw())
+}
+
+fn is_private_directory(path: &Path, owner: Uid) -> bool {
+    is_directory_of(path, owner) && fs::symlink_metadata(path).is_ok_and(|metadata| metadata.mode() & 0o777 == 0o700)
+}

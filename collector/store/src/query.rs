@@ -1,0 +1,163 @@
+//! The questions that one store's index answers.
+
+use crate::index::{self, nanoseconds, timestamp};
+use crate::{Result, Store, Summary};
+use jiff::Timestamp;
+use lastgasp_report::Seen;
+use rusqlite::types::{Type, Value};
+use rusqlite::{Connection, OptionalExtension, params_from_iter};
+use serde::{Deserialize, Serialize};
+
+/// Which reports are wanted. Every part that is given must hold.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Filter {
+    /// A prefix of the id.
+    pub id: Option<String>,
+    /// A prefix of the group.
+    pub group: Option<String>,
+    pub pid: Option<u32>,
+    /// The executable's whole path.
+    pub executable: Option<String>,
+    /// The name that the process was started by, or its executable's file name.
+    pub program: Option<String>,
+    pub package: Option<String>,
+    /// A kind of finding, such as `null-pointer`.
+    pub cause: Option<String>,
+    pub host: Option<String>,
+    /// A name or a user id.
+    pub user: Option<String>,
+    pub job: Option<String>,
+    pub rank: Option<u32>,
+    pub since: Option<Timestamp>,
+    pub until: Option<Timestamp>,
+    /// Words that must each occur, in any case, in the program, package, cause, function, signal, host, id or group.
+    pub text: Option<String>,
+}
+
+/// A part of a result, which runs from the newest to the oldest.
+#[derive(Clone, Copy, Debug)]
+pub struct Page {
+    pub offset: usize,
+    pub limit: usize,
+}
+
+impl Page {
+    pub const ALL: Self = Self::first(usize::MAX);
+
+    pub const fn first(limit: usize) -> Self {
+        Self { offset: 0, limit }
+    }
+
+    fn clause(self) -> String {
+        let [limit, offset] = [self.limit, self.offset].map(|number| number.min(i64::MAX as usize));
+        format!("LIMIT {limit} OFFSET {offset}")
+    }
+}
+
+/// One bug.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Group {
+    pub group: String,
+    /// Counts the crashes whose reports retention has dropped too.
+    #[serde(flatten)]
+    pub seen: Seen,
+    /// How many of its reports are still stored.
+    pub stored: u64,
+    /// Its newest stored report or, when `stored` is 0, the last that it had.
+    pub latest: Summary,
+}
+
+const SEARCHED: [&str; 10] =
+    ["program", "executable", "package", "cause", "summary", "function", "signal", "host", "id", "bug"];
+const MAX_WORDS: usize = 16;
+
+impl Filter {
+    /// The SQL condition and its parameters.
+    fn condition(&self) -> (String, Vec<Value>) {
+        let text = |text: &Option<String>| text.clone().map(Value::Text);
+        let searched = SEARCHED.map(|column| format!(r"{column} LIKE $ ESCAPE '\'")).join(" OR ");
+        let words = self.text.iter().flat_map(|text| text.split_whitespace()).take(MAX_WORDS).map(|word| {
+            let word =
+                word[..word.floor_char_boundary(400)].replace('\\', r"\\").replace('%', r"\%").replace('_', r"\_");
+            (searched.as_str(), Some(Value::Text(format!("%{word}%"))))
+        });
+        // `~` sorts after every character of a name.
+        let parts = [
+            ("id >= $ AND id < $ || '~'", text(&self.id)),
+            ("bug >= $ AND bug < $ || '~'", text(&self.group)),
+            ("pid = $", self.pid.map(Value::from)),
+            ("executable = $", text(&self.executable)),
+            ("program = $ OR substr(executable, -length($) - 1) = '/' || $", text(&self.program)),
+            ("package = $ COLLATE NOCASE", text(&self.package)),
+            ("cause = $", text(&self.cause)),
+            ("host = $", text(&self.host)),
+            ("user = $ OR uid = $", text(&self.user)),
+            ("job = $", text(&self.job)),
+            ("rank = $", self.rank.map(Value::from)),
+            ("time >= $", self.since.map(|time| nanoseconds(time).into())),
+            ("time <= $", self.until.map(|time| nanoseconds(time).into())),
+        ];
+        let (mut condition, mut values) = ("1".to_owned(), Vec::new());
+        for (part, value) in parts.into_iter().chain(words).filter_map(|(part, value)| Some((part, value?))) {
+            values.push(value);
+            condition += &format!(" AND ({})", part.replace('$', &format!("?{}", values.len())));
+        }
+        (condition, values)
+    }
+}
+
+impl Store {
+    pub(crate) fn list(&self, filter: &Filter, page: Page) -> Result<Vec<Summary>> {
+        let (condition, values) = filter.condition();
+        // Sorting keys from a narrow index, and fetching only the page's rows, beats sorting whole rows.
+        let rows = format!("FROM reports WHERE {condition} ORDER BY time DESC, id DESC {}", page.clause());
+        let sql = match filter.id.as_ref().or(filter.group.as_ref()) {
+            Some(_) => {
+                format!("SELECT * FROM reports WHERE (time, id) IN (SELECT time, id {rows}) ORDER BY 1 DESC, 2 DESC")
+            }
+            None => format!("SELECT * {rows}"),
+        };
+        self.ask(|index| index.prepare(&sql)?.query_map(params_from_iter(&values), index::summary)?.collect())
+    }
+
+    pub(crate) fn count(&self, filter: &Filter) -> Result<u64> {
+        let (condition, values) = filter.condition();
+        let sql = match values.is_empty() {
+            true => "SELECT coalesce(sum(stored), 0) FROM bugs".to_owned(),
+            false => format!("SELECT count(*) FROM reports WHERE {condition}"),
+        };
+        self.ask(|index| index.query_row(&sql, params_from_iter(&values), |row| Ok(row.get::<_, i64>(0)? as u64)))
+    }
+
+    pub(crate) fn groups(&self, filter: &Filter) -> Result<Vec<Group>> {
+        let (mut condition, values) = filter.condition();
+        // A bug is found by its name even when it has no report left.
+        if *filter != (Filter { group: filter.group.clone(), ..Filter::default() }) {
+            condition = format!("bug IN (SELECT +bug FROM reports WHERE {condition})");
+        }
+        let sql = format!("SELECT json FROM bugs WHERE {condition}");
+        let parse = |row: &rusqlite::Row| {
+            serde_json::from_str(row.get_ref(0)?.as_str()?)
+                .map_err(|error| rusqlite::Error::FromSqlConversionFailure(0, Type::Text, error.into()))
+        };
+        self.ask(|index| index.prepare(&sql)?.query_map(params_from_iter(&values), parse)?.collect())
+    }
+
+    /// The other stored reports of a report's group: their number and span, and the newest.
+    pub(crate) fn rest_of_group(&self, one: &Summary) -> Result<Option<(Seen, Summary)>> {
+        self.ask(|index| stored_of_group(index, &one.group, &one.id))
+    }
+}
+
+pub(crate) fn stored_of_group(
+    index: &Connection,
+    group: &str,
+    except_id: &str,
+) -> rusqlite::Result<Option<(Seen, Summary)>> {
+    let mut newest =
+        index.prepare_cached("SELECT * FROM reports WHERE bug = ? AND id != ? ORDER BY time DESC LIMIT 1")?;
+    let Some(newest) = newest.query_row([group, except_id], index::summary).optional()? else { return Ok(None) };
+    let mut span = index.prepare_cached("SELECT count(*), min(time) FROM reports WHERE bug = ? AND id != ?")?;
+    let (count, first): (i64, i64) = span.query_row([group, except_id], |row| row.try_into())?;
+    Ok(Some((Seen { count: count as u64, first: timestamp(first), last: newest.time }, newest)))
+}

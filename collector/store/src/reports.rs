@@ -1,0 +1,135 @@
+//! Adding, reading and removing reports.
+
+use crate::error::At;
+use crate::journal::Lock;
+use crate::store::{PENDING, REPORTS, SNAPSHOTS, TALLIES};
+use crate::{Error, Result, Store, Summary, files, report_file};
+use lastgasp_report::{Report, Seen, VERSION};
+use std::io::Write;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Added {
+    /// Includes this crash.
+    pub seen: Seen,
+    /// Another crash of this bug in the same `lastgasp run` came first.
+    pub repeat_in_run: bool,
+}
+
+impl Store {
+    /// Stores a report, in place of any with its id. Nothing is synced: the pending snapshot can make it again.
+    pub fn add_report(&self, report: &Report) -> Result<Added> {
+        let summary = Summary::of(report);
+        let (id, group) = (&report.id, &report.group);
+        let path = self.file(REPORTS, id)?;
+        self.file(TALLIES, group)?;
+        let regrouped = self.summary(id).filter(|(old, _)| old.group != *group);
+        let rest = regrouped.map(|(old, _)| self.rest_of_group(&old)).transpose()?.flatten();
+
+        let _owner = self.enter()?;
+        let content = report_file::encode(report, &summary).at("write", &path)?;
+        let mut draft = files::draft(&self.drafts()).at("write", &path)?;
+        draft.as_file_mut().write_all(&content).at("write", &path)?;
+
+        let lock = self.lock()?;
+        let old = self.summary(id).map(|(old, _)| old);
+        lock.announce(id, &[group, old.as_ref().map_or(group, |old| &old.group)])?;
+        let mut tally = self.tally(group);
+        match &old {
+            Some(old) if old.group == *group && tally.seen.count > 0 => {}
+            Some(old) if old.group != *group => {
+                self.doubt(&lock, old, rest)?;
+                tally.in_doubt = Some((id.clone(), report.time));
+            }
+            _ => tally.in_doubt = Some((id.clone(), report.time)),
+        }
+        let repeat_in_run = report.process.run.as_ref().is_some_and(|run| tally.is_repeat(run, id));
+        if summary.time >= tally.sample.time {
+            tally.sample = summary;
+        }
+        self.append_tally(&lock, group, &tally)?;
+        lock.add_usage(content.len() as u64);
+        draft.persist(&path).map_err(|error| error.error).at("write", &path)?;
+
+        if let Some(old) = old.filter(|old| old.group != *group) {
+            self.replace_tally(&lock, &old.group, &self.tally(&old.group))?;
+        }
+        if tally.in_doubt.is_some() {
+            tally.count(report.time);
+        }
+        Ok(Added { seen: tally.seen, repeat_in_run })
+    }
+
+    pub fn has_report(&self, id: &str) -> bool {
+        self.summary(id).is_some()
+    }
+
+    /// The report with this whole id, and how often its bug was seen.
+    pub fn report(&self, id: &str) -> Result<Report> {
+        let _owner = self.enter()?;
+        let path = self.file(REPORTS, id)?;
+        let read = files::if_present(files::open(&path).and_then(report_file::report));
+        let report = read.map_err(|cause| Error::Damaged { id: id.to_owned(), cause })?;
+        let mut report = report.ok_or_else(|| Error::UnknownId(id.to_owned()))?;
+        if report.version > VERSION {
+            return Err(Error::UnknownFormat { path, version: report.version.to_string() });
+        }
+        report.id = id.to_owned();
+        report.seen = Some(self.tally(&report.group).seen).filter(|seen| seen.count > 0);
+        if let Some(owner) = self.foreign_owner() {
+            (report.process.uid, report.process.user) = (Some(owner.uid.as_raw()), owner.name.clone());
+        }
+        Ok(report)
+    }
+
+    /// Deletes a crash: its report, its snapshot, and its part in its bug's count.
+    pub fn remove(&self, id: &str) -> Result<()> {
+        let rest = self.summary(id).map(|(summary, _)| self.rest_of_group(&summary)).transpose()?.flatten();
+        let _owner = self.enter()?;
+        let _analysis = self.claim(id, true)?;
+        let remove = |shelf| self.file(shelf, id).and_then(|path| files::remove(&path).at("remove", &path));
+        // These go first because, on a full disk, the rest needs their room.
+        remove(PENDING)?;
+        remove(SNAPSHOTS)?;
+        let lock = self.lock()?;
+        let Some((summary, _)) = self.summary(id) else {
+            lock.announce(id, &[])?;
+            return remove(REPORTS);
+        };
+        lock.announce(id, &[&summary.group])?;
+        self.doubt(&lock, &summary, rest)?;
+        remove(REPORTS)?;
+        self.replace_tally(&lock, &summary.group, &self.tally(&summary.group))
+    }
+
+    /// Puts a counted crash in doubt, before its report leaves the group.
+    fn doubt(&self, lock: &Lock, leaving: &Summary, rest: Option<(Seen, Summary)>) -> Result<()> {
+        let mut tally = self.tally(&leaving.group);
+        tally.uncount(leaving.time);
+        tally.in_doubt = Some((leaving.id.clone(), leaving.time));
+        if let Some((seen, newest)) = rest {
+            // If retention has dropped some, their times are not known, and the bounds stay.
+            if seen.count == tally.seen.count {
+                tally.seen = seen;
+            }
+            tally.sample = newest;
+        }
+        self.append_tally(lock, &leaving.group, &tally)
+    }
+
+    /// A report's summary and its size on disk, unless it is missing or damaged.
+    pub(crate) fn summary(&self, id: &str) -> Option<(Summary, u64)> {
+        let _owner = self.enter().ok()?;
+        let file = files::open(&self.file(REPORTS, id).ok()?).ok()?;
+        let summary = report_file::summary(&file).ok()?;
+        let is_sound = summary.id == id && self.file(TALLIES, &summary.group).is_ok();
+        is_sound.then_some((self.attributed(summary), files::on_disk(file.metadata().ok()?.len())))
+    }
+
+    /// A user can write anything in their store, but cannot pass it off as somebody else's.
+    pub(crate) fn attributed(&self, summary: Summary) -> Summary {
+        match self.foreign_owner() {
+            Some(owner) => Summary { uid: Some(owner.uid.as_raw()), user: owner.name.clone(), ..summary },
+            None => summary,
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! One store: its layout, and opening it.
+
+use crate::error::At;
+use crate::owner::Impersonation;
+use crate::{Error, Owner, Result, files};
+use lastgasp_wire::places::{SPOOL, SPOOL_PARTIAL_SUFFIX, SPOOL_SUFFIX};
+use nix::unistd::{AccessFlags, Uid, eaccess};
+use std::fs::{self, DirBuilder};
+use std::io::{self, Write};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+
+const FORMAT: &str = "1";
+const FORMAT_FILE: &str = "format";
+const DRAFTS: &str = "tmp";
+pub(crate) const INDEXES: &str = "index";
+
+/// A folder with one file for each report or group.
+#[derive(Clone, Copy)]
+pub(crate) struct Shelf {
+    pub folder: &'static str,
+    suffix: &'static str,
+}
+
+pub(crate) const REPORTS: Shelf = Shelf { folder: "reports", suffix: ".json.zst" };
+pub(crate) const SNAPSHOTS: Shelf = Shelf { folder: "snapshots", suffix: ".core.zst" };
+pub(crate) const PENDING: Shelf = Shelf { folder: "pending", suffix: ".core" };
+pub(crate) const TALLIES: Shelf = Shelf { folder: "groups", suffix: ".jsonl" };
+
+#[derive(Clone, Debug)]
+pub struct Store {
+    path: PathBuf,
+    owner: Option<Owner>,
+    pub(crate) max_size: Option<u64>,
+}
+
+impl Store {
+    /// Opens the store for writing, and creates it if need be.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        DirBuilder::new().recursive(true).mode(0o700).create(path).at("create the store", path)?;
+        let store = Self::existing(path)?;
+        let _owner = store.enter()?;
+        eaccess(path, AccessFlags::W_OK).map_err(io::Error::from).at("write to the store", path)?;
+        if !store.path.join(DRAFTS).is_dir() || !store.path.join(FORMAT_FILE).is_file() {
+            store.lay_out().at("create the store", path)?;
+        }
+        Ok(store)
+    }
+
+    /// Opens a store that may be read-only, and changes nothing.
+    pub fn existing(path: impl AsRef<Path>) -> Result<Self> {
+        let path = std::path::absolute(&path).at("find the store", path.as_ref())?;
+        let metadata = fs::metadata(&path).at("open the store", &path)?;
+        let is_foreign = Uid::effective().is_root() && metadata.uid() != 0;
+        let owner = is_foreign.then(|| Owner::new(metadata.uid(), metadata.gid()));
+        let store = Self { path, owner, max_size: None };
+        let _owner = store.enter()?;
+        let format = files::open(&store.path.join(FORMAT_FILE)).and_then(|file| files::read_at_most(file, 64));
+        let format = files::if_present(format).at("open the store", &store.path)?.unwrap_or_default();
+        match String::from_utf8_lossy(&format).trim() {
+            // A power cut may leave the file empty.
+            "" | FORMAT => Ok(store),
+            other => Err(Error::UnknownFormat { path: store.path, version: other.escape_debug().to_string() }),
+        }
+    }
+
+    fn lay_out(&self) -> io::Result<()> {
+        // A directory that was made for the store becomes private; one that holds other things keeps its mode.
+        if fs::read_dir(&self.path)?.next().is_none() && fs::metadata(&self.path)?.mode() & 0o002 == 0 {
+            let _ = fs::set_permissions(&self.path, fs::Permissions::from_mode(0o700));
+        }
+        for folder in [REPORTS.folder, SNAPSHOTS.folder, PENDING.folder, TALLIES.folder, SPOOL, DRAFTS] {
+            DirBuilder::new().recursive(true).mode(0o700).create(self.path.join(folder))?;
+        }
+        self.replace(&self.path.join(FORMAT_FILE), format!("{FORMAT}\n").as_bytes())
+    }
+
+    /// Sets the size that retention keeps to, in place of `LASTGASP_MAX_SIZE` and the default.
+    pub fn with_max_size(self, bytes: u64) -> Self {
+        Self { max_size: Some(bytes), ..self }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The owner, if root has opened somebody else's store. Its snapshots are then not for root to analyse.
+    pub fn foreign_owner(&self) -> Option<&Owner> {
+        self.owner.as_ref()
+    }
+
+    /// The streams that no collector took: finished ones, and partial ones whose writer is gone.
+    pub fn spooled(&self) -> Result<Vec<PathBuf>> {
+        let _owner = self.enter()?;
+        let folder = self.path.join(SPOOL);
+        // The agent creates a file, locks it and only then writes, so an empty one may be about to be locked.
+        let is_abandoned = |path: &Path| {
+            files::open(path)
+                .is_ok_and(|file| file.metadata().is_ok_and(|file| file.len() > 0) && file.try_lock_shared().is_ok())
+        };
+        let mut streams = files::stems(&folder, "").at("read", &folder)?;
+        streams.retain(|name| {
+            name.ends_with(SPOOL_SUFFIX) || name.ends_with(SPOOL_PARTIAL_SUFFIX) && is_abandoned(&folder.join(name))
+        });
+        streams.sort();
+        Ok(streams.iter().map(|name| folder.join(name)).collect())
+    }
+
+    /// Every public method that touches a file holds the result of this.
+    pub(crate) fn enter(&self) -> Result<Option<Impersonation>> {
+        self.owner.as_ref().map(Owner::impersonate).transpose().at("act as the owner of", &self.path)
+    }
+
+    pub(crate) fn file(&self, shelf: Shelf, name: &str) -> Result<PathBuf> {
+        if !is_name(name) {
+            return Err(Error::BadName(name.to_owned()));
+        }
+        Ok(self.path.join(format!("{}/{name}{}", shelf.folder, shelf.suffix)))
+    }
+
+    pub(crate) fn names(&self, shelf: Shelf) -> Result<Vec<String>> {
+        let _owner = self.enter()?;
+        let folder = self.path.join(shelf.folder);
+        let mut names = files::stems(&folder, shelf.suffix).at("read", &folder)?;
+        names.retain(|name| is_name(name));
+        Ok(names)
+    }
+
+    pub(crate) fn drafts(&self) -> PathBuf {
+        self.path.join(DRAFTS)
+    }
+
+    pub(crate) fn replace(&self, path: &Path, content: &[u8]) -> io::Result<()> {
+        let mut draft = files::draft(&self.drafts())?;
+        draft.as_file_mut().write_all(content)?;
+        draft.persist(path)?;
+        Ok(())
+    }
+}
+
+fn is_name(name: &str) -> bool {
+    name.len() <= 64 && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
+}

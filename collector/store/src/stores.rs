@@ -1,0 +1,122 @@
+//! Several stores seen as one.
+
+use crate::store::REPORTS;
+use crate::{Error, Filter, Group, Page, Result, Store, Summary, location, tally};
+use jiff::civil::Date;
+use lastgasp_report::{Report, Seen};
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+
+const MAX_CANDIDATES: usize = 4;
+
+/// Holds nothing open, and each answer is as of the moment that it is asked for.
+#[derive(Clone, Debug)]
+pub struct Stores(Vec<Store>);
+
+impl From<Store> for Stores {
+    fn from(store: Store) -> Self {
+        Self(vec![store])
+    }
+}
+
+impl Stores {
+    /// Every store that this user may read and that exists now. It takes microseconds, so a server calls it afresh.
+    pub fn readable() -> Result<Self> {
+        location::readable().map(Self)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Store> {
+        self.0.iter()
+    }
+
+    /// The matching reports, newest first.
+    pub fn list(&self, filter: &Filter, page: Page) -> Result<Vec<Summary>> {
+        if let [store] = &self.0[..] {
+            return store.list(filter, page);
+        }
+        let each = self.each(|store| store.list(filter, Page::first(page.offset.saturating_add(page.limit))))?;
+        let mut all: Vec<Summary> = each.into_iter().flatten().collect();
+        all.sort_by(|one, other| (other.time, &other.id).cmp(&(one.time, &one.id)));
+        Ok(all.into_iter().skip(page.offset).take(page.limit).collect())
+    }
+
+    /// How many stored reports match.
+    pub fn count(&self, filter: &Filter) -> Result<u64> {
+        Ok(self.each(|store| store.count(filter))?.into_iter().sum())
+    }
+
+    /// The bugs that have a matching report, the most recently seen first. Their counts are of all their crashes.
+    pub fn groups(&self, filter: &Filter) -> Result<Vec<Group>> {
+        let mut merged = BTreeMap::new();
+        for group in self.each(|store| store.groups(filter))?.into_iter().flatten() {
+            match merged.entry(group.group.clone()) {
+                Entry::Vacant(entry) => drop(entry.insert(group)),
+                Entry::Occupied(entry) => {
+                    let known: &mut Group = entry.into_mut();
+                    if (group.stored > 0, group.latest.time) > (known.stored > 0, known.latest.time) {
+                        known.latest = group.latest;
+                    }
+                    known.seen = tally::merge(known.seen, group.seen);
+                    known.stored += group.stored;
+                }
+            }
+        }
+        let mut groups: Vec<Group> = merged.into_values().collect();
+        groups.sort_by_key(|group| std::cmp::Reverse(group.seen.last));
+        Ok(groups)
+    }
+
+    /// A bug's crashes on each day, in UTC, that had any. `group` is its whole name.
+    pub fn days(&self, group: &str) -> BTreeMap<Date, u64> {
+        let mut days = BTreeMap::<Date, u64>::new();
+        for (day, count) in self.iter().flat_map(|store| store.tally(group).days) {
+            let total = days.entry(day).or_default();
+            *total = total.saturating_add(count);
+        }
+        days
+    }
+
+    /// The store and whole id of the one report whose id starts with `prefix`; without a prefix, of the newest.
+    pub fn find(&self, prefix: Option<&str>) -> Result<(&Store, String)> {
+        let Some(prefix) = prefix else {
+            let newest = self.list(&Filter::default(), Page::first(1))?.pop().ok_or(Error::Empty)?;
+            return self.find(Some(&newest.id));
+        };
+        let unknown = || Error::UnknownId(prefix.to_owned());
+        // A whole id needs no index, and finds a damaged report too.
+        let holder = |id: &str| {
+            let holds = |store: &Store| store.file(REPORTS, id).is_ok_and(|path| path.symlink_metadata().is_ok());
+            self.iter().find(|store| store.enter().is_ok_and(|_owner| holds(store))).map(|store| (store, id.to_owned()))
+        };
+        if let Some(found) = holder(prefix) {
+            return Ok(found);
+        }
+        if prefix.is_empty() {
+            return Err(unknown());
+        }
+        let filter = Filter { id: Some(prefix.to_ascii_lowercase()), ..Filter::default() };
+        let mut candidates: Vec<_> =
+            self.list(&filter, Page::first(MAX_CANDIDATES))?.into_iter().map(|it| it.id).collect();
+        candidates.dedup();
+        match &candidates[..] {
+            [] => Err(unknown()),
+            [id] => holder(id).ok_or_else(unknown),
+            _ => Err(Error::AmbiguousId { prefix: prefix.to_owned(), candidates }),
+        }
+    }
+
+    /// The report that [`Stores::find`] finds, with its bug counted over all the stores.
+    pub fn report(&self, prefix: Option<&str>) -> Result<Report> {
+        let (store, id) = self.find(prefix)?;
+        let mut report = store.report(&id)?;
+        let seen = self.iter().map(|store| store.tally(&report.group).seen).fold(Seen::default(), tally::merge);
+        report.seen = Some(seen).filter(|seen| seen.count > 0);
+        Ok(report)
+    }
+
+    /// What one user does to their store must not keep root from the others.
+    fn each<T>(&self, question: impl Fn(&Store) -> Result<T>) -> Result<Vec<T>> {
+        let answers = self.iter().map(|store| (store, question(store)));
+        answers.filter(|(store, answer)| answer.is_ok() || store.foreign_owner().is_none()).map(|it| it.1).collect()
+    }
+}

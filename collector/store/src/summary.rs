@@ -1,0 +1,67 @@
+//! The little of a report that lists show and filters match.
+
+use jiff::Timestamp;
+use lastgasp_report::Report;
+use serde::{Deserialize, Serialize};
+
+/// Longer text is cut, so that a row stays small whatever the process was called or said.
+const MAX_TEXT: usize = 400;
+
+/// Its text comes from the crashed process: escape it where it is shown.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Summary {
+    pub id: String,
+    pub time: Timestamp,
+    pub group: String,
+    /// The name that the process was started by.
+    pub program: String,
+    pub executable: String,
+    pub pid: u32,
+    pub signal: Option<String>,
+    /// The kind of the likeliest cause, such as `null-pointer`.
+    pub cause: Option<String>,
+    /// That cause in one sentence.
+    pub summary: Option<String>,
+    /// The function that is blamed, or else its module's name.
+    pub function: Option<String>,
+    /// The name of the package that is blamed.
+    pub package: Option<String>,
+    pub host: Option<String>,
+    pub uid: Option<u32>,
+    pub user: Option<String>,
+    pub job: Option<String>,
+    pub rank: Option<u32>,
+}
+
+impl Summary {
+    pub fn of(report: &Report) -> Self {
+        let (process, blame) = (&report.process, report.blame.as_ref());
+        let cause = report.findings.iter().find(|finding| !finding.kind.is_circumstance());
+        let frame = report.threads.first().and_then(|thread| thread.frames.get(blame.map_or(0, |blame| blame.frame)));
+        let function =
+            frame.and_then(|frame| frame.function.as_deref().or_else(|| frame.module.as_ref()?.rsplit('/').next()));
+        Self {
+            id: report.id.clone(),
+            time: report.time,
+            group: report.group.clone(),
+            program: cut(&process.name),
+            executable: cut(&process.executable),
+            pid: process.pid,
+            signal: report.signal.as_ref().map(|signal| cut(&signal.name)),
+            cause: cause.map(|finding| finding.kind.to_string()),
+            summary: cause.map(|finding| cut(&finding.summary)),
+            function: function.map(cut),
+            package: blame.and_then(|blame| blame.package.as_ref()).map(|package| cut(&package.name)),
+            host: report.system.host.as_deref().map(cut),
+            uid: process.uid,
+            user: process.user.as_deref().map(cut),
+            job: process.job.as_deref().map(cut),
+            rank: process.rank,
+        }
+    }
+}
+
+fn cut(text: &str) -> String {
+    text[..text.floor_char_boundary(MAX_TEXT)].to_owned()
+}
