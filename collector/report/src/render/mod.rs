@@ -1,10 +1,11 @@
-//! Reports as text. [`brief`], [`headline`] and [`markdown`] are shared views; [`full`] and [`html`] are private.
+//! Reports as text. [`brief`], [`headline`] and [`markdown`] are shared views; [`full`] and [`html()`] are private.
 
 mod brief;
 mod code;
 mod facts;
 mod fold;
 mod full;
+pub mod html;
 mod markdown;
 pub mod names;
 mod page;
@@ -13,5 +14,6 @@ pub mod words;
 
 pub use brief::{brief, headline};
 pub use full::full;
+pub use html::html;
 pub use markdown::markdown;
 pub use stack::plain_stack;

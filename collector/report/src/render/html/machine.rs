@@ -1,0 +1,71 @@
+//! Disassembly, modules and the memory map.
+
+use super::{Text, section};
+use crate::render::{code, facts};
+use crate::{Instruction, Report};
+use maud::{Markup, html};
+
+pub fn disassembly(report: &Report) -> Markup {
+    let (near, all) = (code::around_fault(report, 4), code::around_fault(report, usize::MAX));
+    html! {
+        @if !near.is_empty() {
+            details.section open {
+                summary { "Disassembly" }
+                div.scroll { (instructions(report, &near)) }
+                @if all.len() > near.len() { (section("All instructions", all.len(), instructions(report, &all))) }
+            }
+        }
+    }
+}
+
+fn instructions(report: &Report, instructions: &[&Instruction]) -> Markup {
+    html! {
+        table.code {
+            @for instruction in instructions {
+                @let is_fault = code::is_fault(report, instruction);
+                tr.fault[is_fault] {
+                    td { @if is_fault { "=>" } }
+                    td.faint { (instruction.address.to_string()) }
+                    td.faint { (code::offset(instruction).unwrap_or_default()) }
+                    td { (Text(&instruction.text)) }
+                    td.faint { (Text(&instruction.bytes)) }
+                    td.wrap { (Text(code::remarks(instruction))) }
+                }
+            }
+        }
+    }
+}
+
+pub fn modules(report: &Report) -> Markup {
+    let table = html! {
+        table.code {
+            tr { @for heading in ["Path", "Package", "Names from", "Build id", "Addresses"] { th { (heading) } } }
+            @for module in &report.modules {
+                tr {
+                    td { (Text(&module.path)) }
+                    td { (Text(module.package.as_ref().map(ToString::to_string).unwrap_or_default())) }
+                    td { (Text(facts::symbols(module))) }
+                    td.faint { (Text(module.build_id.as_deref().unwrap_or_default())) }
+                    td.faint { (module.start.to_string()) "-" (module.end.to_string()) }
+                }
+            }
+        }
+    };
+    section("Modules", report.modules.len(), table)
+}
+
+pub fn memory_map(report: &Report) -> Markup {
+    let table = html! {
+        table.code {
+            @for region in &report.memory_map {
+                tr {
+                    td { (region.start.to_string()) "-" (region.end.to_string()) }
+                    td { (Text(&region.permissions)) }
+                    td.faint { (region.offset.to_string()) }
+                    td.wrap { (Text(region.path.as_deref().unwrap_or_default())) }
+                }
+            }
+        }
+    };
+    section("Memory map", report.memory_map.len(), table)
+}

@@ -1,0 +1,131 @@
+//! A report as a web page that needs no other file. Maud escapes markup, and [`Text`] spells out control characters.
+
+mod machine;
+mod threads;
+
+use super::{facts, markdown, words};
+use crate::text::printable;
+use crate::{Finding, Report};
+use maud::{DOCTYPE, Markup, PreEscaped, Render, html};
+
+/// Text from a process.
+pub struct Text<T>(pub T);
+
+impl<T: AsRef<str>> Render for Text<T> {
+    fn render_to(&self, buffer: &mut String) {
+        printable(self.0.as_ref()).render_to(buffer);
+    }
+}
+
+/// The report as one file.
+pub fn html(report: &Report) -> String {
+    document(&words::title(report), "lastgasp", html! { main { (article(report)) } })
+}
+
+/// A page that loads nothing, and runs only the script that bears `nonce`.
+pub fn document(title: &str, nonce: &str, body: Markup) -> String {
+    let policy = format!(
+        "default-src 'none'; style-src 'unsafe-inline'; script-src 'nonce-{nonce}'; img-src data:; \
+         form-action 'self'; base-uri 'none'"
+    );
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta http-equiv="Content-Security-Policy" content=(policy);
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                title { (Text(title)) " · lastgasp" }
+                link rel="icon" href="data:,";
+                style { (PreEscaped(include_str!("page.css"))) }
+            }
+            body { (body) script nonce=(nonce) { (PreEscaped(include_str!("page.js"))) } }
+        }
+    };
+    page.into_string()
+}
+
+/// The report itself, for a page's `main`.
+pub fn article(report: &Report) -> Markup {
+    let (first, others) = report.threads.split_at(report.threads.len().min(1));
+    html! {
+        header.title {
+            div {
+                h1 { (Text(words::title(report))) }
+                p.faint { (words::local_time(report.time)) @if let Some(seen) = words::seen(report) { " · " (seen) } }
+            }
+            button #copy type="button" aria-live="polite" { "Copy as Markdown" }
+        }
+        (answer(report))
+        @for thread in first { (threads::thread(report, thread, true)) }
+        (machine::disassembly(report))
+        @if !others.is_empty() {
+            h2 { "Other threads" }
+            @for thread in others { (threads::thread(report, thread, false)) }
+        }
+        h2 { "Process" }
+        (pairs(facts::private(report)))
+        (machine::modules(report))
+        (machine::memory_map(report))
+        @let process = &report.process;
+        @let limits = process.limits.iter().map(|(name, limit)| (name, limit.to_string()));
+        (section("Limits", process.limits.len(), pairs(limits)))
+        (section("Environment, as far as the allow-list goes", process.environment.len(), pairs(&process.environment)))
+        details.section {
+            summary { "Markdown, with strings left out and credentials masked" }
+            textarea #markdown readonly rows="20" aria-label="Markdown" { (markdown(report)) }
+        }
+    }
+}
+
+fn answer(report: &Report) -> Markup {
+    let message = words::untold_message(report);
+    let whose = words::whose(report);
+    html! {
+        @if !report.findings.is_empty() || whose.is_some() || message.is_some() {
+            section.answer aria-label="Cause" {
+                @match report.findings.first() {
+                    Some(first) => (finding(first, whose)),
+                    None => p { (Text(whose.unwrap_or_default())) },
+                }
+                @if let Some(message) = message {
+                    pre { @for line in message.lines() { (Text(line)) "\n" } }
+                }
+                @for other in report.findings.iter().skip(1) { div.also { (finding(other, None)) } }
+            }
+        }
+        @for note in &report.notes { p.note { (prose(note)) } }
+    }
+}
+
+fn finding(finding: &Finding, whose: Option<String>) -> Markup {
+    html! {
+        p.summary { (prose(&finding.summary)) " " span.tag { (finding.kind.to_string()) } }
+        @if let Some(whose) = whose { p { (Text(whose)) } }
+        @if !finding.advice.is_empty() { p { strong { "Next: " } (prose(&finding.advice)) } }
+        @if !finding.evidence.is_empty() {
+            ul.faint aria-label="Evidence" { @for evidence in &finding.evidence { li { (prose(evidence)) } } }
+        }
+    }
+}
+
+/// A sentence in which backticks mark code.
+pub fn prose(text: &str) -> Markup {
+    if text.matches('`').count() % 2 == 1 {
+        return Text(text).render();
+    }
+    html! {
+        @for (index, part) in text.split('`').enumerate() {
+            @if index % 2 == 1 { code { (Text(part)) } } @else { (Text(part)) }
+        }
+    }
+}
+
+fn pairs(pairs: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>) -> Markup {
+    html! { dl { @for (name, value) in pairs { dt { (Text(name)) } dd { (Text(value)) } } } }
+}
+
+/// A folded section of `count` items, if there are any.
+fn section(title: &str, count: usize, body: Markup) -> Markup {
+    html! { @if count > 0 { details.section { summary { (title) " " span.faint { (count) } } div.scroll { (body) } } } }
+}

@@ -1,0 +1,96 @@
+//! Threads and frames that open to show source, values and registers.
+
+use super::{Text, section};
+use crate::render::fold::{self, Row};
+use crate::render::{full, names, words};
+use crate::text::counted;
+use crate::{Frame, Report, Thread};
+use maud::{Markup, html};
+
+/// A browser stays quick with this many; `--full` and `--json` have them all.
+const MOST_FRAMES: usize = 1000;
+
+pub fn thread(report: &Report, thread: &Thread, open: bool) -> Markup {
+    let (frames, keep) = (&thread.frames, fold::key_frames(report, thread));
+    let all: Vec<_> = (0..frames.len()).collect();
+    let rows = fold::fit(fold::collapse(frames, &all, &keep), frames, &keep, MOST_FRAMES);
+    let is_folded = |index: usize| frames[index].plumbing && !keep.contains(&index);
+    let folded = rows.iter().filter(|row| matches!(row, Row::Frame(index) if is_folded(*index))).count();
+    let top = frames.iter().find(|frame| names::language_tag(frame.language).is_some()).or(frames.first());
+    html! {
+        details.section.thread open[open] {
+            summary {
+                (Text(words::thread_name(thread)))
+                @for state in words::thread_states(thread) { " " span.tag { (state) } }
+                @if let Some(top) = top.filter(|_| !open) { " " code.faint { (Text(names::function(top, 80))) } }
+            }
+            @for row in rows {
+                @match row {
+                    Row::Frame(index) => {
+                        @let unfolded = open && keep.contains(&index);
+                        (frame(report, index, &frames[index], is_folded(index), unfolded))
+                    }
+                    _ => p.aside { (fold::caption(row)) },
+                }
+            }
+            @if let Some(reason) = &thread.incomplete { p.aside { "The stack ends early: " (Text(reason)) } }
+            @if folded > 0 {
+                label.aside { input.unfold type="checkbox"; " Show " (counted(folded, "folded frame")) }
+            }
+            (section("Registers", thread.registers.len(), registers(thread)))
+        }
+    }
+}
+
+fn frame(report: &Report, index: usize, frame: &Frame, is_folded: bool, open: bool) -> Markup {
+    let tag = names::language_tag(frame.language);
+    let function = names::function(frame, 90);
+    html! {
+        details.frame.plumbing[is_folded].script[tag.is_some()] open[open] {
+            summary {
+                span.faint { (index) }
+                span.function {
+                    @if let Some(tag) = tag { span.tag { (tag) } " " }
+                    (Text(&function))
+                    @if frame.inlined { " " span.faint { "[inlined]" } }
+                }
+                span.place { (Text(names::place(frame, report.process.directory.as_deref()).unwrap_or_default())) }
+                span.faint { (Text(names::module(frame.module.as_deref().unwrap_or_default()))) }
+            }
+            div.inside {
+                @if let Some(name) = frame.function.as_ref().filter(|name| **name != function) { p { (Text(name)) } }
+                @if let Some(source) = &frame.source {
+                    pre { span.faint { (frame.line.unwrap_or(0)) " │ " } (Text(source.trim().replace('\t', " "))) }
+                }
+                @if !frame.variables.is_empty() {
+                    table.variables {
+                        @for variable in &frame.variables {
+                            tr {
+                                th.argument[variable.argument] scope="row" { (Text(&variable.name)) }
+                                td { (Text(&variable.value)) }
+                                td.faint { (Text(variable.type_name.as_deref().unwrap_or_default())) }
+                            }
+                        }
+                    }
+                }
+                p.origin { (Text(super::facts::listed([names::full_place(frame), Some(full::origin(frame))]))) }
+            }
+        }
+    }
+}
+
+fn registers(thread: &Thread) -> Markup {
+    html! {
+        table.code {
+            @for (name, value) in &thread.registers {
+                tr {
+                    th scope="row" { (Text(name)) }
+                    td.wrap {
+                        (Text(value))
+                        @if let Some(note) = thread.register_notes.get(name) { " " span.faint { (Text(note)) } }
+                    }
+                }
+            }
+        }
+    }
+}
