@@ -9,6 +9,7 @@
 
 mod build;
 mod child;
+mod example;
 mod gdb;
 mod places;
 mod reports;
@@ -17,6 +18,7 @@ mod sandbox;
 
 pub use build::Build;
 pub use child::{Outcome, Running, TIMEOUT, TestCommand, wait_until};
+pub use example::Example;
 pub use gdb::{GdbFrame, GdbThread, gdb, gdb_threads};
 pub use nix::sys::signal::Signal;
 pub use places::{agent, binary, repository, test_cache};

@@ -1,0 +1,21 @@
+# Python passes the NULL from one C function straight to another.
+#
+# signal: SIGSEGV SEGV_MAPERR 0x0
+# top: *strlen* in libc.so.6
+# frame: * in _ctypes*
+import ctypes
+
+libc = ctypes.CDLL(None)
+libc.getenv.restype = ctypes.c_char_p
+
+
+def setting_length(name):
+    value = libc.getenv(name.encode())
+    return libc.strlen(value)
+
+
+def main():
+    print(setting_length("MODEL_FOLDER_THAT_IS_NOT_SET"))
+
+
+main()

@@ -1,0 +1,14 @@
+# numpy sums a view whose strides lead far outside its array.
+#
+# runtime: science pip-numpy
+# signal: SIGSEGV
+# top: * in _multiarray_umath*
+import numpy as np
+
+
+def column_total(table, row_bytes):
+    column = np.lib.stride_tricks.as_strided(table, shape=(64,), strides=(row_bytes,))
+    return np.add.reduce(column)
+
+
+print(column_total(np.ones((64, 8)), 1 << 40))

@@ -1,0 +1,176 @@
+//! The crashers in `examples/`: finding, building and running them.
+
+mod check;
+mod header;
+
+use crate::{Build, Sandbox, repository, runtime, runtime_names};
+use header::{first_word, split_at_keyword};
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// Gives the agent to the emulated program alone, as on a machine that really has that CPU.
+const ON_EMULATED_CPU: &str =
+    r#"agent=$LD_PRELOAD; unset LD_PRELOAD; exec qemu-x86_64 -E "LD_PRELOAD=$agent" -cpu "$@""#;
+
+/// A crasher, on one of its runtimes.
+#[derive(Clone)]
+pub struct Example {
+    path: PathBuf,
+    source: String,
+    /// A name in `runtimes.txt` or an absolute path. A Python example without one uses the `python3` on `PATH`.
+    pub runtime: Option<String>,
+}
+
+impl Example {
+    pub fn all() -> Vec<Self> {
+        let files = walkdir::WalkDir::new(repository().join("examples")).sort_by_file_name().into_iter();
+        let is_source = |path: &PathBuf| {
+            path.extension().is_some_and(|end| ["c", "cpp", "rs", "py", "jl"].iter().any(|known| end == *known))
+        };
+        files.map(|entry| entry.unwrap().into_path()).filter(is_source).flat_map(Self::on_each_runtime).collect()
+    }
+
+    /// By [`Self::name`], of which the folders, the extension and the runtime may be left out.
+    pub fn find(name: &str) -> Option<Self> {
+        let (file, runtime) = name.split_once('@').map_or((name, None), |(file, runtime)| (file, Some(runtime)));
+        let mut example = Self::all()
+            .into_iter()
+            .find(|one| one.path.ends_with(file) || one.path.with_extension("").ends_with(file))?;
+        example.runtime = runtime.map(String::from).or(example.runtime);
+        Some(example)
+    }
+
+    fn on_each_runtime(path: PathBuf) -> Vec<Self> {
+        let runtime = path.extension().is_some_and(|extension| extension == "jl").then(|| "julia1.12".into());
+        let example = Self { source: fs::read_to_string(&path).unwrap(), path, runtime };
+        let expand = |pattern| {
+            let known: Vec<_> = runtime_names().into_iter().filter(|name| check::matches(pattern, name)).collect();
+            if known.is_empty() { vec![pattern] } else { known }
+        };
+        let runtimes = example.words("runtime").into_iter().flat_map(expand);
+        let variants: Vec<_> = runtimes.map(|name| Self { runtime: Some(name.into()), ..example.clone() }).collect();
+        if variants.is_empty() { vec![example] } else { variants }
+    }
+
+    /// Such as `basics/ccall.jl@julia1.12`.
+    pub fn name(&self) -> String {
+        let file = self.path.strip_prefix(repository().join("examples")).unwrap().display();
+        self.runtime.as_ref().map_or(file.to_string(), |runtime| format!("{file}@{runtime}"))
+    }
+
+    /// The Debian packages that it needs.
+    pub fn packages(&self) -> Vec<&str> {
+        let extends_system_python =
+            self.runtime.as_ref().is_none_or(|name| name.starts_with('/')) && !self.words("extension").is_empty();
+        let needs = [
+            ("qemu-user", !self.words("cpu").is_empty()),
+            ("clang", self.words("compiler").iter().any(|compiler| compiler.starts_with("clang"))),
+            ("python3-dev", extends_system_python),
+            ("g++", self.path.extension().unwrap() == "cpp" || self.source.contains(".cpp\n")),
+        ];
+        needs.into_iter().filter_map(|(package, needed)| needed.then_some(package)).collect()
+    }
+
+    /// The words of every header line with this key.
+    fn words(&self, key: &str) -> Vec<&str> {
+        let lines = header::directives(&self.source).into_iter().filter(|(found, _)| *found == key);
+        lines.flat_map(|(_, value)| value.split_whitespace()).collect()
+    }
+
+    fn interpreter(&self) -> Option<PathBuf> {
+        let (program, on_path) = match self.path.extension()?.to_str()? {
+            "py" => ("bin/python", "python3"),
+            "jl" => ("bin/julia", "julia"),
+            _ => return None,
+        };
+        Some(match self.runtime.as_deref() {
+            None => on_path.into(),
+            Some(path) if path.starts_with('/') => path.into(),
+            Some(name) => runtime(name).join(program),
+        })
+    }
+
+    /// Writes its embedded files and its libraries into `folder`, and gives the libraries that the program links.
+    fn lay_out(&self, folder: &Path) -> Vec<PathBuf> {
+        let place = |name: &Path| {
+            fs::create_dir_all(folder.join(name).parent().unwrap()).unwrap();
+            folder.join(name)
+        };
+        let files = header::embedded_files(&self.source);
+        for (name, text) in &files {
+            fs::write(place(name.as_ref()), text).unwrap();
+        }
+        let mut linked = Vec::new();
+        for (key, value) in header::directives(&self.source) {
+            if !["library", "link", "extension"].contains(&key) {
+                continue;
+            }
+            let (name, source, flags) = match split_at_keyword(value, "from") {
+                (name, Some(rest)) => {
+                    let (file, flags) = first_word(rest);
+                    let text = files.iter().find(|(found, _)| *found == file);
+                    (name, Build::new(file, &text.unwrap_or_else(|| panic!("no embedded file {file}")).1), flags)
+                }
+                _ => (first_word(value).0, Build::file(&self.path).flags("-DLIBRARY"), first_word(value).1),
+            };
+            let (build, base) = (self.with_compiler(source).flags(flags), name.rsplit('/').next().unwrap());
+            let built = match key {
+                "extension" => build.python_extension(base, self.interpreter().unwrap()).compile(),
+                _ => build.library(base).compile(),
+            };
+            fs::copy(&built, place(&Path::new(name).with_file_name(built.file_name().unwrap()))).unwrap();
+            linked.extend((key == "link").then_some(built));
+        }
+        linked
+    }
+
+    fn with_compiler(&self, build: Build) -> Build {
+        self.words("compiler").into_iter().fold(build, Build::compiler)
+    }
+
+    /// Builds it, and gives the program and the arguments to run in `folder`.
+    fn command_line(&self, folder: &Path) -> Vec<OsString> {
+        let linked = self.lay_out(folder);
+        let words = |key| self.words(key).into_iter().map(OsString::from);
+        let mut line = Vec::new();
+        if let [cpu] = self.words("cpu")[..] {
+            line.extend(["sh", "-c", ON_EMULATED_CPU, "sh", cpu].map(OsString::from));
+        }
+        if let Some(interpreter) = self.interpreter() {
+            line.push(interpreter.into());
+            line.extend(words("flags").chain([self.path.clone().into()]));
+        } else {
+            let build = self.with_compiler(Build::file(&self.path)).flags(&self.words("flags").join(" "));
+            line.push(linked.iter().fold(build, |build, library| build.link(library)).compile().into());
+        }
+        line.extend(words("args"));
+        line
+    }
+
+    /// Builds it in `folder` and gives its command. `launcher` is such as `lastgasp run --`, and may be empty.
+    pub fn command(&self, folder: &Path, launcher: &[OsString], new: impl Fn(OsString) -> Command) -> Command {
+        let under = self.words("under").into_iter().map(OsString::from);
+        let mut line = under.chain(launcher.iter().cloned()).chain(self.command_line(folder));
+        let mut command = new(line.next().unwrap());
+        command.args(line).current_dir(folder).env("PYTHONPATH", folder);
+        command.envs(self.words("env").into_iter().map(|pair| pair.split_once('=').expect("env: NAME=VALUE")));
+        command
+    }
+
+    /// Its command in a sandbox, with no agent.
+    pub fn bare(&self, sandbox: &Sandbox) -> Command {
+        self.command(sandbox.path(), &[], |program| sandbox.command(program))
+    }
+
+    /// Its command in a sandbox, under `lastgasp run`.
+    pub fn run(&self, sandbox: &Sandbox) -> Command {
+        self.command(sandbox.path(), &Self::launcher(), |program| sandbox.command(program))
+    }
+
+    /// `lastgasp run --`.
+    pub fn launcher() -> [OsString; 3] {
+        [crate::binary().into(), "run".into(), "--".into()]
+    }
+}
