@@ -1,5 +1,13 @@
 //! The command line: a file for each command.
 
+mod filters;
+mod groups;
+mod list;
+mod rm;
+mod show;
+mod stored;
+mod table;
+
 use clap::{Parser, Subcommand};
 use std::fmt::Display;
 use std::io::Write;
@@ -19,11 +27,25 @@ pub struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    /// List the crashes, newest first
+    List(list::Args),
+    /// List the bugs, each with how often and when it was seen
+    Groups(groups::Args),
+    /// Print a crash's report
+    Show(show::Args),
+    /// Delete a report and its snapshot
+    Rm(rm::Args),
+}
 
 impl Cli {
     pub fn run(self) -> anyhow::Result<()> {
-        match self.command {}
+        match self.command {
+            Command::List(args) => list::run(args),
+            Command::Groups(args) => groups::run(args),
+            Command::Show(args) => show::run(args),
+            Command::Rm(args) => rm::run(args),
+        }
     }
 }
 

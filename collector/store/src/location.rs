@@ -4,6 +4,7 @@ use crate::error::At;
 use crate::{Result, Store, files};
 use lastgasp_wire::places::{DEFAULT_STATE_HOME, FALLBACK_STORES, STORE_VARIABLE, SYSTEM_STORES, USER_STORE};
 use nix::unistd::Uid;
+use std::collections::BTreeSet;
 use std::fs::{self, DirBuilder};
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
@@ -17,22 +18,32 @@ pub fn explicit_store() -> Option<PathBuf> {
 impl Store {
     /// The store for this user's new reports. One that `LASTGASP_STORE` names is used or is an error.
     pub fn writable() -> Result<Self> {
-        explicit_store().map_or_else(open_usual, |path| open_explicit(&path))
+        explicit_store().map_or_else(open_usual, Self::named)
     }
 
     /// Like [`Store::writable`], but a crash goes to the usual places rather than be lost.
     pub fn writable_or_fallback() -> Result<Self> {
         Self::writable().or_else(|error| open_usual().map_err(|_| error))
     }
-}
 
-fn open_explicit(path: &Path) -> Result<Store> {
-    if !is_shared(path) {
-        return Store::open(path);
+    /// The store that `LASTGASP_STORE=path` means for this user.
+    pub fn named(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        if !is_shared(path) {
+            return Self::open(path);
+        }
+        let own = beneath(path);
+        make_private_directory(&own).at("create the store", &own)?;
+        Self::open(own)
     }
-    let own = beneath(path);
-    make_private_directory(&own).at("create the store", &own)?;
-    Store::open(own)
+
+    /// The users' stores in a system daemon's folder. One that cannot be opened does not keep root from the others.
+    pub fn all_beneath(parent: &Path) -> Vec<Self> {
+        let names = files::stems(parent, "").unwrap_or_default();
+        let uids: BTreeSet<u32> = names.iter().filter_map(|name| name.parse().ok()).collect();
+        let paths = uids.into_iter().map(|uid| (parent.join(uid.to_string()), Uid::from_raw(uid)));
+        paths.filter(|(path, uid)| is_directory_of(path, *uid)).flat_map(|(path, _)| Self::existing(path)).collect()
+    }
 }
 
 fn open_usual() -> Result<Store> {
@@ -69,15 +80,7 @@ pub(crate) fn readable() -> Result<Vec<Store>> {
     }
     let parent = explicit.unwrap_or_else(|| SYSTEM_STORES.into());
     if Uid::effective().is_root() {
-        let names = files::stems(&parent, "").unwrap_or_default();
-        let mut uids: Vec<u32> = names.iter().filter_map(|name| name.parse().ok()).collect();
-        uids.sort_unstable();
-        uids.dedup();
-        let paths = uids.into_iter().map(|uid| (parent.join(uid.to_string()), Uid::from_raw(uid)));
-        // What one user does to their store must not keep root from the others.
-        stores.extend(
-            paths.filter(|(path, uid)| is_directory_of(path, *uid)).flat_map(|(path, _)| Store::existing(path)),
-        );
+        stores.extend(Store::all_beneath(&parent));
     } else if is_directory_of(&beneath(&parent), Uid::effective()) {
         stores.push(Store::existing(beneath(&parent))?);
     }

@@ -47,6 +47,11 @@ impl Store {
         self.names(PENDING)
     }
 
+    /// Whether a crash here still lacks its report or its archived snapshot.
+    pub fn has_unfinished(&self) -> bool {
+        self.pending_ids().is_ok_and(|ids| !ids.is_empty()) || self.spooled().is_ok_and(|paths| !paths.is_empty())
+    }
+
     /// Takes over a pending snapshot. `None` if it was finished meanwhile or, without `wait`, somebody is on it.
     pub fn claim(&self, id: &str, wait: bool) -> Result<Option<Pending>> {
         let _owner = self.enter()?;

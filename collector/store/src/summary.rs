@@ -2,12 +2,14 @@
 
 use jiff::Timestamp;
 use lastgasp_report::Report;
+use lastgasp_report::render::{names, words};
 use serde::{Deserialize, Serialize};
 
 /// Longer text is cut, so that a row stays small whatever the process was called or said.
 const MAX_TEXT: usize = 400;
+const MAX_FUNCTION: usize = 120;
 
-/// Its text comes from the crashed process: escape it where it is shown.
+/// Its text comes from the crashed process, with credentials masked: escape it where it is shown.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Summary {
@@ -23,7 +25,7 @@ pub struct Summary {
     pub cause: Option<String>,
     /// That cause in one sentence.
     pub summary: Option<String>,
-    /// The function that is blamed, or else its module's name.
+    /// The function that is blamed, or else its module and offset.
     pub function: Option<String>,
     /// The name of the package that is blamed.
     pub package: Option<String>,
@@ -36,22 +38,18 @@ pub struct Summary {
 
 impl Summary {
     pub fn of(report: &Report) -> Self {
-        let (process, blame) = (&report.process, report.blame.as_ref());
-        let cause = report.findings.iter().find(|finding| !finding.kind.is_circumstance());
-        let frame = report.threads.first().and_then(|thread| thread.frames.get(blame.map_or(0, |blame| blame.frame)));
-        let function =
-            frame.and_then(|frame| frame.function.as_deref().or_else(|| frame.module.as_ref()?.rsplit('/').next()));
+        let (process, blame, cause) = (&report.process, report.blame.as_ref(), report.cause());
         Self {
             id: report.id.clone(),
             time: report.time,
             group: report.group.clone(),
-            program: cut(&process.name),
+            program: cut(report.program()),
             executable: cut(&process.executable),
             pid: process.pid,
             signal: report.signal.as_ref().map(|signal| cut(&signal.name)),
             cause: cause.map(|finding| finding.kind.to_string()),
             summary: cause.map(|finding| cut(&finding.summary)),
-            function: function.map(cut),
+            function: report.culprit().map(|frame| names::function(frame, MAX_FUNCTION)),
             package: blame.and_then(|blame| blame.package.as_ref()).map(|package| cut(&package.name)),
             host: report.system.host.as_deref().map(cut),
             uid: process.uid,
@@ -63,5 +61,5 @@ impl Summary {
 }
 
 fn cut(text: &str) -> String {
-    text[..text.floor_char_boundary(MAX_TEXT)].to_owned()
+    words::shared(text, MAX_TEXT)
 }

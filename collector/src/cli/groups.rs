@@ -1,0 +1,57 @@
+//! `lastgasp groups`
+
+use super::filters::Filters;
+use super::table::{self, Column};
+use super::{list, stored};
+use lastgasp_store::{Filter, Group};
+use std::cmp::Reverse;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// What comes first: the bug seen most often, or the one seen last
+    #[arg(long, value_enum, default_value_t = Order::Count)]
+    sort: Order,
+    /// At most this many
+    #[arg(short = 'n', long, value_name = "COUNT")]
+    limit: Option<usize>,
+    /// Print a JSON array
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    filters: Filters,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Order {
+    Count,
+    Recent,
+}
+
+const COLUMNS: [Column<Group>; 8] = [
+    ("GROUP", |row| (&row.group).into()),
+    ("COUNT", |row| row.seen.count.to_string().into()),
+    ("FIRST SEEN", |row| table::time(row.seen.first)),
+    ("LAST SEEN", |row| table::time(row.seen.last)),
+    ("LATEST", |row| if row.stored > 0 { (&row.latest.id).into() } else { "-".into() }),
+    ("PROGRAM", |row| (&row.latest.program).into()),
+    ("CAUSE", |row| table::text(if row.latest.cause.is_some() { &row.latest.cause } else { &row.latest.signal })),
+    ("FUNCTION", |row| table::text(&row.latest.function)),
+];
+
+pub fn run(args: Args) -> anyhow::Result<()> {
+    let filter = Filter::from(args.filters);
+    let mut groups = stored::finished_stores()?.groups(&filter)?;
+    if args.sort == Order::Count {
+        // The sort is stable, so equal counts stay in order of recency.
+        groups.sort_by_key(|group| Reverse(group.seen.count));
+    }
+    groups.truncate(args.limit.unwrap_or(usize::MAX));
+    if args.json {
+        stored::print_json_rows(&groups)
+    } else if groups.is_empty() {
+        list::say_none(&filter);
+        Ok(())
+    } else {
+        table::print(&COLUMNS, &groups)
+    }
+}

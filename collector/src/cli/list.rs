@@ -1,0 +1,81 @@
+//! `lastgasp list`
+
+use super::filters::Filters;
+use super::table::{self, Column};
+use super::{say, stored};
+use lastgasp_store::{Filter, Page, Summary};
+use std::io::IsTerminal;
+
+/// A pipe gets every report, and a terminal this many.
+const ON_A_TERMINAL: usize = 40;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// At most this many of the newest [default: all, or 40 on a terminal]
+    #[arg(short = 'n', long, value_name = "COUNT")]
+    limit: Option<usize>,
+    /// Put the oldest first
+    #[arg(short, long)]
+    reverse: bool,
+    /// Print a JSON array
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    filters: Filters,
+}
+
+pub fn run(args: Args) -> anyhow::Result<()> {
+    let (stores, filter) = (stored::finished_stores()?, Filter::from(args.filters));
+    let fits_screen = args.limit.is_none() && !args.json && std::io::stdout().is_terminal();
+    let limit = if fits_screen { Some(ON_A_TERMINAL) } else { args.limit };
+    let mut rows = stores.list(&filter, limit.map_or(Page::ALL, Page::first))?;
+    if args.reverse {
+        rows.reverse();
+    }
+    if args.json {
+        return stored::print_json_rows(&rows);
+    }
+    if rows.is_empty() {
+        say_none(&filter);
+        return Ok(());
+    }
+    table::print(&columns(&rows), &rows)?;
+    if fits_screen
+        && rows.len() == ON_A_TERMINAL
+        && let total = stores.count(&filter)?
+        && total > ON_A_TERMINAL as u64
+    {
+        say(format_args!("these are the newest {ON_A_TERMINAL} of {total}; `-n {total}` lists them all"));
+    }
+    Ok(())
+}
+
+pub fn say_none(filter: &Filter) {
+    if *filter == Filter::default() { say(lastgasp_store::Error::Empty) } else { say("no crash matches") }
+}
+
+/// Who and where appear only when they tell the rows apart.
+fn columns(rows: &[Summary]) -> Vec<Column<Summary>> {
+    let first: [Column<Summary>; 4] = [
+        ("ID", |row| (&row.id).into()),
+        ("TIME", |row| table::time(row.time)),
+        ("PROGRAM", |row| (&row.program).into()),
+        ("PID", |row| row.pid.to_string().into()),
+    ];
+    let optional: [Column<Summary>; 4] = [
+        ("USER", |row| row.user.clone().or(row.uid.map(|uid| uid.to_string())).map_or("-".into(), Into::into)),
+        ("HOST", |row| table::text(&row.host)),
+        ("JOB", |row| table::text(&row.job)),
+        ("RANK", |row| row.rank.map_or("-".into(), |rank| rank.to_string().into())),
+    ];
+    let last: [Column<Summary>; 3] = [
+        ("SIGNAL", |row| table::text(&row.signal)),
+        ("CAUSE", |row| table::text(&row.cause)),
+        ("FUNCTION", |row| table::text(&row.function)),
+    ];
+    let varies = |(_, cell): &Column<Summary>| {
+        let first = cell(&rows[0]);
+        rows.iter().any(|row| cell(row) != first)
+    };
+    first.into_iter().chain(optional.into_iter().filter(varies)).chain(last).collect()
+}

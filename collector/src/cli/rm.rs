@@ -1,0 +1,16 @@
+//! `lastgasp rm`
+
+use super::stored::Chosen;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The id of each report, or the start of it
+    #[arg(value_name = "ID", required = true)]
+    ids: Vec<String>,
+}
+
+pub fn run(args: Args) -> anyhow::Result<()> {
+    // One mistyped id deletes nothing.
+    let found: anyhow::Result<Vec<_>> = args.ids.into_iter().map(|id| Chosen { id: Some(id) }.find()).collect();
+    Ok(found?.iter().try_for_each(|(store, id)| store.remove(id))?)
+}

@@ -1,0 +1,66 @@
+//! What the commands that read the store share.
+
+use lastgasp_store::{Store, Stores};
+use std::io::{BufWriter, Write};
+
+/// The `[ID]` of a command that works on one report.
+#[derive(clap::Args)]
+pub struct Chosen {
+    /// The report's id, or the start of it [default: the newest]
+    #[arg(value_name = "ID")]
+    pub id: Option<String>,
+}
+
+impl Chosen {
+    /// The store that holds the report, and its whole id.
+    pub fn find(&self) -> anyhow::Result<(Store, String)> {
+        let stores = self.stores()?;
+        let (store, id) = stores.find(self.id.as_deref())?;
+        Ok((store.clone(), id))
+    }
+
+    pub fn report(&self) -> anyhow::Result<lastgasp_report::Report> {
+        Ok(self.stores()?.report(self.id.as_deref())?)
+    }
+
+    /// A report that is already there does not wait for other crashes.
+    fn stores(&self) -> anyhow::Result<Stores> {
+        let stores = Stores::readable()?;
+        if self.id.is_none() || stores.find(self.id.as_deref()).is_err() {
+            finish(&stores);
+        }
+        Ok(stores)
+    }
+}
+
+/// Every store that the user may read, with a report for each crash that has reached it.
+pub fn finished_stores() -> anyhow::Result<Stores> {
+    let stores = Stores::readable()?;
+    finish(&stores);
+    Ok(stores)
+}
+
+fn finish(_stores: &Stores) {}
+
+/// Writes to stdout, without styles unless it is a terminal that wants them.
+pub fn print(text: &str) -> anyhow::Result<()> {
+    Ok(anstream::stdout().lock().write_all(text.as_bytes())?)
+}
+
+pub fn print_json(value: &impl serde::Serialize) -> anyhow::Result<()> {
+    let mut json = serde_json::to_string_pretty(value)?;
+    json.push('\n');
+    Ok(std::io::stdout().write_all(json.as_bytes())?)
+}
+
+/// Prints a JSON array with an element on each line.
+pub fn print_json_rows(rows: &[impl serde::Serialize]) -> anyhow::Result<()> {
+    let mut out = BufWriter::with_capacity(64 << 10, std::io::stdout().lock());
+    out.write_all(b"[")?;
+    for (index, row) in rows.iter().enumerate() {
+        out.write_all(if index == 0 { b"\n" } else { b",\n" })?;
+        serde_json::to_writer(&mut out, row).map_err(std::io::Error::from)?;
+    }
+    out.write_all(if rows.is_empty() { b"]\n" } else { b"\n]\n" })?;
+    Ok(out.flush()?)
+}
