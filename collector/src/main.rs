@@ -1,6 +1,8 @@
 //! The `lastgasp` command: the collector, and everything that users do with reports.
 
 mod cli;
+mod forward;
+mod web;
 
 use clap::Parser;
 use std::io::ErrorKind;

@@ -12,3 +12,8 @@ pub mod text;
 pub use address::Address;
 pub use finding::{Finding, Kind};
 pub use model::*;
+
+/// The JSON Schema of a report, as `docs/report.schema.json` has it.
+pub fn json_schema() -> String {
+    format!("{:#}\n", schemars::schema_for!(Report).as_value())
+}

@@ -1,12 +1,15 @@
 //! The command line: a file for each command.
 
 mod filters;
+mod forward;
 mod groups;
 mod list;
 mod rm;
+mod schema;
 mod show;
 mod stored;
 mod table;
+mod web;
 
 use clap::{Parser, Subcommand};
 use std::fmt::Display;
@@ -36,6 +39,12 @@ enum Command {
     Show(show::Args),
     /// Delete a report and its snapshot
     Rm(rm::Args),
+    /// Browse bugs and reports in a web page
+    Web(web::Args),
+    /// Send the crashes that are still queued for Sentry or OpenTelemetry
+    Forward(forward::Args),
+    /// Print the JSON Schema of `show --json`
+    Schema(schema::Args),
 }
 
 impl Cli {
@@ -45,6 +54,9 @@ impl Cli {
             Command::Groups(args) => groups::run(args),
             Command::Show(args) => show::run(args),
             Command::Rm(args) => rm::run(args),
+            Command::Web(args) => web::run(args),
+            Command::Forward(args) => forward::run(args),
+            Command::Schema(args) => schema::run(args),
         }
     }
 }

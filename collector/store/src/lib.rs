@@ -9,6 +9,7 @@ mod files;
 mod index;
 mod journal;
 mod location;
+mod outbox;
 mod owner;
 mod pending;
 mod query;
@@ -22,6 +23,7 @@ mod tally;
 
 pub use error::{Error, Result};
 pub use location::{explicit_store, make_private_directory};
+pub use outbox::{Outbox, Parcel};
 pub use owner::Owner;
 pub use pending::Pending;
 pub use query::{Filter, Group, Page};

@@ -2,6 +2,7 @@
 
 use crate::store::REPORTS;
 use crate::{Error, Filter, Group, Page, Result, Store, Summary, location, tally};
+use jiff::Timestamp;
 use jiff::civil::Date;
 use lastgasp_report::{Report, Seen};
 use std::collections::BTreeMap;
@@ -43,6 +44,12 @@ impl Stores {
     /// How many stored reports match.
     pub fn count(&self, filter: &Filter) -> Result<u64> {
         Ok(self.each(|store| store.count(filter))?.into_iter().sum())
+    }
+
+    /// How many matching reports there are from each of these rising times to the next.
+    pub fn histogram(&self, filter: &Filter, edges: &[Timestamp]) -> Result<Vec<u64>> {
+        let each = self.each(|store| store.histogram(filter, edges))?;
+        Ok((1..edges.len()).map(|end| each.iter().map(|counts| counts[end - 1]).sum()).collect())
     }
 
     /// The bugs that have a matching report, the most recently seen first. Their counts are of all their crashes.

@@ -24,6 +24,17 @@ pub fn plain_stack(report: &Report) -> String {
     page.finish()
 }
 
+/// About `room` of a thread's frames, innermost first: those that the brief report would choose.
+pub fn shown_frames<'a>(
+    report: &Report,
+    thread: &'a Thread,
+    room: usize,
+) -> impl DoubleEndedIterator<Item = &'a Frame> {
+    let (frames, keep) = (&thread.frames, fold::key_frames(report, thread));
+    let rows = fold::fit(fold::collapse(frames, &fold::without_plumbing(frames, &keep), &keep), frames, &keep, room);
+    rows.into_iter().filter_map(|row| if let Row::Frame(index) = row { frames.get(index) } else { None })
+}
+
 /// Writes the stack that these threads have in common, under their names.
 pub fn stack(page: &mut Page, report: &Report, threads: &[&Thread], layout: Layout) {
     let thread = threads[0];

@@ -1,0 +1,122 @@
+//! Works through one destination's queue. A crash leaves it only once the server has taken it, or refused it for good.
+
+use super::{Destination, client};
+use crate::cli::say;
+use anyhow::{Result, bail};
+use jiff::Timestamp;
+use lastgasp_store::{Outbox, Store};
+use std::collections::HashSet;
+use std::sync::OnceLock;
+use std::time::{Duration, Instant};
+
+const LONGEST_REQUEST: Duration = Duration::from_secs(15);
+const FIRST_BACK_OFF: Duration = Duration::from_millis(500);
+const LONGEST_BACK_OFF: Duration = Duration::from_secs(60);
+/// A server's mistake must not stop forwarding for good.
+const LONGEST_PAUSE: Duration = Duration::from_secs(24 * 3600);
+
+pub struct Forwarder {
+    destination: Box<dyn Destination>,
+    /// Names the queue after the URL, so that one project's crashes never go to another's.
+    queue: String,
+    agent: OnceLock<ureq::Agent>,
+}
+
+impl Forwarder {
+    pub(super) fn new(destination: Box<dyn Destination>) -> Self {
+        let queue = format!("{}-{:08x}", destination.protocol(), crc32fast::hash(destination.url().as_bytes()));
+        Self { destination, queue: queue.to_ascii_lowercase(), agent: OnceLock::new() }
+    }
+
+    pub fn protocol(&self) -> &'static str {
+        self.destination.protocol()
+    }
+
+    pub fn outbox<'a>(&self, store: &'a Store) -> Outbox<'a> {
+        store.outbox(&self.queue)
+    }
+
+    /// Sends one queued crash, and takes no longer than `patience`.
+    pub fn send_within(&self, store: &Store, id: &str, patience: Duration) -> Result<()> {
+        let deadline = Instant::now() + patience;
+        self.retry(store, deadline, || {
+            self.send(store, id, deadline.saturating_duration_since(Instant::now()))?;
+            if self.outbox(store).holds(id) { bail!("another collector is still sending it") } else { Ok(()) }
+        })
+    }
+
+    /// Sends all that is queued, unless another process is at it, and returns how many. Failures are retried until
+    /// `patience` has passed.
+    pub fn flush(&self, store: &Store, patience: Duration) -> Result<usize> {
+        let (outbox, deadline) = (self.outbox(store), Instant::now() + patience);
+        let (mut sent, mut passed_over) = (0, HashSet::new());
+        // Whoever queued a crash while this process was the sender left it to this process, so look again afterwards.
+        while outbox.ids()?.iter().any(|id| !passed_over.contains(id) || self.is_ready(store, id)) {
+            outbox.sync()?;
+            let Some(_sender) = outbox.become_sender()? else { break };
+            self.retry(store, deadline, || {
+                let mut ids = outbox.ids()?;
+                // An event that makes the server fail must not always come before the rest.
+                fastrand::shuffle(&mut ids);
+                for id in ids {
+                    sent += usize::from(self.send(store, &id, LONGEST_REQUEST)?);
+                    passed_over.insert(id);
+                }
+                Ok(())
+            })?;
+        }
+        Ok(sent)
+    }
+
+    fn is_ready(&self, store: &Store, id: &str) -> bool {
+        matches!(self.outbox(store).claim(id), Ok(Some(_)))
+    }
+
+    fn retry(&self, store: &Store, deadline: Instant, mut attempt: impl FnMut() -> Result<()>) -> Result<()> {
+        let mut back_off = FIRST_BACK_OFF;
+        loop {
+            let Err(error) = attempt() else { return Ok(()) };
+            let wait = self.pause_left(store).unwrap_or_default().max(back_off.mul_f64(0.5 + fastrand::f64() / 2.0));
+            if Instant::now() + wait >= deadline {
+                return Err(error.context(format!("cannot forward to {} yet; the crash stays queued", self.protocol())));
+            }
+            std::thread::sleep(wait);
+            back_off = LONGEST_BACK_OFF.min(2 * back_off);
+        }
+    }
+
+    fn pause_left(&self, store: &Store) -> Option<Duration> {
+        let left = self.outbox(store).paused_until()?.duration_since(Timestamp::now());
+        Duration::try_from(left).ok().filter(|left| *left <= LONGEST_PAUSE)
+    }
+
+    /// Whether the server took it. An error leaves it queued.
+    fn send(&self, store: &Store, id: &str, limit: Duration) -> Result<bool> {
+        let (outbox, destination) = (self.outbox(store), &*self.destination);
+        let Some(parcel) = outbox.claim(id)? else { return Ok(false) };
+        if let Some(left) = self.pause_left(store) {
+            bail!("the server asked for a pause, of which {} s are left", left.as_secs() + 1);
+        }
+        let refusal = match store.report(id) {
+            Err(error) => Some(error.to_string()),
+            Ok(report) => {
+                let agent = self.agent.get_or_init(client::agent);
+                let reply = client::post(agent, destination, &destination.body(&report), limit)?;
+                if let Some(pause) = destination.pause(&reply) {
+                    // On a full disk the pause is forgotten, which is better than sending this crash twice.
+                    let _ = outbox.pause_until(Timestamp::now() + pause.min(LONGEST_PAUSE));
+                }
+                let status = reply.status();
+                if !status.is_success() && destination.is_worth_retrying(status.as_u16()) {
+                    bail!("the server answered {status}");
+                }
+                (!status.is_success()).then(|| format!("the server answered {status}"))
+            }
+        };
+        parcel.remove()?;
+        if let Some(reason) = &refusal {
+            say(format_args!("report {id} will not be forwarded to {}: {reason}", self.protocol()));
+        }
+        Ok(refusal.is_none())
+    }
+}
