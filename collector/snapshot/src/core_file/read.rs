@@ -1,0 +1,153 @@
+//! Reads a snapshot, or a core that the kernel wrote.
+
+use super::{FACTS_NOTE, MAPS_NOTE, OWN_NOTE, ProcessStatus, ThreadStatus, VERSION};
+use crate::{Maps, Segments, SigInfo, Snapshot, Thread, arch, text, words};
+use bstr::ByteSlice;
+use object::read::elf::{FileHeader, NoteIterator, ProgramHeader};
+use object::{LittleEndian as LE, elf};
+use std::collections::BTreeMap;
+use std::io::Write;
+use zerocopy::FromBytes;
+
+type Header = elf::FileHeader64<LE>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("it is not a 64-bit ELF file")]
+    NotElf,
+    #[error("it is an ELF file but not a core")]
+    NotCore,
+    #[error("it is a core from another architecture than {}", arch::NAME)]
+    OtherArchitecture,
+    #[error("it is cut off or damaged before its first thread")]
+    NoThreads,
+    #[error("it has format version {0}, which needs a newer lastgasp")]
+    Newer(u32),
+    #[error("its description of the process is damaged: {0}")]
+    Facts(#[from] serde_json::Error),
+}
+
+pub struct Core<'a> {
+    pub snapshot: Snapshot,
+    pub memory: Segments<'a>,
+    /// Whether lastgasp wrote it. Otherwise the facts are only those that a kernel core has.
+    pub is_snapshot: bool,
+    /// Whether the file ends before its memory does.
+    pub is_truncated: bool,
+}
+
+pub fn read(data: &[u8]) -> Result<Core<'_>, Error> {
+    let header = Header::parse(data).ok().filter(|header| header.is_little_endian()).ok_or(Error::NotElf)?;
+    if header.e_type(LE) != elf::ET_CORE {
+        return Err(Error::NotCore);
+    }
+    if header.e_machine(LE) != arch::MACHINE {
+        return Err(Error::OtherArchitecture);
+    }
+    let segments = header.program_headers(LE, data).map_err(|_| Error::NoThreads)?;
+    let present = |segment: &elf::ProgramHeader64<LE>| {
+        let rest = data.get(segment.p_offset(LE) as usize..).unwrap_or_default();
+        &rest[..rest.len().min(segment.p_filesz(LE) as usize)]
+    };
+    let of_type = |kind| segments.iter().filter(move |segment| segment.p_type(LE) == kind);
+
+    let mut core = Core {
+        snapshot: Snapshot::default(),
+        memory: Segments::new(of_type(elf::PT_LOAD).map(|load| (load.p_vaddr(LE), present(load).into())).collect()),
+        is_snapshot: false,
+        is_truncated: segments.iter().any(|segment| (present(segment).len() as u64) < segment.p_filesz(LE)),
+    };
+    let mut files = &[][..];
+    for notes in
+        of_type(elf::PT_NOTE).take(1).filter_map(|notes| NoteIterator::<Header>::new(LE, 4, present(notes)).ok())
+    {
+        for note in notes.map_while(Result::ok) {
+            match (note.name(), note.n_type(LE)) {
+                (OWN_NOTE, FACTS_NOTE) => core.read_facts(note.desc())?,
+                (OWN_NOTE, MAPS_NOTE) => core.snapshot.maps = Maps::parse(note.desc().to_vec()),
+                (b"CORE", elf::NT_FILE) => files = note.desc(),
+                (b"CORE" | b"LINUX", kind) => drop(read_kernel_note(&mut core.snapshot, kind, note.desc())),
+                _ => {}
+            }
+        }
+    }
+    if !core.is_snapshot {
+        if core.snapshot.threads.is_empty() {
+            return Err(Error::NoThreads);
+        }
+        core.snapshot.maps = rebuild_maps(&core.snapshot, of_type(elf::PT_LOAD), files);
+    }
+    Ok(core)
+}
+
+impl Core<'_> {
+    fn read_facts(&mut self, note: &[u8]) -> Result<(), Error> {
+        let (version, json) = u32::read_from_prefix(note).unwrap_or_default();
+        if version > VERSION {
+            return Err(Error::Newer(version));
+        }
+        self.snapshot.facts = serde_json::from_slice(json)?;
+        self.is_snapshot = true;
+        Ok(())
+    }
+}
+
+fn read_kernel_note(snapshot: &mut Snapshot, kind: elf::NoteType, content: &[u8]) -> Option<()> {
+    match kind {
+        elf::NT_PRSTATUS => {
+            let status = ThreadStatus::read_from_bytes(content).ok()?;
+            if snapshot.threads.is_empty() && status.signal != 0 {
+                snapshot.signal = Some(SigInfo::of_number(status.signal.into()));
+            }
+            snapshot.threads.push(Thread { id: status.thread_id, registers: status.registers, ..Thread::default() });
+        }
+        elf::NT_PRPSINFO => {
+            let status = ProcessStatus::read_from_bytes(content).ok()?;
+            snapshot.facts.pid = status.pid;
+            snapshot.facts.uid = Some(status.uid);
+            snapshot.facts.command_line = text(&status.arguments).split_whitespace().map(str::to_owned).collect();
+            snapshot.facts.thread_names.insert(status.pid, text(&status.name));
+        }
+        // gdb's cores have one for each thread.
+        elf::NT_SIGINFO if snapshot.threads.len() <= 1 => snapshot.signal = Some(SigInfo(content.try_into().ok()?)),
+        elf::NT_AUXV => snapshot.auxv = content.to_vec(),
+        elf::NT_FPREGSET | elf::NT_X86_XSTATE => snapshot.threads.last_mut()?.extended_state = content.to_vec(),
+        _ => {}
+    }
+    Some(())
+}
+
+/// A kernel core has the permissions in its segments and the paths in a note.
+fn rebuild_maps<'a>(
+    snapshot: &Snapshot,
+    loads: impl Iterator<Item = &'a elf::ProgramHeader64<LE>>,
+    files: &[u8],
+) -> Maps {
+    let ([count, page_size], table) = <[u64; 2]>::read_from_prefix(files).unwrap_or_default();
+    let (table, paths) = table.split_at_checked((count as usize).saturating_mul(24)).unwrap_or_default();
+    let mut table = words(table);
+    // gdb's cores have no segment for a file's unchanged pages, which may be code.
+    let mut mappings: BTreeMap<u64, (u64, elf::ProgramFlags, u64, &[u8])> = paths
+        .split(|&byte| byte == 0)
+        .map_while(|path| {
+            Some((table.next()?, (table.next()?, elf::PF_R | elf::PF_X, table.next()?.wrapping_mul(page_size), path)))
+        })
+        .collect();
+    for load in loads {
+        let (start, end) = (load.p_vaddr(LE), load.p_vaddr(LE).saturating_add(load.p_memsz(LE)));
+        let holds = |key| snapshot.auxiliary(key).is_some_and(|address| (start..end).contains(&address));
+        let name =
+            [(libc::AT_SYSINFO_EHDR, "[vdso]"), (libc::AT_RANDOM, "[stack]")].into_iter().find(|name| holds(name.0));
+        let name = name.map_or("", |name| name.1).as_bytes();
+        mappings.entry(start).or_insert((end, elf::PF_R, 0, name)).1 = load.p_flags(LE);
+    }
+    let mut text = Vec::new();
+    for (start, (end, flags, offset, path)) in mappings {
+        let [read, write, execute] = [(elf::PF_R, 'r'), (elf::PF_W, 'w'), (elf::PF_X, 'x')]
+            .map(|(flag, letter)| if flags.contains(flag) { letter } else { '-' });
+        let _ = write!(text, "{start:x}-{end:x} {read}{write}{execute}p {offset:08x} 00:00 0 ");
+        text.extend(path.replace("\n", "\\012"));
+        text.push(b'\n');
+    }
+    Maps::parse(text)
+}

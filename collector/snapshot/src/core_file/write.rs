@@ -1,0 +1,127 @@
+//! Writes a snapshot as an ELF core.
+
+use super::{FACTS_NOTE, MAPS_NOTE, OWN_NOTE, ProcessStatus, ThreadStatus, VERSION};
+use crate::{PAGE_SIZE, Segments, Snapshot, arch};
+use object::write::elf::{Encoder, FileHeader, FileHeaderLayout, ProgramHeader};
+use object::{Endianness, elf};
+use std::io::{self, IoSlice, Write};
+use std::os::unix::ffi::OsStrExt;
+use zerocopy::{FromZeros, IntoBytes};
+
+pub fn write(snapshot: &Snapshot, memory: &Segments, mut out: impl Write) -> io::Result<()> {
+    let notes = notes(snapshot)?;
+    let encoder = Encoder::new(Endianness::Little, true, arch::MACHINE);
+    let segment_count = 1 + memory.iter().len() as u32;
+    let header = FileHeader { e_type: elf::ET_CORE, e_machine: arch::MACHINE, ..Default::default() };
+    let layout =
+        FileHeaderLayout { e_phoff: encoder.file_header_size(), segment_num: segment_count, ..Default::default() };
+    let mut headers = Vec::new();
+    encoder.file_header(&mut headers, &header, &layout).map_err(io::Error::other)?;
+
+    let mut p_offset = layout.e_phoff + u64::from(segment_count) * encoder.program_header_size();
+    let mut segment = |p_type, p_flags, p_vaddr, bytes: &[u8], p_align| {
+        let p_filesz = bytes.len() as u64;
+        let p_memsz = if p_type == elf::PT_LOAD { p_filesz } else { 0 };
+        encoder.program_header(
+            &mut headers,
+            &ProgramHeader { p_type, p_flags, p_offset, p_vaddr, p_paddr: 0, p_filesz, p_memsz, p_align },
+        );
+        p_offset += p_filesz;
+    };
+    segment(elf::PT_NOTE, elf::ProgramFlags(0), 0, &notes, 4);
+    for (address, bytes) in memory.iter() {
+        let mapping = snapshot.maps.at(address);
+        let mut flags = elf::PF_R;
+        if mapping.is_none_or(|mapping| mapping.writable) {
+            flags |= elf::PF_W;
+        }
+        if mapping.is_some_and(|mapping| mapping.executable) {
+            flags |= elf::PF_X;
+        }
+        segment(elf::PT_LOAD, flags, address, bytes, 1);
+    }
+
+    let pieces = [&headers[..], &notes].into_iter().chain(memory.iter().map(|(_, bytes)| bytes));
+    let mut pieces: Vec<_> = pieces.map(IoSlice::new).collect();
+    let mut unwritten = &mut pieces[..];
+    while !unwritten.is_empty() {
+        match out.write_vectored(unwritten)? {
+            0 => return Err(io::ErrorKind::WriteZero.into()),
+            written => IoSlice::advance_slices(&mut unwritten, written),
+        }
+    }
+    Ok(())
+}
+
+/// In the kernel's order, which readers rely on: each thread's notes follow its status, and the process's follow the first.
+fn notes(snapshot: &Snapshot) -> io::Result<Vec<u8>> {
+    let mut notes = Vec::new();
+    let mut note = |name: &[u8], kind: elf::NoteType, content: &[u8]| {
+        notes.extend([name.len() as u32 + 1, content.len() as u32, kind.0].as_bytes());
+        notes.extend(name);
+        notes.resize((notes.len() + 1).next_multiple_of(4), 0);
+        notes.extend(content);
+        notes.resize(notes.len().next_multiple_of(4), 0);
+    };
+    let signal = snapshot.signal.map_or(0, |signal| signal.number());
+    for (index, thread) in snapshot.threads.iter().enumerate() {
+        let legacy_state = thread.extended_state.get(..arch::LEGACY_STATE_SIZE);
+        let status = ThreadStatus {
+            signal_info: [signal, 0, 0],
+            signal: signal as i16,
+            thread_id: thread.id,
+            registers: thread.registers,
+            has_floating_point: legacy_state.is_some().into(),
+            ..Default::default()
+        };
+        note(b"CORE", elf::NT_PRSTATUS, status.as_bytes());
+        if index == 0 {
+            note(b"CORE", elf::NT_PRPSINFO, process_status(snapshot).as_bytes());
+            if let Some(signal) = &snapshot.signal {
+                note(b"CORE", elf::NT_SIGINFO, &signal.0);
+            }
+            note(b"CORE", elf::NT_AUXV, &snapshot.auxv);
+            note(b"CORE", elf::NT_FILE, &mapped_files(snapshot));
+        }
+        if let Some(state) = legacy_state {
+            note(b"CORE", elf::NT_FPREGSET, state);
+        }
+        if thread.extended_state.len() > arch::LEGACY_STATE_SIZE {
+            note(b"LINUX", elf::NT_X86_XSTATE, &thread.extended_state);
+        }
+    }
+    // A stream that was cut off before any registers still has its signal.
+    if let (Some(signal), []) = (&snapshot.signal, &snapshot.threads[..]) {
+        note(b"CORE", elf::NT_SIGINFO, &signal.0);
+    }
+    let mut facts = VERSION.as_bytes().to_vec();
+    serde_json::to_writer(&mut facts, &snapshot.facts)?;
+    note(OWN_NOTE, FACTS_NOTE, &facts);
+    note(OWN_NOTE, MAPS_NOTE, snapshot.maps.text());
+    Ok(notes)
+}
+
+fn process_status(snapshot: &Snapshot) -> ProcessStatus {
+    fn fill(field: &mut [u8], text: &str) {
+        let length = text.len().min(field.len() - 1);
+        field[..length].copy_from_slice(&text.as_bytes()[..length]);
+    }
+    let facts = &snapshot.facts;
+    let mut status = ProcessStatus { pid: facts.pid, uid: facts.uid.unwrap_or_default(), ..FromZeros::new_zeroed() };
+    fill(&mut status.name, facts.executable.rsplit('/').next().unwrap_or_default());
+    fill(&mut status.arguments, &facts.command_line.join(" "));
+    status
+}
+
+fn mapped_files(snapshot: &Snapshot) -> Vec<u8> {
+    let files = || snapshot.maps.iter().filter(|mapping| mapping.is_file());
+    let mut note = [files().count() as u64, PAGE_SIZE].as_bytes().to_vec();
+    for mapping in files() {
+        note.extend([mapping.range.start, mapping.range.end, mapping.offset / PAGE_SIZE].as_bytes());
+    }
+    for mapping in files() {
+        note.extend(mapping.path.as_os_str().as_bytes());
+        note.extend(if mapping.deleted { &b" (deleted)\0"[..] } else { b"\0" });
+    }
+    note
+}

@@ -1,0 +1,94 @@
+//! What a snapshot knows that a kernel core has no place for.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Facts {
+    /// The report's id.
+    pub id: String,
+    pub time: Timestamp,
+    pub pid: u32,
+    pub uid: Option<u32>,
+    pub executable: String,
+    pub command_line: Vec<String>,
+    pub directory: Option<String>,
+    /// Every `NAME=value`, so that the analysis can keep the values out of the report.
+    pub environment: Vec<String>,
+    pub run: Option<String>,
+    /// Made by `fork`, with no `exec` since.
+    pub forked: bool,
+    /// The process kept its memory to itself, and all registers but the program counter and stack pointer.
+    pub not_dumpable: bool,
+    pub errno: Option<i32>,
+    pub trap: Option<crate::arch::Trap>,
+    pub cpu: Option<crate::arch::Cpu>,
+    pub thread_names: BTreeMap<u32, String>,
+    /// The crashed thread's return addresses, as the agent found them.
+    pub backtrace: Vec<u64>,
+    /// In order of address.
+    pub modules: Vec<ModuleFacts>,
+    pub unloaded_libraries: Vec<UnloadedLibrary>,
+    /// The address of the program's handler, by signal.
+    pub handlers: BTreeMap<i32, u64>,
+    /// The limits that are not unlimited, by name, such as `RLIMIT_STACK`.
+    pub limits: BTreeMap<String, u64>,
+    pub host: Host,
+    /// What could not be captured, and why.
+    pub notes: Vec<String>,
+}
+
+/// A loaded ELF object.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ModuleFacts {
+    pub range: Range<u64>,
+    /// What is added to an address in the file to give the address in the process.
+    pub bias: u64,
+    /// In hexadecimal, as it was in memory.
+    pub build_id: Option<String>,
+    pub origin: Origin,
+}
+
+/// Where a module's contents can be read.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Origin {
+    /// In the mapped file, which was like this at the crash.
+    File(FileVersion),
+    /// The whole ELF object is at these addresses: the vdso, or a JIT's object.
+    Memory(Range<u64>),
+    /// The mapped file was deleted, replaced or out of reach.
+    #[default]
+    Missing,
+    /// The mapped file was rewritten in place, so neither it nor the memory shows what had been loaded.
+    Overwritten,
+}
+
+/// Tells one state of a file from another, where there is no build id.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct FileVersion {
+    pub size: u64,
+    /// Nanoseconds since 1970.
+    pub modified: i64,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct UnloadedLibrary {
+    pub range: Range<u64>,
+    pub path: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Host {
+    pub name: Option<String>,
+    /// The distribution that the process saw, which in a container is not the host's.
+    pub os: Option<String>,
+    pub kernel: Option<String>,
+    pub container: Option<String>,
+    pub gpu_driver: Option<String>,
+}

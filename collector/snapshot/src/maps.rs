@@ -1,0 +1,146 @@
+//! The memory map, as `/proc/PID/maps` gives it.
+
+use bstr::ByteSlice;
+use std::ffi::OsStr;
+use std::ops::Range;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+use std::sync::Arc;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Mapping {
+    pub range: Range<u64>,
+    pub readable: bool,
+    pub writable: bool,
+    pub executable: bool,
+    pub shared: bool,
+    pub offset: u64,
+    pub inode: u64,
+    /// A file's path, a name such as `[stack]`, or empty.
+    pub path: Arc<Path>,
+    pub deleted: bool,
+}
+
+impl Mapping {
+    fn parse(line: &[u8], previous: Option<&Self>) -> Option<Self> {
+        let mut fields = line.splitn(6, |&byte| byte == b' ');
+        let number = |digits: &[u8], radix| u64::from_str_radix(digits.to_str().ok()?, radix).ok();
+        let (start, end) = fields.next()?.split_once_str("-")?;
+        let &[read, write, execute, share] = fields.next()? else { return None };
+        let offset = number(fields.next()?, 16)?;
+        let inode = number(fields.nth(1)?, 10)?;
+        let name = fields.next().unwrap_or_default().trim_ascii_start();
+        let undeleted = name.strip_suffix(b" (deleted)");
+        let path = match undeleted.unwrap_or(name) {
+            same if previous.is_some_and(|previous| previous.path.as_os_str().as_bytes() == same) => {
+                previous?.path.clone()
+            }
+            // The newline is the one byte that the kernel escapes.
+            path => Path::new(OsStr::from_bytes(&path.replace("\\012", "\n"))).into(),
+        };
+        Some(Self {
+            range: number(start, 16)?..number(end, 16)?,
+            readable: read == b'r',
+            writable: write == b'w',
+            executable: execute == b'x',
+            shared: share == b's',
+            offset,
+            inode,
+            path,
+            deleted: undeleted.is_some(),
+        })
+    }
+
+    pub fn size(&self) -> u64 {
+        self.range.end - self.range.start
+    }
+
+    pub fn is_file(&self) -> bool {
+        self.path.has_root()
+    }
+
+    /// Reading a device's memory, such as a GPU's, can hang or have effects.
+    pub fn is_device(&self) -> bool {
+        let path = self.path.as_os_str().as_bytes();
+        let is_plain_memory = path.starts_with(b"/dev/shm/") || path == b"/dev/zero";
+        let prefixes = ["/dev/", "/sys/", "/dmabuf", "anon_inode:", "[vvar", "[vsyscall"];
+        !is_plain_memory && prefixes.iter().any(|prefix| path.starts_with(prefix.as_bytes()))
+    }
+
+    /// Such as `r-xp`.
+    pub fn permissions(&self) -> String {
+        let flag = |set, letter| if set { letter } else { '-' };
+        let sharing = if self.shared { 's' } else { 'p' };
+        [flag(self.readable, 'r'), flag(self.writable, 'w'), flag(self.executable, 'x'), sharing].iter().collect()
+    }
+}
+
+/// Mappings in order of address, none empty and none overlapping.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Maps {
+    text: Vec<u8>,
+    mappings: Vec<Mapping>,
+}
+
+impl Maps {
+    /// Skips lines that are cut off, malformed or out of order: other threads may have changed the map as it was read.
+    pub fn parse(text: Vec<u8>) -> Self {
+        let mut mappings: Vec<Mapping> = Vec::new();
+        for line in text.lines_with_terminator().filter_map(|line| line.strip_suffix(b"\n")) {
+            let floor = mappings.last().map_or(0, |last| last.range.end);
+            if let Some(mut mapping) = Mapping::parse(line, mappings.last()) {
+                mapping.offset = mapping.offset.wrapping_add(floor.saturating_sub(mapping.range.start));
+                mapping.range.start = mapping.range.start.max(floor);
+                if !mapping.range.is_empty() {
+                    mappings.push(mapping);
+                }
+            }
+        }
+        Self { text, mappings }
+    }
+
+    pub fn text(&self) -> &[u8] {
+        &self.text
+    }
+
+    /// The index of the first mapping that ends after `address`.
+    pub fn position(&self, address: u64) -> usize {
+        self.mappings.partition_point(|mapping| mapping.range.end <= address)
+    }
+
+    pub fn at(&self, address: u64) -> Option<&Mapping> {
+        self.mappings.get(self.position(address)).filter(|mapping| mapping.range.contains(&address))
+    }
+
+    pub fn is_executable(&self, address: u64) -> bool {
+        self.at(address).is_some_and(|mapping| mapping.executable)
+    }
+}
+
+impl std::ops::Deref for Maps {
+    type Target = [Mapping];
+
+    fn deref(&self) -> &[Mapping] {
+        &self.mappings
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn odd_paths_are_read_and_a_cut_line_is_not() {
+        let maps = Maps::parse(
+            b"1000-2000 r-xp 00001000 fe:00 12    /a b/\xff\\012.so (deleted)\n\
+              2000-3000 rw-s 00000000 00:00 0 \n\
+              3000-4000 r--p 00000000 fe:00 13    /usr/li"
+                .to_vec(),
+        );
+        assert_eq!(maps.len(), 2);
+        assert_eq!(maps[0].path.as_os_str().as_bytes(), b"/a b/\xff\n.so");
+        assert!(maps[0].deleted && maps.is_executable(0x1fff));
+        assert_eq!(maps.at(0x2000).map(Mapping::permissions).as_deref(), Some("rw-s"));
+        assert_eq!(maps.at(0x3000), None);
+    }
+}
