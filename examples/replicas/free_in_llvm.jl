@@ -21,7 +21,7 @@
 static __thread int armed __attribute__((tls_model("initial-exec")));
 
 __attribute__((used)) static int should_flip(void *pointer) {
-    return armed && pointer;
+    return pointer && armed && armed--;
 }
 
 // It jumps to `free`, so it leaves no frame. `free` does not touch r8 before it reads the chunk's header.

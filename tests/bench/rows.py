@@ -1,0 +1,164 @@
+"""The figures, each beside its target."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from statistics import median
+
+import programs
+import tools
+from scratch import Command, Failure, descendants, mebibytes, scratch
+from tools import PEERS, REPORTED, Lastgasp, Sample, Tool
+
+
+@dataclass
+class Figure:
+    name: str
+    ours: float | None
+    unit: str
+    # The target is `factor` times `reference`, which `basis` names.
+    reference: float | None
+    basis: str = ""
+    factor: float = 1
+    more_is_better: bool = False
+
+
+@dataclass
+class Benchmark:
+    lastgasp: Lastgasp
+    workloads: list[str]
+    peers: list[str]
+    repeat: int
+    storm_size: int
+    store_size: int
+    # By workload and tool. Rows share them, so no crash is measured twice.
+    samples: dict[tuple[str, str], list[Sample]] = field(default_factory=dict)
+    failed: bool = False
+
+    def measure(self, workload: str, name: str, quantity: str) -> float | None:
+        """The median of one field of `Sample`."""
+        if (workload, name) not in self.samples:
+            self.samples[workload, name] = list(self.crashes(workload, name))
+        values = [value for sample in self.samples[workload, name] if (value := getattr(sample, quantity)) is not None]
+        return median(values) if values else None
+
+    def crashes(self, workload: str, name: str) -> Iterator[Sample]:
+        known: dict[str, Tool] = {
+            "daemon": self.lastgasp.with_daemon,
+            "no daemon": self.lastgasp.without_daemon,
+            "first crash": self.lastgasp.first_crash,
+            "no tool": tools.no_tool,
+        }
+        tool = known.get(name) or PEERS[name][0]
+        print(f"{workload}: {name}", file=sys.stderr)
+        try:
+            for _ in range(self.repeat):
+                with scratch() as place:
+                    yield tool(place, programs.workload(workload))
+        except Failure as failure:
+            self.failed = True
+            print(failure, file=sys.stderr)
+
+    def best_peer(self, workload: str, quantity: str, wanted: Callable[[str], bool] = bool) -> tuple[float | None, str]:
+        peers = [peer for peer in self.peers if wanted(peer) and workload in PEERS[peer][1]]
+        found = [(value, peer) for peer in peers if (value := self.measure(workload, peer, quantity)) is not None]
+        return min(found) if found else (None, "")
+
+    def report(self, mode: str, factor: float, wanted: Callable[[str], bool] = bool) -> Iterator[Figure]:
+        for workload in self.workloads:
+            ours = self.measure(workload, mode, "report")
+            yield Figure(
+                f"fault to report, {mode}: {workload}", ours, "ms", *self.best_peer(workload, "report", wanted), factor
+            )
+
+    def death(self) -> Iterator[Figure]:
+        for workload in self.workloads:
+            alone = self.measure(workload, "no tool", "death")
+            peer, name = self.best_peer(workload, "death", lambda peer: peer == "minidump")
+            ours, peer = (
+                None if value is None or alone is None else value - alone
+                for value in (self.measure(workload, "daemon", "death"), peer)
+            )
+            yield Figure(f"extra time to die: {workload}", ours, "ms", peer, name, 1 / 2)
+
+    def stored(self) -> Iterator[Figure]:
+        for workload in self.workloads:
+            peer = self.best_peer(workload, "stored_kib", lambda peer: peer == "minidump")
+            yield Figure(f"stored per crash: {workload}", self.measure(workload, "daemon", "stored_kib"), "KiB", *peer)
+
+    def memory(self) -> Iterator[Figure]:
+        for workload in self.workloads:
+            ours = self.measure(workload, "daemon", "peak_mib")
+            yield Figure(f"peak memory: {workload}", ours, "MiB", *self.best_peer(workload, "peak_mib"), 1 / 2)
+
+    def overhead(self, name: str, command: Command, factor: float, rounds: int) -> Figure:
+        """Takes turns, so that a change in the machine's load falls on both alike."""
+        with scratch() as place:
+            preloads = [self.lastgasp.preload(place), {"LD_PRELOAD": str(programs.empty_library())}]
+            turns = [[float(place.run(command, one).output) for one in preloads] for _ in range(rounds * self.repeat)]
+        ours, empty = (median(times) / 1000 for times in zip(*turns, strict=True))
+        return Figure(name, ours, "µs", empty, "empty preload", factor)
+
+    def start_up(self) -> Iterator[Figure]:
+        yield self.overhead("start-up of /bin/true", [programs.compiled("healthy"), "start", "200"], 1.2, rounds=5)
+
+    def running(self) -> Iterator[Figure]:
+        yield self.overhead("thread creation", [programs.compiled("healthy"), "thread", "5000"], 1.05, rounds=5)
+        yield self.overhead("a handled SIGSEGV", [programs.compiled("healthy"), "fault", "20000"], 1.05, rounds=5)
+        yield self.overhead("Julia compiles a function", programs.julia("compile.jl"), 1.05, rounds=1)
+
+    def idle(self) -> Iterator[Figure]:
+        with scratch() as place:
+            daemon = self.lastgasp.start_daemon(place)
+            place.settle()
+            resident = sum(mebibytes(pid, "VmRSS") for pid in descendants(daemon.child.pid))
+        yield Figure("idle daemon", resident, "MiB", 10)
+
+    def storm(self) -> Iterator[Figure]:
+        def rate() -> float:
+            with scratch() as place:
+                daemon = self.lastgasp.start_daemon(place)
+                storm = place.start([programs.compiled("storm"), str(self.storm_size)], self.lastgasp.preload(place))
+                place.wait(storm)
+                last = place.wait_for(daemon, REPORTED, count=self.storm_size, seconds=30)
+                return self.storm_size * 1000 / tools.since_fault(storm, last)
+
+        ours = median(rate() for _ in range(self.repeat))
+        yield Figure(f"a storm of {self.storm_size:,} crashes", ours, "reports/s", 500, more_is_better=True)
+
+    def queries(self) -> Iterator[Figure]:
+        binary = self.lastgasp.binary
+        profile = "dev" if binary.parent.name == "debug" else "release"
+        programs.call("cargo", "build", "--quiet", "--profile", profile, "--example", "fill_store")
+        fill = programs.TARGET / profile.replace("dev", "debug") / "examples/fill_store"
+        with scratch() as place:
+            self.lastgasp.first_crash(place, programs.workload("c"))
+            (place.path / "report.json").write_bytes(place.run([binary, "show", "--json"]).output)
+            place.run([fill, "report.json", place.store, str(self.store_size)])
+            # The first query builds the index.
+            place.run([binary, "list"])
+
+            def milliseconds(command: str) -> float:
+                start = time.time_ns()
+                return (place.wait(place.run([binary, command])) - start) / 1e6
+
+            for command in ["list", "groups", "show"]:
+                ours = median(milliseconds(command) for _ in range(self.repeat))
+                yield Figure(f"{command}, with {self.store_size:,} reports", ours, "ms", 50)
+
+
+ROWS: dict[str, Callable[[Benchmark], Iterator[Figure]]] = {
+    "daemon": partial(Benchmark.report, mode="daemon", factor=1 / 5),
+    "no-daemon": partial(Benchmark.report, mode="no daemon", factor=1 / 2),
+    "first-crash": partial(Benchmark.report, mode="first crash", factor=1, wanted=lambda peer: peer != "gdb"),
+    "death": Benchmark.death,
+    "stored": Benchmark.stored,
+    "memory": Benchmark.memory,
+    "start-up": Benchmark.start_up,
+    "running": Benchmark.running,
+    "idle": Benchmark.idle,
+    "storm": Benchmark.storm,
+    "queries": Benchmark.queries,
+}

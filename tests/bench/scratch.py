@@ -1,0 +1,167 @@
+"""A scratch folder and the processes that run in it, with the moments at which they speak and end."""
+
+import os
+import resource
+import select
+import signal
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+TIMEOUT_SECONDS = 600
+Command = Sequence[str | Path]
+
+
+class Failure(Exception):
+    """A tool gave no result."""
+
+
+class Process:
+    """A child whose output is read as it comes. Moments are in nanoseconds, on the clock that workloads stamp."""
+
+    def __init__(self, child: subprocess.Popen[bytes]) -> None:
+        assert child.stdout
+        self.child = child
+        self.pipe = child.stdout.fileno()
+        self.exit = os.pidfd_open(child.pid)
+        self.unfinished = {self.pipe, self.exit}
+        self.output = b""
+        # When each piece of the output came, and the output's length by then.
+        self.arrivals: list[tuple[int, int]] = []
+        self.ended: int | None = None
+
+    def take(self, descriptor: int, now: int) -> None:
+        if descriptor == self.exit:
+            self.ended = now
+        elif piece := os.read(descriptor, 1 << 16):
+            self.output += piece
+            self.arrivals.append((now, len(self.output)))
+            return
+        self.unfinished.remove(descriptor)
+
+    def said(self, text: bytes, count: int = 1) -> int | None:
+        """When it had written `text` so many times."""
+        *before, rest = self.output.split(text, count)
+        if len(before) < count:
+            return None
+        return next(moment for moment, length in self.arrivals if length >= len(self.output) - len(rest))
+
+    def number_after(self, text: bytes) -> int:
+        if text not in self.output:
+            raise self.failure(f"no {text.decode()}")
+        return int(self.output.partition(text)[2].split()[0])
+
+    def failure(self, what: str) -> Failure:
+        return Failure(f"{what} from {self.child.args!r}:\n{self.output[-1500:].decode(errors='replace')}")
+
+    def close(self) -> None:
+        with suppress(ProcessLookupError):
+            os.killpg(self.child.pid, signal.SIGKILL)
+        self.child.wait()
+        os.close(self.exit)
+
+
+class Scratch:
+    """Its own store, socket and caches, all empty at first."""
+
+    def __init__(self, path: Path, cleanup: ExitStack) -> None:
+        self.path = path
+        self.cleanup = cleanup
+        self.processes: list[Process] = []
+        self.store = path / "store"
+        self.socket = path / "socket"
+        self.environment = {
+            "PATH": os.environ["PATH"],
+            "LANG": "C.UTF-8",
+            "HOME": str(path),
+            "LASTGASP_STORE": str(self.store),
+            "LASTGASP_SOCKET": str(self.socket),
+        }
+
+    def start(self, command: Command, environment: Mapping[str, str] = {}, core: bool = False) -> Process:
+        hard = resource.getrlimit(resource.RLIMIT_CORE)[1]
+        resource.setrlimit(resource.RLIMIT_CORE, (hard if core else 0, hard))
+        child = subprocess.Popen(
+            command,
+            cwd=self.path,
+            env={**self.environment, **environment},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            process_group=0,
+        )
+        process = Process(self.cleanup.enter_context(child))
+        self.cleanup.callback(process.close)
+        self.processes.append(process)
+        return process
+
+    def listen(self, seconds: float = TIMEOUT_SECONDS) -> bool:
+        """Takes what any process has to give, and says whether there was something."""
+        owners = {descriptor: process for process in self.processes for descriptor in process.unfinished}
+        ready, _, _ = select.select(owners, [], [], seconds)
+        now = time.time_ns()
+        for descriptor in ready:
+            owners[descriptor].take(descriptor, now)
+        return bool(ready)
+
+    def wait_for(self, process: Process, text: bytes, count: int = 1, seconds: float = TIMEOUT_SECONDS) -> int:
+        while (moment := process.said(text, count)) is None:
+            if not process.unfinished or not self.listen(seconds):
+                raise process.failure(f"no {text.decode()}")
+        return moment
+
+    def wait(self, process: Process) -> int:
+        while process.ended is None:
+            if not self.listen():
+                raise process.failure("no exit")
+        while self.listen(0):
+            pass
+        return process.ended
+
+    def run(self, command: Command, environment: Mapping[str, str] = {}) -> Process:
+        process = self.start(command, environment)
+        self.wait(process)
+        if process.child.wait() != 0:
+            raise process.failure(f"status {process.child.returncode}")
+        return process
+
+    def files(self) -> dict[Path, int]:
+        """The size of each file."""
+        sizes = {}
+        for folder, _, names in os.walk(self.path):
+            for name in names:
+                with suppress(FileNotFoundError):
+                    sizes[Path(folder, name)] = Path(folder, name).lstat().st_size
+        return sizes
+
+    def settle(self) -> None:
+        """Waits for the work that follows a report, such as compressing its snapshot, to stop changing files."""
+        before = None
+        while (now := self.files()) != before:
+            before = now
+            time.sleep(0.3)
+
+
+@contextmanager
+def scratch() -> Iterator[Scratch]:
+    with (
+        tempfile.TemporaryDirectory(prefix="lastgasp-bench-", ignore_cleanup_errors=True) as folder,
+        ExitStack() as cleanup,
+    ):
+        yield Scratch(Path(folder), cleanup)
+
+
+def descendants(pid: int) -> list[int]:
+    children = [
+        int(child) for file in Path(f"/proc/{pid}/task").glob("*/children") for child in file.read_text().split()
+    ]
+    return children + [pid for child in children for pid in descendants(child)]
+
+
+def mebibytes(pid: int, field: str) -> float:
+    """A field of /proc/PID/status, such as VmRSS. A process that has ended has none."""
+    lines = Path(f"/proc/{pid}/status").read_text().splitlines()
+    return sum(int(line.split()[1]) for line in lines if line.startswith(f"{field}:")) / 1024
