@@ -38,7 +38,7 @@ impl Store {
             for _ in 0..2 {
                 match answer(open(&path)) {
                     Err(Error::Index(error)) if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) => break,
-                    Err(Error::Index(_)) => drop(files::remove(&path)),
+                    Err(Error::Index(_)) => self.discard_index(),
                     other => return other,
                 }
             }
@@ -49,6 +49,10 @@ impl Store {
     /// Brings the index up to date now, which spares the next question the wait.
     pub fn refresh_index(&self) -> Result<()> {
         self.ask(|_| Ok(()))
+    }
+
+    pub(crate) fn discard_index(&self) {
+        let _ = self.index_path().map(|path| files::remove(&path));
     }
 
     /// Root never opens another user's database: it keeps its own index of their store, beside it.

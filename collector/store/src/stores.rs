@@ -85,31 +85,33 @@ impl Stores {
 
     /// The store and whole id of the one report whose id starts with `prefix`; without a prefix, of the newest.
     pub fn find(&self, prefix: Option<&str>) -> Result<(&Store, String)> {
-        let Some(prefix) = prefix else {
-            let newest = self.list(&Filter::default(), Page::first(1))?.pop().ok_or(Error::Empty)?;
-            return self.find(Some(&newest.id));
-        };
-        let unknown = || Error::UnknownId(prefix.to_owned());
+        let unknown = || prefix.map_or(Error::Empty, |prefix| Error::UnknownId(prefix.to_owned()));
         // A whole id needs no index, and finds a damaged report too.
-        let holder = |id: &str| {
-            let holds = |store: &Store| store.file(REPORTS, id).is_ok_and(|path| path.symlink_metadata().is_ok());
-            self.iter().find(|store| store.enter().is_ok_and(|_owner| holds(store))).map(|store| (store, id.to_owned()))
-        };
-        if let Some(found) = holder(prefix) {
+        if let Some(found) = prefix.and_then(|id| self.holder(id)) {
             return Ok(found);
         }
-        if prefix.is_empty() {
+        if prefix == Some("") {
             return Err(unknown());
         }
-        let filter = Filter { id: Some(prefix.to_ascii_lowercase()), ..Filter::default() };
-        let mut candidates: Vec<_> =
-            self.list(&filter, Page::first(MAX_CANDIDATES))?.into_iter().map(|it| it.id).collect();
-        candidates.dedup();
-        match &candidates[..] {
-            [] => Err(unknown()),
-            [id] => holder(id).ok_or_else(unknown),
-            _ => Err(Error::AmbiguousId { prefix: prefix.to_owned(), candidates }),
+        let filter = Filter { id: prefix.map(str::to_ascii_lowercase), ..Filter::default() };
+        let page = Page::first(if prefix.is_some() { MAX_CANDIDATES } else { 1 });
+        let matching = || Ok::<Vec<_>, Error>(self.list(&filter, page)?.into_iter().map(|row| row.id).collect());
+        let mut candidates = matching()?;
+        if candidates.iter().any(|id| self.holder(id).is_none()) {
+            // Somebody has deleted files by hand.
+            self.iter().for_each(Store::discard_index);
+            candidates = matching()?;
         }
+        candidates.dedup();
+        match (&candidates[..], prefix) {
+            ([_, _, ..], Some(prefix)) => Err(Error::AmbiguousId { prefix: prefix.to_owned(), candidates }),
+            _ => candidates.first().and_then(|id| self.holder(id)).ok_or_else(unknown),
+        }
+    }
+
+    fn holder(&self, id: &str) -> Option<(&Store, String)> {
+        let holds = |store: &Store| store.file(REPORTS, id).is_ok_and(|path| path.symlink_metadata().is_ok());
+        self.iter().find(|store| store.enter().is_ok_and(|_owner| holds(store))).map(|store| (store, id.to_owned()))
     }
 
     /// The report that [`Stores::find`] finds, with its bug counted over all the stores.
