@@ -18,7 +18,8 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     Cow::Owned(shown)
 }
 
-fn is_unprintable(character: char) -> bool {
+/// Whether a terminal would obey the character rather than show it.
+pub fn is_unprintable(character: char) -> bool {
     // Direction marks, line and paragraph separators, embeddings and overrides, isolates.
     character.is_control()
         || matches!(character, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
