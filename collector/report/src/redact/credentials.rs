@@ -6,6 +6,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 const MASK: &str = "***";
+const SHORTEST_KEY: usize = 16;
 
 /// How the keys of well-known services begin.
 #[rustfmt::skip]
@@ -16,8 +17,13 @@ const KEY_PREFIXES: &[&str] = &[
 
 /// The text with its credentials masked.
 pub fn credentials(text: &str) -> Cow<'_, str> {
+    masked(text, find(text).into_iter().map(|secret| (secret, MASK)).collect())
+}
+
+/// Where the credentials are.
+pub fn find(text: &str) -> Vec<Range<usize>> {
     let bytes = text.as_bytes();
-    let (mut masks, mut at) = (Vec::new(), 0);
+    let (mut secrets, mut at) = (Vec::new(), 0);
     while at < bytes.len() {
         let end = at + run_length(&bytes[at..], is_name);
         let secret = match bytes[at] {
@@ -28,10 +34,10 @@ pub fn credentials(text: &str) -> Cow<'_, str> {
         at = end.max(at + 1);
         if let Some(secret) = secret.filter(|secret| !secret.is_empty()) {
             at = at.max(secret.end);
-            masks.push((secret, MASK));
+            secrets.push(secret);
         }
     }
-    masked(text, masks)
+    secrets
 }
 
 /// The arguments with their credentials masked. An argument is masked to its end, spaces and all.
@@ -62,17 +68,27 @@ fn ends_value(byte: u8) -> bool {
 }
 
 fn known_key(text: &str, word: Range<usize>) -> Option<Range<usize>> {
-    let rest = &text[word.start..];
-    if text[word.clone()].starts_with("KEY-----") && text[..word.start].ends_with("PRIVATE ") {
+    const MOST_PARTS: usize = 8;
+    let name = &text[word.clone()];
+    if name.starts_with("KEY-----") && text[..word.start].ends_with("PRIVATE ") {
         return Some(word.end..text.len());
     }
+    if name.len() < SHORTEST_KEY && !text[word.end..].starts_with('.') {
+        return None;
+    }
+    let parts = std::iter::once(0).chain(name.match_indices('-').map(|(at, _)| at + 1));
+    parts.take(MOST_PARTS).find_map(|at| key_at(text, word.start + at))
+}
+
+fn key_at(text: &str, start: usize) -> Option<Range<usize>> {
+    let rest = &text[start..];
     let prefix = KEY_PREFIXES.iter().find(|prefix| rest.starts_with(**prefix))?;
     let body = &rest.as_bytes()[prefix.len()..];
     let body = &body[..run_length(body, |byte| is_name(byte) || byte == b'.')];
     // An identifier such as `hf_hub_download_with_retries` is made of short words.
-    let is_random = body.split(|byte| !byte.is_ascii_alphanumeric()).any(|part| part.len() >= 16)
-        || body.len() >= 16 && body.iter().filter(|byte| byte.is_ascii_digit()).count() >= 4;
-    is_random.then(|| word.start..word.start + prefix.len() + body.len())
+    let is_random = body.split(|byte| !byte.is_ascii_alphanumeric()).any(|part| part.len() >= SHORTEST_KEY)
+        || body.len() >= SHORTEST_KEY && body.iter().filter(|byte| byte.is_ascii_digit()).count() >= 4;
+    is_random.then(|| start..start + prefix.len() + body.len())
 }
 
 /// The password of `user:password@host`, or the token of `scheme://token@host`.
@@ -90,7 +106,7 @@ fn url_password(bytes: &[u8], at_sign: usize) -> Option<Range<usize>> {
             let port = run_length(&user[colon + 1..], |byte| byte.is_ascii_digit());
             (port == 0 || user.get(colon + 1 + port) != Some(&b'/')).then_some(start + colon + 1..at_sign)
         }
-        None => (authority.is_some() && user.len() >= 16 && !user.contains(&b'/')).then_some(start..at_sign),
+        None => (authority.is_some() && user.len() >= SHORTEST_KEY && !user.contains(&b'/')).then_some(start..at_sign),
     }
 }
 
@@ -98,16 +114,15 @@ fn url_password(bytes: &[u8], at_sign: usize) -> Option<Range<usize>> {
 fn labelled(text: &str, word: Range<usize>) -> Option<Range<usize>> {
     let (name, rest) = (&text[word.clone()], &text[word.end..]);
     let in_query = text[..word.start].ends_with(['?', '&']) && rest.starts_with('=');
+    let takes_next_word = name.starts_with('-') || text[..word.start].ends_with("#define ");
     let value = if name.eq_ignore_ascii_case("bearer") {
         rest.starts_with(' ').then(|| quoted_or_bare(rest, 1))?
     } else if in_query && (is_secret_name(name) || matches!(name, "key" | "sig") || name.ends_with("Signature")) {
         1..run_length(rest.as_bytes(), |byte| !ends_value(byte) && byte != b'&')
-    } else if !is_secret_name(name) {
-        return None;
-    } else if name.starts_with('-') && rest.starts_with(' ') && !rest.starts_with(" --") {
-        quoted_or_bare(rest, 1)
+    } else if takes_next_word && rest.starts_with(' ') && !rest.starts_with(" --") {
+        is_secret_name(name).then(|| quoted_or_bare(rest, 1))?
     } else {
-        assigned_literal(rest).or_else(|| assigned_word(rest))?
+        assigned_literal(rest).or_else(|| assigned_word(rest)).filter(|_| is_secret_name(name))?
     };
     Some(word.end + value.start..word.end + value.end)
 }

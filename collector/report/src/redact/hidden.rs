@@ -50,21 +50,27 @@ impl<'a> Hidden<'a> {
     pub fn new(variables: impl Iterator<Item = (&'a str, &'a str, bool)>) -> Self {
         let buckets = vec![0; 1 << BUCKET_BITS];
         let mut hidden = Self { variables: Vec::new(), by_name: HashMap::new(), buckets, places: Vec::new() };
-        for (variable, (name, value, is_public)) in variables.enumerate() {
-            let is_secret = is_secret_name(name) || value.contains('@') && credentials(value) != value;
-            let value = value.as_bytes();
-            hidden.variables.push(Variable { value, mask: format!("<${name}>"), is_secret });
-            hidden.by_name.entry(name.as_bytes()).or_insert(variable);
-            for (offset, seed) in value.windows(SEED).enumerate().filter(|_| !is_public) {
-                // One place stands for a run of one byte, which keeps the chains short.
-                if offset == 0 || value[offset - 1..][..SEED] != *seed {
-                    let first = &mut hidden.buckets[bucket(seed)];
-                    hidden.places.push(Place { variable, offset, next: *first });
-                    *first = hidden.places.len() as u32;
-                }
+        for (name, value, is_public) in variables {
+            hidden.by_name.entry(name.as_bytes()).or_insert(hidden.variables.len());
+            hidden.add(name, value.as_bytes(), is_secret_name(name), is_public);
+            // A program takes the password out of a URL, and then it stands alone.
+            for secret in credentials::find(value) {
+                hidden.add(name, &value.as_bytes()[secret], true, false);
             }
         }
         hidden
+    }
+
+    fn add(&mut self, name: &str, value: &'a [u8], is_secret: bool, is_public: bool) {
+        for (offset, seed) in value.windows(SEED).enumerate().filter(|_| !is_public) {
+            // One place stands for a run of one byte, which keeps the chains short.
+            if offset == 0 || value[offset - 1..][..SEED] != *seed {
+                let first = &mut self.buckets[bucket(seed)];
+                self.places.push(Place { variable: self.variables.len(), offset, next: *first });
+                *first = self.places.len() as u32;
+            }
+        }
+        self.variables.push(Variable { value, mask: format!("<${name}>"), is_secret });
     }
 
     pub fn scrub(&self, text: &mut String, origin: Origin) {
