@@ -1,11 +1,10 @@
 //! Crashes over time, as bars.
 
-use anyhow::Result;
 use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::{Offset, TimeZone};
 use lastgasp_report::text::counted;
-use lastgasp_store::{Filter, Group, Stores};
+use lastgasp_store::Filter;
 use maud::{Markup, html};
 use std::collections::BTreeMap;
 
@@ -18,30 +17,33 @@ const STEPS: [(i64, &str); 5] =
 const FEWEST_BARS: i64 = 24;
 const MOST_BARS: i64 = 120;
 
-/// The matching reports, from the first crash of these bugs until now, or over the dates that were asked for.
-pub fn timeline(stores: &Stores, filter: &Filter, groups: &[Group]) -> Result<Markup> {
-    let now = Timestamp::now();
-    let end = filter.until.unwrap_or_else(|| groups.iter().map(|group| group.seen.last).fold(now, Timestamp::max));
-    let start = filter.since.or(groups.iter().map(|group| group.seen.first).min()).unwrap_or(end);
-    let span = end.duration_since(start).as_secs();
+/// Reports with these times, from the first until now, or over the dates that were asked for.
+pub fn timeline(seconds: &[i64], filter: &Filter) -> Markup {
+    let time = |second: &i64| Timestamp::from_second(*second).ok();
+    let end = filter.until.unwrap_or(seconds.iter().max().and_then(time).unwrap_or_default().max(Timestamp::now()));
+    let span = end.duration_since(filter.since.or(seconds.iter().min().and_then(time)).unwrap_or(end)).as_secs();
     let (step, unit) = STEPS.into_iter().find(|(step, _)| span / step + 2 <= MOST_BARS).unwrap_or(STEPS[4]);
     let bars = (span / step + 2).clamp(FEWEST_BARS, MOST_BARS);
     // The bars end on the local hour or midnight.
     let (offset, grain) = (TimeZone::system().to_offset(end), step.min(DAY));
-    let last = end.as_second() + grain - (end.as_second() + i64::from(offset.seconds())).rem_euclid(grain);
-    let edges: Vec<_> = (0..=bars).rev().filter_map(|bar| Timestamp::from_second(last - bar * step).ok()).collect();
+    let first =
+        end.as_second() + grain - (end.as_second() + i64::from(offset.seconds())).rem_euclid(grain) - bars * step;
 
-    let counts = stores.histogram(filter, &edges)?;
-    let label =
-        |time| offset.to_datetime(time).strftime(if step < DAY { "%b %-d, %H:%M" } else { "%b %-d, %Y" }).to_string();
+    let mut counts = vec![0; bars as usize];
+    for second in seconds.iter().filter(|&second| (first..first + bars * step).contains(second)) {
+        counts[((second - first) / step) as usize] += 1;
+    }
+    let format = if step < DAY { "%b %-d, %H:%M" } else { "%b %-d, %Y" };
+    let label = |time| offset.to_datetime(time).strftime(format).to_string();
+    let start_of = |bar: usize| time(&(first + bar as i64 * step)).map(label).unwrap_or_default();
     let total = counted(counts.iter().sum::<u64>() as usize, "stored report");
     let caption = format!("{total}, at most {} per {unit}", counts.iter().max().unwrap_or(&0));
-    Ok(html! {
+    html! {
         figure.card.chart {
-            (svg(&counts, &caption, |bar| label(edges[bar])))
-            figcaption { span { (label(edges[0])) } span { (caption) } span { (label(end)) } }
+            (svg(&counts, &caption, start_of))
+            figcaption { span { (start_of(0)) } span { (caption) } span { (label(end)) } }
         }
-    })
+    }
 }
 
 /// One bug's last days.

@@ -62,7 +62,7 @@ pub fn page(path: &str, search: &Search) -> Reply {
 
 fn bugs(filter: &Filter, search: &Search) -> Result<Reply> {
     let stores = Stores::readable()?;
-    let mut groups = stores.groups(filter)?;
+    let (mut groups, chart) = with_chart(&stores, filter, || stores.groups(filter))?;
     if search.get("order") == "count" {
         groups.sort_by_key(|group| std::cmp::Reverse(group.seen.count));
     }
@@ -71,7 +71,7 @@ fn bugs(filter: &Filter, search: &Search) -> Result<Reply> {
     let rest = groups.get(search.page().offset..).unwrap_or_default();
     let shown = &rest[..rest.len().min(PAGE_LENGTH)];
     let table = (!shown.is_empty()).then(|| lists::bugs(&stores, shown, search));
-    let body = results(&stores, filter, &groups, table)?;
+    let body = results(filter, &groups, chart, table);
     let links = search.page_links(BUGS, rest.len() > PAGE_LENGTH);
     Ok(Reply::new("Bugs", html! { h1 { (title) } (search.form(BUGS)) (body) (links) }))
 }
@@ -79,7 +79,7 @@ fn bugs(filter: &Filter, search: &Search) -> Result<Reply> {
 fn reports(filter: &Filter, search: &Search) -> Result<Reply> {
     let stores = Stores::readable()?;
     let groups = stores.groups(&Filter { group: filter.group.clone(), ..Filter::default() })?;
-    let summaries = stores.list(filter, search.page())?;
+    let (summaries, chart) = with_chart(&stores, filter, || stores.list(filter, search.page()))?;
     let shown = &summaries[..summaries.len().min(PAGE_LENGTH)];
     let heading = match &groups[..] {
         [bug] if filter.group.is_some() => html! {
@@ -92,29 +92,37 @@ fn reports(filter: &Filter, search: &Search) -> Result<Reply> {
         },
         _ => html! { h1 { "Reports" } },
     };
-    let body = results(&stores, filter, &groups, (!shown.is_empty()).then(|| lists::reports(shown, search)))?;
+    let body = results(filter, &groups, chart, (!shown.is_empty()).then(|| lists::reports(shown, search)));
     let links = search.page_links(REPORTS, summaries.len() > PAGE_LENGTH);
     Ok(Reply::new("Reports", html! { (heading) (search.form(REPORTS)) (body) (links) }))
 }
 
+/// A question and its chart may each read the whole index, so they do it at the same time.
+fn with_chart<T>(stores: &Stores, filter: &Filter, question: impl FnOnce() -> Result<T, Error>) -> Result<(T, Markup)> {
+    std::thread::scope(|scope| {
+        let chart = scope.spawn(|| stores.seconds(filter).map(|seconds| chart::timeline(&seconds, filter)));
+        Ok((question()?, chart.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?))
+    })
+}
+
 /// The chart above a table, or why there is nothing to show.
-fn results(stores: &Stores, filter: &Filter, groups: &[Group], table: Option<Markup>) -> Result<Markup> {
+fn results(filter: &Filter, groups: &[Group], chart: Markup, table: Option<Markup>) -> Markup {
     let Some(table) = table else {
         let is_empty = groups.is_empty() && *filter == Filter::default();
         let reason = if is_empty { Error::Empty.to_string() } else { "Nothing matches this search.".to_owned() };
-        return Ok(html! { p.card.empty { (prose(&reason)) } });
+        return html! { p.card.empty { (prose(&reason)) } };
     };
     let suggestions = |id: &str, field: fn(&Group) -> Option<&String>| {
         let values: BTreeSet<_> = groups.iter().take(MOST_SUGGESTIONS).filter_map(field).collect();
         html! { datalist id=(id) { @for value in values { option value=(Text(value)) {} } } }
     };
-    Ok(html! {
-        (chart::timeline(stores, filter, groups)?)
+    html! {
+        (chart)
         div.card.scroll { (table) }
         (suggestions("programs", |group| Some(&group.latest.program)))
         (suggestions("packages", |group| group.latest.package.as_ref()))
         (suggestions("causes", |group| group.latest.cause.as_ref()))
-    })
+    }
 }
 
 fn report(id: &str, search: &Search) -> Result<Reply> {

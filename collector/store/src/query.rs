@@ -129,19 +129,10 @@ impl Store {
         self.ask(|index| index.query_row(&sql, params_from_iter(&values), |row| Ok(row.get::<_, i64>(0)? as u64)))
     }
 
-    pub(crate) fn histogram(&self, filter: &Filter, edges: &[Timestamp]) -> Result<Vec<u64>> {
+    pub(crate) fn seconds(&self, filter: &Filter) -> Result<Vec<i64>> {
         let (condition, values) = filter.condition();
-        let sql = format!("SELECT time FROM reports WHERE {condition}");
-        let edges: Vec<_> = edges.iter().copied().map(nanoseconds).collect();
-        self.ask(|index| {
-            let (mut counts, mut statement) = (vec![0; edges.len().saturating_sub(1)], index.prepare(&sql)?);
-            for time in statement.query_map(params_from_iter(&values), |row| row.get::<_, i64>(0))? {
-                let time = time?;
-                let interval = edges.partition_point(|&edge| edge <= time).checked_sub(1);
-                interval.and_then(|interval| counts.get_mut(interval)).into_iter().for_each(|count| *count += 1);
-            }
-            Ok(counts)
-        })
+        let sql = format!("SELECT time / 1000000000 FROM reports WHERE {condition}");
+        self.ask(|index| index.prepare(&sql)?.query_map(params_from_iter(&values), |row| row.get(0))?.collect())
     }
 
     pub(crate) fn groups(&self, filter: &Filter) -> Result<Vec<Group>> {

@@ -2,7 +2,6 @@
 
 use crate::store::REPORTS;
 use crate::{Error, Filter, Group, Page, Result, Store, Summary, location, tally};
-use jiff::Timestamp;
 use jiff::civil::Date;
 use lastgasp_report::{Report, Seen};
 use std::collections::BTreeMap;
@@ -46,10 +45,9 @@ impl Stores {
         Ok(self.each(|store| store.count(filter))?.into_iter().sum())
     }
 
-    /// How many matching reports there are from each of these rising times to the next.
-    pub fn histogram(&self, filter: &Filter, edges: &[Timestamp]) -> Result<Vec<u64>> {
-        let each = self.each(|store| store.histogram(filter, edges))?;
-        Ok((1..edges.len()).map(|end| each.iter().map(|counts| counts[end - 1]).sum()).collect())
+    /// The time of each matching report, in seconds since 1970 and in no order.
+    pub fn seconds(&self, filter: &Filter) -> Result<Vec<i64>> {
+        Ok(self.each(|store| store.seconds(filter))?.concat())
     }
 
     /// The bugs that have a matching report, the most recently seen first. Their counts are of all their crashes.
