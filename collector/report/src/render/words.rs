@@ -90,10 +90,16 @@ pub fn thread_states(thread: &Thread) -> Vec<String> {
 /// Such as `Seen 3 times since 09:14.`, for a bug that was seen before.
 pub fn seen(report: &Report) -> Option<String> {
     let seen = report.seen.filter(|seen| seen.count > 1)?;
-    let zone = TimeZone::system();
+    let zone = local_zone();
     let first = zone.to_datetime(seen.first);
     let same_day = first.date() == zone.to_datetime(Timestamp::now()).date();
     Some(format!("Seen {} times since {}.", seen.count, first.strftime(if same_day { "%H:%M" } else { "%F %H:%M" })))
+}
+
+/// `TimeZone::system` first lists the zone database, a millisecond for which the crashed process would wait.
+fn local_zone() -> TimeZone {
+    let file = std::fs::read("/etc/localtime").ok().filter(|_| std::env::var_os("TZ").is_none());
+    file.and_then(|file| TimeZone::tzif("local", &file).ok()).unwrap_or_else(TimeZone::system)
 }
 
 pub fn local_time(time: Timestamp) -> String {
