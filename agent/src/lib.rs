@@ -1,1 +1,62 @@
-//! The agent.
+//! The library that is preloaded into a process to catch its crash.
+//!
+//! `signals` decides whether a signal is a crash, while the program sees the dispositions and masks that it set.
+//! `crash` tells a collector about one, without allocating or taking any lock of the program's.
+
+mod crash;
+mod exits;
+mod julia;
+mod local;
+mod next;
+mod process;
+mod settings;
+mod signals;
+mod stacks;
+mod sys;
+mod text;
+mod threads;
+mod unloaded;
+mod x86_64;
+
+use core::ffi::{c_char, c_int};
+use x86_64 as arch;
+
+#[used]
+#[unsafe(link_section = ".init_array")]
+static START: unsafe extern "C" fn(c_int, *const *const c_char, *const *const c_char) = start;
+
+/// Runs before libc's own constructor, when `getenv` does not work yet.
+unsafe extern "C" fn start(_count: c_int, _arguments: *const *const c_char, environment: *const *const c_char) {
+    next::resolve_all();
+    // SAFETY: the loader passes the environment, and runs constructors one at a time.
+    unsafe { settings::load(environment) };
+    if settings::get().disabled || !is_first_copy() {
+        return;
+    }
+    process::start();
+    if let Some(stack) = stacks::Stack::take() {
+        stack.install();
+    }
+    signals::table::start();
+    signals::mask::start();
+}
+
+/// Two installations may both be preloaded, and a crash must still make one report.
+fn is_first_copy() -> bool {
+    #[unsafe(export_name = "lastgasp_agent")]
+    static MARK: &u8 = &IDENTITY;
+    static IDENTITY: u8 = 0;
+    // SAFETY: the symbol is some copy's `MARK`. It is missing if this copy was opened privately.
+    unsafe {
+        libc::dlsym(libc::RTLD_DEFAULT, c"lastgasp_agent".as_ptr())
+            .cast::<*const u8>()
+            .as_ref()
+            .is_none_or(|&first| first == &raw const IDENTITY)
+    }
+}
+
+/// gcc's AddressSanitizer refuses to start behind any preload unless it is told not to mind.
+#[unsafe(no_mangle)]
+extern "C" fn __asan_default_options() -> *const c_char {
+    c"verify_asan_link_order=0".as_ptr()
+}

@@ -2,6 +2,7 @@
 
 mod cli;
 mod forward;
+mod install;
 mod web;
 
 use clap::Parser;

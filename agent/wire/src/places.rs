@@ -7,6 +7,12 @@ pub const DISABLE_VARIABLE: &str = "LASTGASP_DISABLE";
 pub const COLLECTOR_VARIABLE: &str = "LASTGASP_COLLECTOR";
 /// Set by `lastgasp run` to a value that is unique to the run.
 pub const RUN_VARIABLE: &str = "LASTGASP_RUN";
+/// The number of a signal that asks for a report of the running process.
+pub const SNAP_VARIABLE: &str = "LASTGASP_SNAP_ON";
+
+pub const AGENT_FILE: &str = "liblastgasp.so";
+/// Where the agent looks for the collector, from its own folder: beside itself, or in `bin` from `lib/lastgasp`.
+pub const COLLECTOR_FILES: [&str; 2] = ["lastgasp", "../../bin/lastgasp"];
 
 /// The one-shot collector is `lastgasp collect`, with the agent's connection as its standard input.
 pub const ONE_SHOT_COMMAND: &str = "collect";

@@ -1,10 +1,12 @@
 //! The command line: a file for each command.
 
+mod agent_path;
 mod filters;
 mod forward;
 mod groups;
 mod list;
 mod rm;
+mod run;
 mod schema;
 mod show;
 mod stored;
@@ -31,6 +33,10 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Run a program, and report any crash of it or its children
+    Run(run::Args),
+    /// Print the agent's path, for LD_PRELOAD
+    AgentPath(agent_path::Args),
     /// List the crashes, newest first
     List(list::Args),
     /// List the bugs, each with how often and when it was seen
@@ -50,6 +56,8 @@ enum Command {
 impl Cli {
     pub fn run(self) -> anyhow::Result<()> {
         match self.command {
+            Command::Run(args) => run::run(args),
+            Command::AgentPath(args) => agent_path::run(args),
             Command::List(args) => list::run(args),
             Command::Groups(args) => groups::run(args),
             Command::Show(args) => show::run(args),

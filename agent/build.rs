@@ -1,0 +1,15 @@
+//! How the agent is linked.
+
+fn main() {
+    // Run before the constructors of the program's libraries, which can crash too.
+    println!("cargo::rustc-cdylib-link-arg=-Wl,-z,initfirst");
+    // The kernel holds pointers to the handlers.
+    println!("cargo::rustc-cdylib-link-arg=-Wl,-z,nodelete");
+    // An undefined symbol would stop the host from starting.
+    println!("cargo::rustc-cdylib-link-arg=-Wl,-z,defs");
+    // `lastgasp` recognises an installed agent by it.
+    println!("cargo::rustc-cdylib-link-arg=-Wl,--build-id=sha1");
+    // Loading libgcc_s is slow, and the system's copy would displace the newer one that Julia and conda bring.
+    println!("cargo::rustc-link-lib=static:-bundle,+whole-archive=gcc_eh");
+    println!("cargo::rerun-if-changed=build.rs");
+}

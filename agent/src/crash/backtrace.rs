@@ -1,0 +1,49 @@
+//! Return addresses, found in the process itself: all that there is when no collector can read its memory.
+
+use super::guard;
+use crate::signals::{fault::Fault, table};
+use core::cell::OnceCell;
+use core::time::Duration;
+
+const MOST_FRAMES: usize = 256;
+/// The unwinder of an older glibc takes the loader's lock, which a stopped thread may hold.
+const TIME: Duration = Duration::from_millis(250);
+
+pub struct Lazy(OnceCell<([u64; MOST_FRAMES], usize)>);
+
+impl Lazy {
+    pub fn new() -> Self {
+        Self(OnceCell::new())
+    }
+
+    /// Starts with the faulting instruction's address.
+    pub fn get(&self, fault: &Fault) -> &[u64] {
+        let (frames, count) = self.0.get_or_init(|| trace(fault));
+        &frames[..*count]
+    }
+}
+
+fn trace(fault: &Fault) -> ([u64; MOST_FRAMES], usize) {
+    let mut frames = [0; MOST_FRAMES];
+    frames[0] = fault.pc() as u64;
+    let mut count = 1;
+    let mut has_passed_handler = false;
+    let mut visit = |frame: &::backtrace::Frame| {
+        let address = frame.ip() as usize;
+        if has_passed_handler && address != 0 {
+            // SAFETY: both are this function's own. The writes must happen even if the next step faults.
+            unsafe {
+                (&raw mut frames[count]).write_volatile(address as u64);
+                (&raw mut count).write_volatile(count + 1);
+            }
+        }
+        has_passed_handler |= address == fault.pc();
+        count < MOST_FRAMES
+    };
+    // The unwinder faults on a smashed stack, and only the agent's own handler can undo that.
+    if table::is_intact(libc::SIGSEGV) {
+        // SAFETY: the turn keeps other threads from tracing.
+        guard::run_for(TIME, || unsafe { ::backtrace::trace_unsynchronized(&mut visit) });
+    }
+    (frames, count)
+}

@@ -1,0 +1,95 @@
+//! Tells one collector of the crash, and waits for its word.
+
+use super::stream::{Buffer, Stream};
+use super::{Crash, records};
+use crate::sys::{self, Deadline, Fd};
+use core::time::Duration;
+use lastgasp_wire::{RecordHeader, reply};
+use zerocopy::{FromZeros, IntoBytes};
+
+/// For collectors that keep showing progress, all together.
+const LONGEST_WORK: Duration = Duration::from_secs(30);
+/// For collectors that are dead or stuck, all together. It leaves time to spool within 5 s.
+const LONGEST_SILENCE: Duration = Duration::from_millis(4200);
+/// A daemon's share of that, which leaves some for the next way out.
+const DAEMON_SILENCE: Duration = Duration::from_secs(2);
+
+/// How much longer the process may be held.
+pub struct Patience {
+    work_ends: Deadline,
+    silence_ends: Deadline,
+}
+
+impl Patience {
+    pub fn new() -> Self {
+        Self { work_ends: Deadline::after(LONGEST_WORK), silence_ends: Deadline::after(LONGEST_SILENCE) }
+    }
+
+    pub fn for_daemon(&self) -> Deadline {
+        self.silence_ends.min(Deadline::after(DAEMON_SILENCE))
+    }
+
+    fn deadline(&self, is_last_way: bool) -> Deadline {
+        if is_last_way { self.silence_ends } else { self.for_daemon() }
+    }
+
+    fn renew(&mut self) {
+        self.silence_ends = self.work_ends.min(Deadline::after(LONGEST_SILENCE));
+    }
+}
+
+pub enum Answer {
+    Stored,
+    /// Stored, and its report printed.
+    Printed,
+}
+
+/// `None` if this collector did not store the crash.
+pub(super) fn hold(crash: &Crash, connection: &Fd, patience: &mut Patience, is_last_way: bool) -> Option<Answer> {
+    let mut deadline = patience.deadline(is_last_way);
+    let mut buffer = Buffer::uninit();
+    let mut stream = Stream::new(connection, Some(deadline), &mut buffer);
+    let can_read = records::send_crash(&mut stream, crash);
+    stream.flush().ok()?;
+    let (mut stored, mut printed) = (false, false);
+    while let Some(kind) = receive(connection, deadline) {
+        match kind {
+            reply::RELEASE | reply::DECLINED => break,
+            reply::STORED => stored = true,
+            reply::PRINTED => printed = true,
+            reply::WORKING => {}
+            reply::SEND_THREADS => {
+                stream.deadline = Some(patience.silence_ends);
+                records::send_other_threads(&mut stream, crash, can_read);
+                let _ = stream.flush();
+            }
+            _ => continue,
+        }
+        patience.renew();
+        deadline = patience.deadline(is_last_way || stored);
+    }
+    stored.then_some(if printed { Answer::Printed } else { Answer::Stored })
+}
+
+/// The next reply's kind. No payload means anything yet.
+fn receive(connection: &Fd, deadline: Deadline) -> Option<u32> {
+    let mut header = RecordHeader::new_zeroed();
+    read_exactly(connection, header.as_mut_bytes(), deadline)?;
+    let mut skipped = [0; 256];
+    for start in (0..header.length as usize).step_by(skipped.len()) {
+        let length = skipped.len().min(header.length as usize - start);
+        read_exactly(connection, &mut skipped[..length], deadline)?;
+    }
+    Some(header.kind)
+}
+
+fn read_exactly(connection: &Fd, mut buffer: &mut [u8], deadline: Deadline) -> Option<()> {
+    // A reply that came while a debugger held this thread still counts, but a flood of them does not hold it for ever.
+    deadline.later_by(DAEMON_SILENCE).left()?;
+    while !buffer.is_empty() {
+        sys::poll(connection.raw(), libc::POLLIN, deadline).ok()?;
+        let count = connection.read(buffer).ok().filter(|&count| count > 0)?;
+        buffer = &mut buffer[count..];
+    }
+    Some(())
+}

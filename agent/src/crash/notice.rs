@@ -1,0 +1,113 @@
+//! What the agent prints itself, under `lastgasp run`, when no collector has printed a report.
+
+use super::{Crash, proc::Proc};
+use crate::arch;
+use crate::sys::{self, Deadline};
+use crate::text::Text;
+use core::ffi::c_int;
+use core::fmt::Write;
+use core::time::Duration;
+use lastgasp_wire::flag;
+
+const MOST_FRAMES: usize = 32;
+/// Nobody may be reading the pipe.
+const TIME: Duration = Duration::from_millis(300);
+
+/// Short enough for a pipe to take it in one piece.
+type Message = Text<{ libc::PIPE_BUF }>;
+
+pub(super) fn brief(crash: &Crash) {
+    let Some(stderr) = crash.stderr else { return };
+    let mut message = headline(crash);
+    message.push(&[b". Report: lastgasp show ", &crash.name(), b"\n"]);
+    print(stderr, &message);
+}
+
+/// The signal, registers and raw frames.
+pub(super) fn raw(crash: &Crash, is_spooled: bool) {
+    let Some(stderr) = crash.stderr else { return };
+    let mut message = headline(crash);
+    if !crash.fault.was_sent() {
+        let _ = write!(message, ", code {}, address {:#x}", crash.fault.info().si_code, crash.fault.address());
+    }
+    if !crash.has(flag::NOT_DUMPABLE) {
+        for (index, (name, value)) in
+            arch::REGISTER_NAMES.iter().zip(arch::registers(crash.fault.context()).gregs).enumerate()
+        {
+            let _ = write!(message, "{}{name:>8} {value:#018x}", if index % 3 == 0 { "\n" } else { "" });
+        }
+    }
+    message.push(&[b"\n"]);
+    add_frames(&mut message, crash.backtrace.get(crash.fault));
+    if is_spooled {
+        message.push(&[
+            b"No collector answered, so the crash was saved for later: lastgasp show ",
+            &crash.name(),
+            b"\n",
+        ]);
+    } else {
+        message.push(&[b"No collector answered and no store could be written. `lastgasp doctor` says what to mend.\n"]);
+    }
+    print(stderr, &message);
+}
+
+fn headline(crash: &Crash) -> Message {
+    let mut message = Message::new();
+    let name = super::records::describe_thread(crash.fault).name;
+    let name = Printable(name.split(|&byte| byte == 0).next().unwrap_or_default());
+    let _ = write!(message, "lastgasp: {name} (pid {}) ", sys::pid());
+    let _ = match crash.fault.signal() {
+        _ if crash.has(flag::LIVE) => write!(message, "was asked for a report"),
+        libc::SIGSEGV => write!(message, "crashed: SIGSEGV"),
+        libc::SIGBUS => write!(message, "crashed: SIGBUS"),
+        libc::SIGILL => write!(message, "crashed: SIGILL"),
+        libc::SIGFPE => write!(message, "crashed: SIGFPE"),
+        libc::SIGTRAP => write!(message, "crashed: SIGTRAP"),
+        libc::SIGSYS => write!(message, "crashed: SIGSYS"),
+        _ => write!(message, "crashed: SIGABRT"),
+    };
+    message
+}
+
+/// Each address, with its file and the offset in it.
+fn add_frames(message: &mut Message, frames: &[u64]) {
+    let mut places = [const { Text::<64>::new() }; MOST_FRAMES];
+    Proc::find().each_mapping(|mapping| {
+        let file = mapping.path.rsplit(|&byte| byte == b'/').next().unwrap_or_default();
+        for (&address, place) in frames
+            .iter()
+            .zip(&mut places)
+            .filter(|&(&address, _)| !file.is_empty() && mapping.range.contains(&(address as usize)))
+        {
+            let _ = write!(
+                place,
+                "  {}+{:#x}",
+                Printable(&file[..file.len().min(40)]),
+                address as usize - mapping.range.start + mapping.offset
+            );
+        }
+    });
+    for (index, (address, place)) in frames.iter().zip(&places).enumerate() {
+        let _ = write!(message, "{index:>4}  {address:#018x}");
+        message.push(&[place.bytes(), b"\n"]);
+    }
+}
+
+/// Keeps a name from steering the terminal.
+struct Printable<'a>(&'a [u8]);
+
+impl core::fmt::Display for Printable<'_> {
+    fn fmt(&self, out: &mut core::fmt::Formatter) -> core::fmt::Result {
+        self.0.iter().try_for_each(|&byte| {
+            out.write_char(if byte == b' ' || byte.is_ascii_graphic() { byte as char } else { '?' })
+        })
+    }
+}
+
+fn print(stderr: c_int, message: &Message) {
+    if sys::poll(stderr, libc::POLLOUT, Deadline::after(TIME)).is_ok()
+        && sys::write(stderr, message.bytes()) == Err(libc::EPIPE)
+    {
+        sys::discard_signal(libc::SIGPIPE);
+    }
+}

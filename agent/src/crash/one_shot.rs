@@ -1,0 +1,113 @@
+//! Starts a collector for this one crash. libc's `fork` and `posix_spawn` take locks, so this uses `clone`.
+
+use super::{guard, socket};
+use crate::signals::{own::KernelAction, set::Set};
+use crate::sys::{self, Fd, syscall};
+use crate::text::{Path, Text};
+use crate::{arch, settings};
+use core::ffi::{c_char, c_int};
+use core::mem::MaybeUninit;
+use lastgasp_wire::places;
+
+const MOST_VARIABLES: usize = 128;
+/// An unlimited stack would change the layout of the collector's memory.
+const STACK_LIMIT: u64 = 8 << 20;
+
+#[repr(align(64))]
+struct ChildStack(#[expect(dead_code)] [u8; 64 << 10]);
+
+/// Returns the connection to it, which is already closed if it could not be run.
+pub fn spawn() -> sys::Result<Fd> {
+    let mut pair: [c_int; 2] = [0; 2];
+    // SAFETY: the kernel fills the pair.
+    unsafe { syscall!(SYS_socketpair, libc::AF_UNIX, libc::SOCK_STREAM | libc::SOCK_CLOEXEC, 0, pair.as_mut_ptr()) }?;
+    let [ours, theirs] = pair.map(|fd| Fd::adopt(fd as usize));
+    let mask = sys::change_mask(libc::SIG_SETMASK, Set::ALL);
+    let mut collector = 0;
+    // The collector is a grandchild, so that the program never finds it among its children.
+    let child = run_in_child(|| collector = run_in_child(|| become_collector(&theirs)).unwrap_or(0));
+    if let Ok(child) = child {
+        // SAFETY: no status is asked for.
+        let _ = unsafe { syscall!(SYS_wait4, child, 0, libc::__WALL, 0) };
+    }
+    sys::change_mask(libc::SIG_SETMASK, mask);
+    socket::allow_tracer(collector);
+    child.map(|_| ours)
+}
+
+/// The child shares this memory, and this thread waits until the child has exited or called `exec`.
+#[inline(never)]
+fn run_in_child(mut work: impl FnMut()) -> sys::Result<i32> {
+    let mut stack = MaybeUninit::<ChildStack>::uninit();
+    let top = stack.as_mut_ptr() as usize + size_of::<ChildStack>();
+    let (data, call) = guard::erase(&mut work);
+    // SAFETY: the stack and the closure last while this thread waits.
+    let clone = |exit_signal| {
+        sys::result(unsafe {
+            arch::clone((libc::CLONE_VM | libc::CLONE_VFORK | exit_signal) as usize, top, call, data)
+        })
+    };
+    // The program should get no SIGCHLD, but qemu-user can make no other kind of child.
+    clone(0).or_else(|_| clone(libc::SIGCHLD)).map(|pid| pid as i32)
+}
+
+fn become_collector(connection: &Fd) {
+    // SAFETY: it takes no pointers. Ctrl-C should not reach a collector that outlives the process.
+    let _ = unsafe { syscall!(SYS_setsid) };
+    for resource in [
+        libc::RLIMIT_AS,
+        libc::RLIMIT_DATA,
+        libc::RLIMIT_NOFILE,
+        libc::RLIMIT_FSIZE,
+        libc::RLIMIT_CPU,
+        libc::RLIMIT_NPROC,
+    ] {
+        let _ = sys::set_soft_limit(resource, libc::RLIM_INFINITY);
+    }
+    let _ = sys::set_soft_limit(libc::RLIMIT_STACK, STACK_LIMIT);
+    arrange_descriptors(connection.raw());
+    for signal in Set::ALL.signals() {
+        KernelAction::default().install(signal);
+    }
+    sys::change_mask(libc::SIG_SETMASK, Set::EMPTY);
+
+    let settings = settings::get();
+    if let Some(path) = settings.variable(places::COLLECTOR_VARIABLE) {
+        return execute(&[path]);
+    }
+    let agent = settings.agent_path();
+    if let Some(slash) = agent.iter().rposition(|&byte| byte == b'/') {
+        places::COLLECTOR_FILES.iter().for_each(|file| execute(&[&agent[..=slash], file.as_bytes()]));
+    }
+}
+
+/// Leaves the connection as stdin, nothing as stdout and stderr, and no others.
+fn arrange_descriptors(connection: c_int) {
+    // SAFETY: none takes a pointer but `openat`, whose path ends in NUL.
+    unsafe {
+        let _ = syscall!(SYS_dup3, connection, 0, 0);
+        let _ = sys::control(0, libc::F_SETFD, 0);
+        if syscall!(SYS_close_range, 1, u32::MAX, 0).is_err() {
+            let end = sys::limit(libc::RLIMIT_NOFILE).map_or(1024, |limit| limit.rlim_cur.min(1 << 16));
+            (1..end as c_int).for_each(sys::close);
+        }
+        for _ in 1..=2 {
+            let _ = syscall!(SYS_openat, libc::AT_FDCWD, c"/dev/null".as_ptr(), libc::O_WRONLY);
+        }
+    }
+}
+
+/// Returns only if it fails.
+fn execute(path: &[&[u8]]) {
+    let (Some(path), Some(command)) = (Path::join(path), Text::<16>::join(&[places::ONE_SHOT_COMMAND.as_bytes()]))
+    else {
+        return;
+    };
+    let arguments = [path.c_str().as_ptr(), command.c_str().as_ptr(), core::ptr::null()];
+    let mut environment = [core::ptr::null::<c_char>(); MOST_VARIABLES + 1];
+    for (slot, entry) in environment[..MOST_VARIABLES].iter_mut().zip(settings::get().environment()) {
+        *slot = entry.as_ptr().cast();
+    }
+    // SAFETY: each string ends in NUL, and each array in null.
+    let _ = unsafe { syscall!(SYS_execve, arguments[0], arguments.as_ptr(), environment.as_ptr()) };
+}

@@ -1,0 +1,191 @@
+//! Says what the agent knows of a crash, in order of worth.
+
+use super::stream::{MOST_DESCRIPTORS, Stream};
+use super::{Crash, guard, memory, proc::Proc, roll_call};
+use crate::signals::table::{self, Action};
+use crate::signals::{fault::Fault, set::Set};
+use crate::sys::{self, Fd, syscall};
+use crate::{arch, settings, unloaded};
+use lastgasp_wire::arch::CpuidLeaf;
+use lastgasp_wire::{self as wire, flag, kind, places, role};
+use zerocopy::{FromZeros, IntoBytes};
+
+const LIMITS: [u32; 7] = [
+    libc::RLIMIT_STACK,
+    libc::RLIMIT_AS,
+    libc::RLIMIT_DATA,
+    libc::RLIMIT_NOFILE,
+    libc::RLIMIT_NPROC,
+    libc::RLIMIT_CORE,
+    libc::RLIMIT_MEMLOCK,
+];
+
+/// Returns whether the collector was given the means to read the process's memory itself.
+pub(super) fn send_crash(stream: &mut Stream, crash: &Crash) -> bool {
+    let fault = crash.fault;
+    let shares_memory = !crash.has(flag::NOT_DUMPABLE);
+    stream.raw(
+        wire::StreamHeader {
+            magic: wire::MAGIC,
+            version: wire::VERSION,
+            machine: wire::arch::MACHINE,
+            crash_id: crash.id,
+        }
+        .as_bytes(),
+    );
+    stream.record(kind::SIGNAL, signal(crash).as_bytes());
+    send_thread(stream, crash, &describe_thread(fault), fault);
+    send_settings(stream);
+    if shares_memory {
+        memory::send_instruction(stream, fault);
+    }
+    let proc = Proc::find();
+    let can_read = stream.deadline.is_some() && send_descriptors(stream, crash, &proc);
+    send_cpu(stream);
+    if can_read {
+        memory::send_top_of_stack(stream, fault);
+    } else if shares_memory {
+        memory::send_essentials(stream, fault, &proc);
+    }
+    send_process(stream, &proc);
+    if shares_memory {
+        guard::run(|| send_environment(stream));
+    }
+    send_handlers(stream);
+    unloaded::each(|range, path| stream.pair(kind::UNLOADED_LIBRARY, range.as_bytes(), path));
+    // The rest is safely away before the riskiest step.
+    if stream.flush().is_ok() {
+        stream.record(kind::BACKTRACE, crash.backtrace.get(fault).as_bytes());
+    }
+    stream.record(kind::END, &[]);
+    can_read
+}
+
+pub(super) fn send_other_threads(stream: &mut Stream, crash: &Crash, can_read: bool) {
+    roll_call::call(&Proc::find(), |thread, stopped| {
+        send_thread(stream, crash, thread, stopped);
+        if !can_read && !crash.has(flag::NOT_DUMPABLE) {
+            memory::send_other_stack(stream, stopped.sp());
+        }
+    });
+    stream.record(kind::END, &[]);
+}
+
+fn signal(crash: &Crash) -> wire::Signal {
+    // SAFETY: the kernel wrote all of its bytes.
+    let info = unsafe { core::mem::transmute::<libc::siginfo_t, [u8; 128]>(*crash.fault.info()) };
+    wire::Signal {
+        info,
+        time: crash.time,
+        pid: sys::pid() as u32,
+        tid: sys::tid() as u32,
+        flags: crash.flags,
+        errno: crash.fault.errno,
+    }
+}
+
+/// The calling thread, as the signal found it.
+pub fn describe_thread(stopped: &Fault) -> wire::Thread {
+    let mut name = [0; 16];
+    // SAFETY: the kernel writes at most 16 bytes.
+    let _ = unsafe { syscall!(SYS_prctl, libc::PR_GET_NAME, name.as_mut_ptr()) };
+    wire::Thread { tid: sys::tid() as u64, name, context: arch::registers(stopped.context()) }
+}
+
+fn send_thread(stream: &mut Stream, crash: &Crash, thread: &wire::Thread, stopped: &Fault) {
+    if crash.has(flag::NOT_DUMPABLE) {
+        stream
+            .record(kind::THREAD, wire::Thread { context: arch::position_only(&thread.context), ..*thread }.as_bytes());
+    } else {
+        stream.record(kind::THREAD, thread.as_bytes());
+        stream.record(kind::EXTENDED_STATE, arch::extended_state(stopped.context()));
+    }
+}
+
+fn send_settings(stream: &mut Stream) {
+    let settings = settings::get();
+    if let Some(run) = settings.run_id() {
+        stream.record(kind::RUN_ID, run);
+    }
+    if let (Some(store), None) = (settings.variable(places::STORE_VARIABLE), settings.variable(places::SOCKET_VARIABLE))
+    {
+        stream.record(kind::WANTED_STORE, store);
+    }
+}
+
+/// Returns whether the memory was among them.
+fn send_descriptors(stream: &mut Stream, crash: &Crash, proc: &Proc) -> bool {
+    let shares = !crash.has(flag::NOT_DUMPABLE);
+    let memory = shares.then(|| proc.open("mem", 0).ok()).flatten();
+    let folder = shares.then(|| proc.open("", libc::O_DIRECTORY).ok()).flatten();
+    let root = shares.then(|| Fd::open(c"/", libc::O_PATH | libc::O_DIRECTORY).ok()).flatten();
+    let raw = |file: &Option<Fd>| file.as_ref().map(Fd::raw);
+    let (mut roles, mut fds, mut count) = ([0; MOST_DESCRIPTORS], [0; MOST_DESCRIPTORS], 0);
+    for (role, fd) in [
+        (role::PROC, raw(&folder)),
+        (role::MEMORY, raw(&memory)),
+        (role::ROOT, raw(&root)),
+        (role::STDERR, crash.stderr),
+    ] {
+        if let Some(fd) = fd {
+            (roles[count], fds[count]) = (role, fd);
+            count += 1;
+        }
+    }
+    if count > 0 {
+        stream.descriptors(&roles[..count], &fds[..count]);
+    }
+    memory.is_some()
+}
+
+fn send_cpu(stream: &mut Stream) {
+    let (mut leaves, mut count) = ([CpuidLeaf::new_zeroed(); 16], 0);
+    let mut cpu = wire::arch::Cpu::new_zeroed();
+    // A process can make CPUID fault.
+    guard::run(|| {
+        cpu = arch::describe_cpu(|leaf| {
+            leaves[count] = leaf;
+            count += 1;
+        });
+    });
+    stream.pair(kind::CPU, cpu.as_bytes(), leaves[..count].as_bytes());
+}
+
+fn send_process(stream: &mut Stream, proc: &Proc) {
+    for (name, kind) in [("maps", kind::MAPS), ("auxv", kind::AUXV), ("cmdline", kind::COMMAND_LINE)] {
+        proc.read(name, |piece| stream.record(kind, piece));
+    }
+    let mut path = [0; libc::PATH_MAX as usize];
+    if let Ok(executable) = proc.link("exe", &mut path) {
+        stream.record(kind::EXECUTABLE, executable);
+    }
+    if let Ok(directory) = sys::directory(&mut path) {
+        stream.record(kind::DIRECTORY, directory);
+    }
+    let limits = LIMITS.map(|resource| wire::Limit {
+        resource: resource.into(),
+        soft: sys::limit(resource).map_or(libc::RLIM_INFINITY, |limit| limit.rlim_cur),
+    });
+    stream.record(kind::LIMITS, limits.as_bytes());
+}
+
+fn send_environment(stream: &mut Stream) {
+    // SAFETY: it is guarded, and a NUL follows each entry.
+    unsafe {
+        for entry in settings::entries(settings::environ) {
+            stream.pieces(kind::ENVIRONMENT, core::slice::from_raw_parts(entry.as_ptr(), entry.len() + 1));
+        }
+    }
+}
+
+fn send_handlers(stream: &mut Stream) {
+    for signal in Set::CRASHES.signals() {
+        let action = Action::from_libc(&table::exchange(signal, None));
+        if action.has_handler() {
+            stream.record(
+                kind::HANDLER,
+                wire::Handler { signal: signal as u64, address: action.handler as u64 }.as_bytes(),
+            );
+        }
+    }
+}

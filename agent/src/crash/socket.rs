@@ -1,0 +1,79 @@
+//! Finds a daemon and connects to it.
+
+use crate::settings;
+use crate::sys::{self, Deadline, Fd, syscall};
+use crate::text::{Path, Text, decimal};
+use lastgasp_wire::places;
+
+/// Tries each socket that may have a daemon until `attempt` succeeds.
+pub fn each<T>(mut attempt: impl FnMut(&Path) -> Option<T>) -> Option<T> {
+    let mut at = |parts: &[&[u8]]| attempt(&Path::join(parts)?);
+    if let Some(path) = settings::get().variable(places::SOCKET_VARIABLE) {
+        return at(&[path]);
+    }
+    // A job often lacks the `XDG_RUNTIME_DIR` that its user's daemon has, or the other way round.
+    let user = decimal(sys::user());
+    let (before, after) = places::FALLBACK_SOCKET;
+    match settings::get().directory("XDG_RUNTIME_DIR") {
+        Some(runtime) => at(&[runtime, b"/", places::USER_SOCKET.as_bytes()]),
+        None => at(&[b"/run/user/", user.bytes(), b"/", places::USER_SOCKET.as_bytes()]),
+    }
+    .or_else(|| at(&[before.as_bytes(), user.bytes(), after.as_bytes()]))
+    .or_else(|| at(&[places::SYSTEM_SOCKET.as_bytes()]))
+}
+
+/// Refuses a listener that is neither this user nor root, before anything has been sent.
+pub fn connect(path: &Path, deadline: Deadline) -> sys::Result<Fd> {
+    // SAFETY: it takes no pointers.
+    let socket = Fd::adopt(unsafe { syscall!(SYS_socket, libc::AF_UNIX, libc::SOCK_STREAM | libc::SOCK_CLOEXEC, 0) }?);
+    match Text::join(&[path.bytes()]) {
+        Some(short) => connect_to(&socket, &short, deadline)?,
+        None => {
+            let file = Fd::open(path.c_str(), libc::O_PATH)?;
+            let short = Text::format(format_args!("/proc/thread-self/fd/{}", file.raw())).ok_or(libc::ENAMETOOLONG)?;
+            connect_to(&socket, &short, deadline)?;
+        }
+    }
+    let mut peer = libc::ucred { pid: 0, uid: u32::MAX, gid: 0 };
+    let mut length = size_of_val(&peer) as libc::socklen_t;
+    // SAFETY: the kernel writes at most `length` bytes.
+    unsafe {
+        syscall!(SYS_getsockopt, socket.raw(), libc::SOL_SOCKET, libc::SO_PEERCRED, &raw mut peer, &raw mut length)
+    }?;
+    if peer.uid != 0 && peer.uid != sys::user() {
+        return Err(libc::EACCES);
+    }
+    allow_tracer(peer.pid);
+    Ok(socket)
+}
+
+/// Yama lets only ancestors trace a process, unless it names another.
+pub fn allow_tracer(pid: i32) {
+    // SAFETY: it takes no pointers.
+    let _ = unsafe { syscall!(SYS_prctl, libc::PR_SET_PTRACER, pid) };
+}
+
+fn connect_to(socket: &Fd, path: &Text<108>, deadline: Deadline) -> sys::Result<()> {
+    let mut address = libc::sockaddr_un { sun_family: libc::AF_UNIX as u16, sun_path: [0; 108] };
+    address.sun_path.iter_mut().zip(path.bytes()).for_each(|(to, &from)| *to = from as _);
+    loop {
+        // A full backlog cannot be polled for, but the wait for it obeys the timeout for sending. Zero would mean none.
+        let left = deadline.left().ok_or(libc::ETIMEDOUT)?;
+        let timeout = libc::timeval { tv_sec: left.as_secs() as i64, tv_usec: left.subsec_micros().max(1).into() };
+        // SAFETY: the kernel only reads them.
+        let result = unsafe {
+            syscall!(
+                SYS_setsockopt,
+                socket.raw(),
+                libc::SOL_SOCKET,
+                libc::SO_SNDTIMEO,
+                &raw const timeout,
+                size_of_val(&timeout)
+            )?;
+            syscall!(SYS_connect, socket.raw(), &raw const address, size_of_val(&address))
+        };
+        if result != Err(libc::EINTR) {
+            return result.map(drop);
+        }
+    }
+}

@@ -1,0 +1,73 @@
+//! Leaves the stream in a store, for the next command or daemon to find.
+
+use super::stream::{Buffer, Stream};
+use super::{Crash, records};
+use crate::settings;
+use crate::sys::{self, Fd, syscall};
+use crate::text::{Path, Text, decimal};
+use core::ffi::CStr;
+use lastgasp_wire::places;
+
+/// False if no store could be written.
+pub(super) fn write(crash: &Crash) -> bool {
+    let limit = sys::set_soft_limit(libc::RLIMIT_FSIZE, libc::RLIM_INFINITY);
+    let write_in = |store: Option<Fd>| store.is_some_and(|store| write_in(crash, &store).is_ok());
+    let written =
+        write_in(usual_store()) || places::FALLBACK_STORES.iter().any(|prefix| write_in(fallback_store(prefix)));
+    if let Ok(limit) = limit {
+        let _ = sys::set_soft_limit(libc::RLIMIT_FSIZE, limit);
+    }
+    written
+}
+
+fn usual_store() -> Option<Fd> {
+    let settings = settings::get();
+    let name = places::USER_STORE.as_bytes();
+    let path = match (settings.variable(places::STORE_VARIABLE), settings.directory("XDG_STATE_HOME")) {
+        (Some(store), _) => Path::join(&[store]),
+        (None, Some(state)) => Path::join(&[state, b"/", name]),
+        (None, None) => {
+            Path::join(&[settings.directory("HOME")?, b"/", places::DEFAULT_STATE_HOME.as_bytes(), b"/", name])
+        }
+    }?;
+    let root = Fd::open(c"/", libc::O_PATH).ok()?;
+    let mut names = path.bytes().split(|&byte| byte == b'/').filter(|name| !name.is_empty());
+    names.try_fold(root, |parent, name| enter(parent.raw(), Text::<256>::join(&[name])?.c_str(), 0).ok())
+}
+
+/// Anyone can make a folder of this name, so it counts only if it is the user's own and private.
+fn fallback_store(prefix: &str) -> Option<Fd> {
+    let path = Text::<64>::join(&[prefix.as_bytes(), decimal(sys::user()).bytes()])?;
+    let store = enter(libc::AT_FDCWD, path.c_str(), libc::O_NOFOLLOW).ok()?;
+    sys::status(store.raw())
+        .is_ok_and(|status| status.st_uid == sys::user() && status.st_mode & 0o777 == 0o700)
+        .then_some(store)
+}
+
+/// Opens a folder, making it first if need be.
+fn enter(parent: i32, name: &CStr, flags: i32) -> sys::Result<Fd> {
+    let open = || Fd::open_at(parent, name, libc::O_PATH | libc::O_DIRECTORY | flags);
+    open().or_else(|_| {
+        // SAFETY: the name ends in NUL.
+        let _ = unsafe { syscall!(SYS_mkdirat, parent, name.as_ptr(), 0o700) };
+        open()
+    })
+}
+
+fn write_in(crash: &Crash, store: &Fd) -> sys::Result<()> {
+    let text = |parts: &[&[u8]]| Text::<32>::join(parts).ok_or(libc::ENAMETOOLONG);
+    let spool = enter(store.raw(), text(&[places::SPOOL.as_bytes()])?.c_str(), 0)?;
+    let partial = text(&[&crash.name(), places::SPOOL_PARTIAL_SUFFIX.as_bytes()])?;
+    let whole = text(&[&crash.name(), places::SPOOL_SUFFIX.as_bytes()])?;
+    let file = Fd::open_at(spool.raw(), partial.c_str(), libc::O_WRONLY | libc::O_CREAT | libc::O_EXCL)?;
+    // SAFETY: it takes no pointers.
+    let _ = unsafe { syscall!(SYS_flock, file.raw(), libc::LOCK_EX | libc::LOCK_NB) };
+    let mut buffer = Buffer::uninit();
+    let mut stream = Stream::new(&file, None, &mut buffer);
+    records::send_crash(&mut stream, crash);
+    // After an error the part that was written stays, since it still makes a report.
+    stream.flush()?;
+    // SAFETY: both names end in NUL.
+    unsafe { syscall!(SYS_renameat, spool.raw(), partial.c_str().as_ptr(), spool.raw(), whole.c_str().as_ptr()) }
+        .map(drop)
+}

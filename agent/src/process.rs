@@ -1,0 +1,40 @@
+//! Which process the agent's memory belongs to.
+
+use crate::{crash, local, sys};
+use core::sync::atomic::{AtomicBool, AtomicI32, Ordering::Relaxed};
+
+static OWNER: AtomicI32 = AtomicI32::new(0);
+static FORKED: AtomicBool = AtomicBool::new(false);
+
+pub fn start() {
+    OWNER.store(sys::pid(), Relaxed);
+    // SAFETY: the agent is never unloaded.
+    unsafe { libc::pthread_atfork(None, None, Some(after_fork)) };
+}
+
+extern "C" fn after_fork() {
+    OWNER.store(sys::pid(), Relaxed);
+    FORKED.store(true, Relaxed);
+    // A handler that forks a helper has not made the helper crash.
+    local::get().forwarded.set(core::ptr::null());
+    crash::turn::reset();
+}
+
+/// Whether the agent has started and is not disabled.
+pub fn is_watched() -> bool {
+    OWNER.load(Relaxed) != 0
+}
+
+/// False in a child of `vfork`, whose writes would change its parent.
+pub fn owns_memory() -> bool {
+    OWNER.load(Relaxed) == sys::pid()
+}
+
+pub fn is_forked() -> bool {
+    FORKED.load(Relaxed) || !owns_memory()
+}
+
+/// The first process of a PID namespace ignores signals that are sent to it, and takes all the others with it.
+pub fn is_init() -> bool {
+    sys::pid() == 1
+}

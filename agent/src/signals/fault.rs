@@ -1,0 +1,89 @@
+//! A signal as the kernel delivered it.
+
+use super::set::Set;
+use crate::{arch, next, sys};
+use core::ffi::c_int;
+use libc::{siginfo_t, ucontext_t};
+
+/// Points into a signal frame, and is used only while that frame's handler runs.
+#[derive(Clone, Copy)]
+pub struct Fault {
+    info: *const siginfo_t,
+    context: *mut ucontext_t,
+    pub errno: c_int,
+}
+
+impl Fault {
+    /// # Safety
+    /// Both pointers stay valid for as long as the result, or a copy, is used.
+    pub unsafe fn new(info: *const siginfo_t, context: *mut ucontext_t) -> Self {
+        Self { info, context, errno: sys::errno().get() }
+    }
+
+    /// # Safety
+    /// As for `new`.
+    pub unsafe fn with_info(self, info: *const siginfo_t) -> Self {
+        Self { info, ..self }
+    }
+
+    pub fn info(&self) -> &siginfo_t {
+        // SAFETY: `new`'s promise.
+        unsafe { &*self.info }
+    }
+
+    pub fn context(&self) -> &ucontext_t {
+        // SAFETY: `new`'s promise.
+        unsafe { &*self.context }
+    }
+
+    /// Changes what the thread goes back to.
+    pub fn edit_context<T>(&self, edit: impl FnOnce(&mut ucontext_t) -> T) -> T {
+        // SAFETY: `new`'s promise; only this thread touches its frame.
+        edit(unsafe { &mut *self.context })
+    }
+
+    pub fn signal(&self) -> c_int {
+        self.info().si_signo
+    }
+
+    pub fn address(&self) -> usize {
+        // SAFETY: every member of the union is plain data.
+        unsafe { self.info().si_addr() as usize }
+    }
+
+    pub fn pc(&self) -> usize {
+        arch::pc(self.context())
+    }
+
+    pub fn sp(&self) -> usize {
+        arch::sp(self.context())
+    }
+
+    /// The mask that the thread had when the signal arrived.
+    pub fn mask(&self) -> Set {
+        Set::read(&self.context().uc_sigmask)
+    }
+
+    /// Whether it came from `kill`, `raise` or the like, and not from an instruction.
+    pub fn was_sent(&self) -> bool {
+        self.info().si_code <= 0
+    }
+
+    pub fn was_sent_by_self(&self) -> bool {
+        // SAFETY: every member of the union is plain data.
+        self.was_sent() && unsafe { self.info().si_pid() } == sys::pid()
+    }
+
+    /// Whether `abort` raised it, and so will end the process whatever a handler does before returning.
+    pub fn is_abort(&self) -> bool {
+        // The frames of `raise` are this small, and `abort` calls it this early, in every glibc from 2.17.
+        const RAISE_WORDS: usize = 48;
+        const ABORT_SIZE: usize = 0x180;
+        let abort = next::abort() as usize;
+        let slots = (0..RAISE_WORDS).map(|index| (self.sp() & !7) + index * size_of::<usize>());
+        self.signal() == libc::SIGABRT
+            && self.was_sent_by_self()
+            // SAFETY: the word was just found readable.
+            && slots.take_while(|&slot| sys::is_readable(slot)).any(|slot| (abort + 1..abort + ABORT_SIZE).contains(&unsafe { *(slot as *const usize) }))
+    }
+}

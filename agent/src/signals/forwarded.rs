@@ -1,0 +1,123 @@
+//! The faults that handlers of the program's are working on. If the process ends meanwhile, the first is the crash.
+
+use super::{fault::Fault, set::Set};
+use crate::{arch, local, next, sys};
+use core::ffi::{c_int, c_void};
+
+/// A handler is taken to have been left if the stack pointer is further below its frame than this.
+const DEEPEST_HANDLER: usize = 8 << 20;
+const SEAL: usize = 0x5a17_c3d2_9e4b_7081;
+
+/// Lies on the stack, just above the handler's own frames.
+pub struct Forwarded {
+    /// Shows that the memory has not been reused since a handler left by a way that the agent does not see.
+    seal: usize,
+    outer: *const Forwarded,
+    outer_hidden: Set,
+    pub fault: Fault,
+    pub handler: usize,
+}
+
+/// The last fault whose handler returned. A signal that the handler raised arrives next, at the same place.
+#[derive(Clone, Copy)]
+pub struct Returned {
+    place: (usize, usize),
+    pub info: libc::siginfo_t,
+}
+
+/// Runs `call`, which calls `handler`, with the fault on record.
+pub fn during(fault: Fault, handler: usize, call: impl FnOnce()) {
+    let local = local::get();
+    let mut record =
+        Forwarded { seal: 0, outer: local.forwarded.get(), outer_hidden: local.hidden.get(), fault, handler };
+    let address = &raw mut record;
+    // SAFETY: the record is this frame's own. The writes are volatile because only a signal handler may read them.
+    unsafe {
+        (&raw mut (*address).seal).write_volatile(address as usize ^ SEAL);
+        local.forwarded.set(address);
+        call();
+        leave(&*address);
+        (&raw mut (*address).seal).write_volatile(0);
+    }
+    if !fault.was_sent() {
+        note(&fault);
+    }
+}
+
+/// Keeps the fault's details for when its frame has gone.
+pub fn note(fault: &Fault) {
+    local::get().returned.set(Returned { place: (fault.pc(), fault.sp()), info: *fault.info() });
+}
+
+fn leave(record: &Forwarded) {
+    local::get().forwarded.set(record.outer);
+    local::get().hidden.set(record.outer_hidden);
+}
+
+/// The record at `address`, unless its memory has gone to another use.
+fn intact(address: *const Forwarded) -> Option<&'static Forwarded> {
+    let is_near = (address as usize).wrapping_sub(arch::current_sp()) < sys::PAGE;
+    // SAFETY: the memory is readable, and the seal shows that it still holds the record.
+    unsafe {
+        (!address.is_null()
+            && (is_near || sys::is_readable(address as usize))
+            && (*address).seal == address as usize ^ SEAL)
+            .then(|| &*address)
+    }
+}
+
+/// The innermost fault whose handler is running at `sp`. Those whose handlers are not are forgotten.
+pub fn innermost(sp: usize) -> Option<&'static Forwarded> {
+    let local = local::get();
+    while !local.forwarded.get().is_null() {
+        match intact(local.forwarded.get()) {
+            Some(record) if (local.forwarded.get() as usize).wrapping_sub(sp) < DEEPEST_HANDLER => return Some(record),
+            Some(record) => leave(record),
+            None => {
+                local.forwarded.set(core::ptr::null());
+                local.hidden.set(Set::EMPTY);
+            }
+        }
+    }
+    None
+}
+
+pub fn first_fault(sp: usize) -> Option<Fault> {
+    core::iter::successors(innermost(sp), |record| intact(record.outer)).last().map(|record| record.fault)
+}
+
+/// The details of the fault, if `raised` is only what its handler raised before returning.
+pub fn cause_of(raised: &Fault) -> Option<libc::siginfo_t> {
+    let returned = local::get().returned.get();
+    (returned.place == (raised.pc(), raised.sp()) && raised.was_sent_by_self()).then_some(returned.info)
+}
+
+/// Called by the unwinder for the frame under a handler, when an exception or `pthread_exit` leaves it.
+pub extern "C" fn personality(_version: c_int, actions: c_int) -> c_int {
+    const CLEANUP_PHASE: c_int = 2;
+    const CONTINUE_UNWIND: c_int = 8;
+    if actions & CLEANUP_PHASE != 0
+        && let Some(record) = intact(local::get().forwarded.get())
+    {
+        leave(record);
+    }
+    CONTINUE_UNWIND
+}
+
+macro_rules! jumps {
+    ($($name:ident => $next:ident),*) => {$(
+        /// A handler that jumps out has recovered.
+        #[unsafe(no_mangle)]
+        unsafe extern "C" fn $name(buffer: *mut c_void, value: c_int) {
+            // SAFETY: the caller's arguments.
+            unsafe {
+                if !local::get().forwarded.get().is_null() {
+                    innermost(arch::jump_target(buffer));
+                }
+                next::$next()(buffer, value)
+            }
+        }
+    )*};
+}
+// In glibc the first three are one function.
+jumps!(siglongjmp => siglongjmp, longjmp => siglongjmp, _longjmp => siglongjmp, __longjmp_chk => __longjmp_chk);

@@ -1,0 +1,108 @@
+//! The signals that the agent sends to its own process, marked so that they never reach the program.
+
+use super::fault::Fault;
+use crate::sys::{self, syscall};
+use crate::{arch, next};
+use core::ffi::c_int;
+use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use core::time::Duration;
+
+/// glibc's `SIGSETXID`, which it lets no program block, handle or wait for.
+pub const SIGNAL: c_int = 33;
+
+/// glibc's handler of [`SIGNAL`].
+static DISPLACED: AtomicUsize = AtomicUsize::new(libc::SIG_DFL);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(usize)]
+pub enum Purpose {
+    RollCall = 0x6c61_7374_6761_7300,
+    GuardExpired,
+    Watchdog,
+}
+
+impl Purpose {
+    pub fn of(fault: &Fault) -> Option<Self> {
+        // SAFETY: every member of the union is plain data.
+        let value = unsafe { fault.info().si_value().sival_ptr } as usize;
+        let is_queued = matches!(fault.info().si_code, libc::SI_QUEUE | libc::SI_TIMER);
+        [Self::RollCall, Self::GuardExpired, Self::Watchdog]
+            .into_iter()
+            .find(|&purpose| is_queued && purpose as usize == value)
+    }
+
+    pub fn send(self, thread: i32) -> sys::Result<usize> {
+        let mut words = [0usize; 16];
+        words[3] = self as usize;
+        // SAFETY: `siginfo_t` is 128 plain bytes, with `si_value` as the fourth word.
+        let mut info: libc::siginfo_t = unsafe { core::mem::transmute(words) };
+        (info.si_signo, info.si_code) = (SIGNAL, libc::SI_QUEUE);
+        sys::queue_signal(thread, &info)
+    }
+}
+
+/// The kernel's `struct sigaction`.
+#[derive(Default)]
+#[repr(C)]
+pub struct KernelAction {
+    handler: usize,
+    flags: u64,
+    restorer: usize,
+    mask: u64,
+}
+
+impl KernelAction {
+    pub fn install(&self, signal: c_int) -> Self {
+        let mut old = Self::default();
+        // SAFETY: both have the kernel's layout.
+        let _ = unsafe { syscall!(SYS_rt_sigaction, signal, &raw const *self, &raw mut old, size_of::<u64>()) };
+        old
+    }
+}
+
+/// Starts handling [`SIGNAL`], for good: one may still be pending when its purpose is over.
+pub fn listen() {
+    const SA_RESTORER: u64 = 0x0400_0000;
+    let entry = arch::signal_entry as *const () as usize;
+    // SAFETY: zeroes are a valid action, which the call fills.
+    let restorer = unsafe {
+        let mut model: libc::sigaction = core::mem::zeroed();
+        next::__sigaction()(libc::SIGSEGV, core::ptr::null(), &mut model);
+        model.sa_restorer.map_or(0, |restorer| restorer as usize)
+    };
+    let flags = (libc::SA_SIGINFO | libc::SA_RESTART | libc::SA_ONSTACK) as u64 | SA_RESTORER;
+    let old = KernelAction { handler: entry, flags, restorer, mask: !0 }.install(SIGNAL);
+    if old.handler != entry {
+        DISPLACED.store(old.handler, Relaxed);
+    }
+}
+
+pub fn displaced_handler() -> Option<usize> {
+    Some(DISPLACED.load(Relaxed)).filter(|&handler| handler > libc::SIG_IGN)
+}
+
+/// Sends [`SIGNAL`] to the calling thread once, unless it is cancelled first.
+pub struct Timer(c_int);
+
+impl Timer {
+    pub fn start(purpose: Purpose, time: Duration) -> sys::Result<Self> {
+        listen();
+        let setting = libc::itimerspec { it_interval: sys::timespec(Duration::ZERO), it_value: sys::timespec(time) };
+        let mut id: c_int = 0;
+        // SAFETY: zeroes are a valid event, and the kernel writes only the id.
+        unsafe {
+            let mut event: libc::sigevent = core::mem::zeroed();
+            event.sigev_value.sival_ptr = purpose as usize as *mut _;
+            (event.sigev_signo, event.sigev_notify, event.sigev_notify_thread_id) =
+                (SIGNAL, libc::SIGEV_THREAD_ID, sys::tid());
+            syscall!(SYS_timer_create, libc::CLOCK_MONOTONIC, &raw const event, &raw mut id)?;
+            syscall!(SYS_timer_settime, id, 0, &raw const setting, 0)?;
+        }
+        Ok(Self(id))
+    }
+
+    pub fn cancel(self) {
+        // SAFETY: it takes no pointers.
+        let _ = unsafe { syscall!(SYS_timer_delete, self.0) };
+    }
+}

@@ -1,0 +1,78 @@
+//! Sets of signals.
+
+use core::ffi::c_int;
+use core::ops::{BitAnd, BitOr, Sub};
+use libc::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP, sigset_t};
+
+/// The kernel's `sigset_t`, which is the first word of libc's.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(transparent)]
+pub struct Set(pub u64);
+
+impl Set {
+    pub const EMPTY: Self = Self(0);
+    pub const ALL: Self = Self(!0);
+    /// What an instruction can raise. Blocked, each kills the process without running a handler.
+    pub const FAULTS: Self = Self::of(&[SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP]);
+    pub const CRASHES: Self = Self(Self::FAULTS.0 | Self::of(&[SIGABRT, SIGSYS]).0);
+
+    /// Numbers that are not signals are left out.
+    pub const fn of(signals: &[c_int]) -> Self {
+        match signals {
+            [] => Self::EMPTY,
+            [signal @ 1..=64, rest @ ..] => Self(1 << (*signal - 1) | Self::of(rest).0),
+            [_, rest @ ..] => Self::of(rest),
+        }
+    }
+
+    pub fn has(self, signal: c_int) -> bool {
+        self.meets(Self::of(&[signal]))
+    }
+
+    pub fn meets(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+
+    pub fn signals(self) -> impl Iterator<Item = c_int> {
+        (1..=64).filter(move |&signal| self.has(signal))
+    }
+
+    pub fn read(set: &sigset_t) -> Self {
+        // SAFETY: a `sigset_t` is an array of words.
+        unsafe { core::ptr::from_ref(set).cast::<Self>().read() }
+    }
+
+    /// Writes the first word alone: in a signal's context, the rest of libc's type overlaps the `siginfo_t`.
+    pub fn write(self, set: &mut sigset_t) {
+        // SAFETY: a `sigset_t` is an array of words.
+        unsafe { core::ptr::from_mut(set).cast::<Self>().write(self) }
+    }
+
+    pub fn to_libc(self) -> sigset_t {
+        // SAFETY: zeroes are the empty set.
+        let mut set = unsafe { core::mem::zeroed() };
+        self.write(&mut set);
+        set
+    }
+}
+
+impl BitOr for Set {
+    type Output = Self;
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+impl BitAnd for Set {
+    type Output = Self;
+    fn bitand(self, other: Self) -> Self {
+        Self(self.0 & other.0)
+    }
+}
+
+impl Sub for Set {
+    type Output = Self;
+    fn sub(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
+    }
+}

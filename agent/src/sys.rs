@@ -1,0 +1,236 @@
+//! System calls made directly. libc's wrappers set `errno`, act on a pending cancellation, and can be interposed.
+
+use crate::signals::set::Set;
+use core::ffi::{CStr, c_int};
+use core::sync::atomic::AtomicU32;
+use core::time::Duration;
+
+/// The error is an `errno` value.
+pub type Result<T> = core::result::Result<T, c_int>;
+
+pub const PAGE: usize = 4096;
+
+/// Makes a system call, which is unsafe.
+macro_rules! syscall {
+    ($name:ident $(, $argument:expr)*) => {
+        $crate::sys::call(libc::$name, [$($argument as usize),*])
+    };
+}
+pub(crate) use syscall;
+
+/// # Safety
+/// The arguments are what the call requires.
+#[inline(always)]
+pub unsafe fn call<const N: usize>(number: i64, given: [usize; N]) -> Result<usize> {
+    let arguments = core::array::from_fn(|index| given.get(index).copied().unwrap_or(0));
+    // SAFETY: the caller's promise.
+    result(unsafe { crate::arch::syscall(number, arguments) })
+}
+
+pub fn result(returned: i64) -> Result<usize> {
+    match returned {
+        error @ -4095..0 => Err(-error as c_int),
+        value => Ok(value as usize),
+    }
+}
+
+pub fn pid() -> i32 {
+    // SAFETY: it takes no arguments.
+    unsafe { syscall!(SYS_getpid) }.unwrap_or(0) as i32
+}
+
+pub fn tid() -> i32 {
+    // SAFETY: it takes no arguments.
+    unsafe { syscall!(SYS_gettid) }.unwrap_or(0) as i32
+}
+
+pub fn user() -> u32 {
+    // SAFETY: it takes no arguments.
+    unsafe { syscall!(SYS_geteuid) }.unwrap_or(usize::MAX) as u32
+}
+
+pub fn errno() -> &'static core::cell::Cell<c_int> {
+    // SAFETY: `errno` lasts as long as the thread, and the reference cannot be sent to another.
+    unsafe { &*libc::__errno_location().cast() }
+}
+
+/// Returns the previous mask.
+pub fn change_mask(how: c_int, set: Set) -> Set {
+    let mut old = Set::EMPTY;
+    // SAFETY: both sets have the kernel's size.
+    let _ = unsafe { syscall!(SYS_rt_sigprocmask, how, &raw const set, &raw mut old, size_of::<Set>()) };
+    old
+}
+
+/// Whether the eight bytes at `address` can be read. The kernel copies the set before it finds `how` invalid.
+pub fn is_readable(address: usize) -> bool {
+    // SAFETY: the call fails either way, and changes nothing.
+    address != 0 && unsafe { syscall!(SYS_rt_sigprocmask, -1i32, address, 0, size_of::<Set>()) } != Err(libc::EFAULT)
+}
+
+/// Sends a signal with the given details to a thread of this process.
+pub fn queue_signal(thread: i32, info: &libc::siginfo_t) -> Result<usize> {
+    // SAFETY: the kernel only reads `info`.
+    unsafe { syscall!(SYS_rt_tgsigqueueinfo, pid(), thread, info.si_signo, &raw const *info) }
+}
+
+/// Takes back a blocked signal that one of the agent's own calls raised.
+pub fn discard_signal(signal: c_int) {
+    let (set, now) = (Set::of(&[signal]), timespec(Duration::ZERO));
+    // SAFETY: the kernel only reads them.
+    let _ = unsafe { syscall!(SYS_rt_sigtimedwait, &raw const set, 0, &raw const now, size_of::<Set>()) };
+}
+
+/// Sets the thread's alternate stack if one is given, and returns the previous one.
+pub fn alternate_stack(new: Option<&libc::stack_t>) -> Result<libc::stack_t> {
+    let mut old = NO_STACK;
+    // SAFETY: both are null or valid.
+    unsafe { syscall!(SYS_sigaltstack, new.map_or(core::ptr::null(), core::ptr::from_ref), &raw mut old) }.map(|_| old)
+}
+
+pub const NO_STACK: libc::stack_t =
+    libc::stack_t { ss_sp: core::ptr::null_mut(), ss_flags: libc::SS_DISABLE, ss_size: 0 };
+
+pub fn limit(resource: u32) -> Result<libc::rlimit> {
+    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: the kernel fills `limit`.
+    unsafe { syscall!(SYS_prlimit64, 0, resource, 0, &raw mut limit) }.map(|_| limit)
+}
+
+/// Sets a soft limit, as far as the hard one allows, and returns the previous value.
+pub fn set_soft_limit(resource: u32, wanted: u64) -> Result<u64> {
+    let old = limit(resource)?;
+    let new = libc::rlimit { rlim_cur: wanted.min(old.rlim_max), ..old };
+    // SAFETY: the kernel only reads `new`.
+    unsafe { syscall!(SYS_prlimit64, 0, resource, &raw const new, 0) }.map(|_| old.rlim_cur)
+}
+
+pub fn clock(id: libc::clockid_t) -> Duration {
+    let mut time = timespec(Duration::ZERO);
+    // SAFETY: the kernel fills `time`.
+    let _ = unsafe { syscall!(SYS_clock_gettime, id, &raw mut time) };
+    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
+}
+
+pub fn timespec(time: Duration) -> libc::timespec {
+    libc::timespec { tv_sec: time.as_secs() as i64, tv_nsec: time.subsec_nanos().into() }
+}
+
+/// Absolute, since ptrace and signals restart a wait.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Deadline(Duration);
+
+impl Deadline {
+    pub fn after(time: Duration) -> Self {
+        Self(clock(libc::CLOCK_MONOTONIC) + time)
+    }
+
+    pub fn later_by(self, time: Duration) -> Self {
+        Self(self.0 + time)
+    }
+
+    /// `None` once it has passed.
+    pub fn left(self) -> Option<Duration> {
+        self.0.checked_sub(clock(libc::CLOCK_MONOTONIC))
+    }
+}
+
+/// Sleeps while `word` holds `value`, perhaps not for long. False once the deadline has passed.
+pub fn wait(word: &AtomicU32, value: u32, deadline: Deadline) -> bool {
+    let Some(left) = deadline.left().map(timespec) else { return false };
+    // SAFETY: the kernel only reads them.
+    let _ = unsafe {
+        syscall!(SYS_futex, word.as_ptr(), libc::FUTEX_WAIT | libc::FUTEX_PRIVATE_FLAG, value, &raw const left)
+    };
+    true
+}
+
+pub fn wake(word: *const AtomicU32) {
+    // SAFETY: the kernel uses only the address.
+    let _ = unsafe { syscall!(SYS_futex, word, libc::FUTEX_WAKE | libc::FUTEX_PRIVATE_FLAG, i32::MAX) };
+}
+
+/// Waits until the descriptor is ready for `events`, or has failed.
+pub fn poll(fd: c_int, events: i16, deadline: Deadline) -> Result<()> {
+    loop {
+        let mut left = timespec(deadline.left().unwrap_or_default());
+        let mut entry = libc::pollfd { fd, events, revents: 0 };
+        // SAFETY: one entry and a timeout, both writable.
+        match unsafe { syscall!(SYS_ppoll, &raw mut entry, 1, &raw mut left, 0, 0) } {
+            Ok(0) => return Err(libc::ETIMEDOUT),
+            Err(libc::EINTR) => {}
+            result => return result.map(drop),
+        }
+    }
+}
+
+pub fn write(fd: c_int, bytes: &[u8]) -> Result<usize> {
+    // SAFETY: the kernel only reads the slice.
+    unsafe { syscall!(SYS_write, fd, bytes.as_ptr(), bytes.len()) }
+}
+
+pub fn close(fd: c_int) {
+    // SAFETY: it takes no pointers.
+    let _ = unsafe { syscall!(SYS_close, fd) };
+}
+
+pub fn control(fd: c_int, command: c_int, argument: c_int) -> Result<c_int> {
+    // SAFETY: the agent uses only commands that take an integer.
+    unsafe { syscall!(SYS_fcntl, fd, command, argument) }.map(|value| value as c_int)
+}
+
+pub fn status(fd: c_int) -> Result<libc::stat> {
+    let mut status = core::mem::MaybeUninit::<libc::stat>::uninit();
+    // SAFETY: on success the kernel has filled it.
+    unsafe { syscall!(SYS_fstat, fd, status.as_mut_ptr()).map(|_| status.assume_init()) }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct FileId(u64, u64);
+
+impl FileId {
+    pub fn of(status: &libc::stat) -> Self {
+        Self(status.st_dev, status.st_ino)
+    }
+}
+
+pub fn directory(buffer: &mut [u8]) -> Result<&[u8]> {
+    // SAFETY: the kernel writes within the slice.
+    let length = unsafe { syscall!(SYS_getcwd, buffer.as_mut_ptr(), buffer.len()) }?;
+    Ok(&buffer[..length.saturating_sub(1)])
+}
+
+/// A descriptor of the agent's own.
+pub struct Fd(c_int);
+
+impl Fd {
+    /// Keeps off the standard descriptors, which a program that closed them may still be writing to.
+    pub fn adopt(fd: usize) -> Self {
+        let fd = Self(fd as c_int);
+        if fd.0 > libc::STDERR_FILENO { fd } else { control(fd.0, libc::F_DUPFD_CLOEXEC, 3).map_or(fd, Self) }
+    }
+
+    pub fn open(path: &CStr, flags: c_int) -> Result<Self> {
+        Self::open_at(libc::AT_FDCWD, path, flags)
+    }
+
+    pub fn open_at(folder: c_int, path: &CStr, flags: c_int) -> Result<Self> {
+        // SAFETY: the path ends in NUL.
+        unsafe { syscall!(SYS_openat, folder, path.as_ptr(), flags | libc::O_CLOEXEC, 0o600) }.map(Self::adopt)
+    }
+
+    pub fn raw(&self) -> c_int {
+        self.0
+    }
+
+    pub fn read(&self, buffer: &mut [u8]) -> Result<usize> {
+        // SAFETY: the kernel writes within the slice.
+        unsafe { syscall!(SYS_read, self.0, buffer.as_mut_ptr(), buffer.len()) }
+    }
+}
+
+impl Drop for Fd {
+    fn drop(&mut self) {
+        close(self.0);
+    }
+}

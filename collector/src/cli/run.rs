@@ -1,0 +1,100 @@
+//! `lastgasp run`
+
+mod inherited;
+mod program;
+
+use super::say;
+use crate::install;
+use anyhow::bail;
+use lastgasp_wire::places;
+use nix::errno::Errno;
+use nix::sys::signal::Signal;
+use program::Obstacle;
+use std::ffi::{CString, OsStr, OsString};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::Path;
+use std::{env, process};
+
+const EXAMPLES: &str = "\
+Examples:
+  lastgasp run -- python train.py
+  lastgasp run --snap-on SIGUSR2 -- julia solve.jl     `kill -USR2 PID` then reports where it is";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// Report on the process whenever it gets this signal, and let it go on
+    #[arg(long, value_name = "SIGNAL", value_parser = snap_signal)]
+    snap_on: Option<Signal>,
+    /// The program and its arguments
+    #[arg(required = true, trailing_var_arg = true)]
+    command: Vec<OsString>,
+}
+
+/// Becomes the command, so that its status, signals and job control are its own.
+pub fn run(args: Args) -> anyhow::Result<()> {
+    let name = Path::new(&args.command[0]).display();
+    let obstacle = program::obstacle(&args.command[0]);
+    if let Some(obstacle) = obstacle {
+        say(format_args!(
+            "{name} {obstacle}, so its crashes will not be reported; `lastgasp import` reads a core file"
+        ));
+    }
+    // The loader of a foreign program would complain of the agent. The other kinds ignore it, and may start programs that do not.
+    if !matches!(obstacle, Some(Obstacle::Foreign | Obstacle::Musl)) {
+        for (variable, value) in agent_environment(args.snap_on)? {
+            // SAFETY: this is the only thread. `Command` would sort the whole environment.
+            unsafe { env::set_var(variable, value) };
+        }
+    }
+    let command =
+        args.command.iter().map(|argument| CString::new(argument.as_bytes())).collect::<Result<Vec<_>, _>>()?;
+    inherited::restore();
+    let Err(error) = nix::unistd::execvp(&command[0], &command);
+    // The statuses are a shell's.
+    if error == Errno::ENOENT {
+        say(format_args!("cannot run {name}: command not found; check its name, its interpreter and PATH"));
+        process::exit(127);
+    }
+    say(format_args!("cannot run {name}: {}; check that it is an executable file", error.desc()));
+    process::exit(126)
+}
+
+fn agent_environment(snap_on: Option<Signal>) -> anyhow::Result<Vec<(&'static str, OsString)>> {
+    let installation = install::locate()?;
+    let run_id = format!("{:x}-{:x}", jiff::Timestamp::now().as_nanosecond(), process::id());
+    let mut variables = vec![
+        ("LD_PRELOAD", preload_list(&env::var_os("LD_PRELOAD").unwrap_or_default(), &installation.agent)),
+        (places::COLLECTOR_VARIABLE, installation.collector.into()),
+        (places::RUN_VARIABLE, run_id.into()),
+    ];
+    variables.extend(snap_on.map(|signal| (places::SNAP_VARIABLE, (signal as i32).to_string().into())));
+    // A child that starts in another directory must mean the same place.
+    for variable in [places::STORE_VARIABLE, places::SOCKET_VARIABLE] {
+        variables.extend(
+            env::var_os(variable).and_then(|path| std::path::absolute(path).ok()).map(|path| (variable, path.into())),
+        );
+    }
+    Ok(variables)
+}
+
+/// The agent goes last, since sanitizers want to be first, and replaces any other copy.
+fn preload_list(existing: &OsStr, agent: &Path) -> OsString {
+    let is_kept =
+        |entry: &&[u8]| Path::new(OsStr::from_bytes(entry)).file_name().is_some_and(|name| name != places::AGENT_FILE);
+    let others = existing.as_bytes().split(|byte| b" :".contains(byte)).filter(is_kept);
+    OsString::from_vec(others.chain([agent.as_os_str().as_bytes()]).collect::<Vec<_>>().join(&b':'))
+}
+
+fn snap_signal(text: &str) -> anyhow::Result<Signal> {
+    use Signal::*;
+    let name = format!("SIG{}", text.to_uppercase().trim_start_matches("SIG"));
+    match text.parse::<i32>().map_or_else(|_| name.parse(), Signal::try_from) {
+        Ok(SIGKILL | SIGSTOP) => bail!("no process can catch it; try SIGUSR2"),
+        Ok(SIGSEGV | SIGBUS | SIGILL | SIGFPE | SIGTRAP | SIGABRT | SIGSYS) => {
+            bail!("it already means a crash; try SIGUSR2")
+        }
+        Ok(signal) => Ok(signal),
+        Err(_) => bail!("there is no such signal; try SIGUSR2"),
+    }
+}

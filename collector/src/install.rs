@@ -1,0 +1,121 @@
+//! Where the agent lives.
+//!
+//! The binary carries the agent. A package may have installed the same one beside it; if not, it is written to a folder
+//! that belongs to this installation, so its path outlasts upgrades and no other installation replaces it.
+
+use anyhow::{Context, bail, ensure};
+use lastgasp_wire::places::{AGENT_FILE, COLLECTOR_FILES, FALLBACK_STORES};
+use nix::sys::statvfs::{FsFlags, statvfs};
+use nix::unistd::geteuid;
+use std::fs::{self, DirBuilder, File, Permissions};
+use std::io::Write;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, PermissionsExt, symlink};
+use std::path::{Path, PathBuf};
+use std::{env, io};
+
+const AGENT: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/liblastgasp.so"));
+/// The start of the agent, which holds its build id.
+const IDENTIFYING_BYTES: usize = 4096;
+
+pub struct Installation {
+    pub agent: PathBuf,
+    /// This binary.
+    pub collector: PathBuf,
+}
+
+/// Finds the agent, writing it out first if need be.
+pub fn locate() -> anyhow::Result<Installation> {
+    let collector = env::current_exe().context("cannot find the lastgasp binary (is /proc mounted?)")?;
+    let packaged = collector
+        .ancestors()
+        .skip(1)
+        .zip(["", "lib/lastgasp"])
+        .map(|(folder, under)| folder.join(under).join(AGENT_FILE));
+    if let Some(agent) = packaged.into_iter().find(|agent| is_current(agent) && check_loadable(agent).is_ok()) {
+        return Ok(Installation { agent, collector });
+    }
+    let name = format!("agent-{:08x}", crc32fast::hash(collector.as_os_str().as_bytes()));
+    let mut refusals = String::new();
+    for home in homes() {
+        match extract(&home, &name, &collector) {
+            Ok(agent) => return Ok(Installation { agent, collector }),
+            Err(error) => refusals += &format!("{}: {error:#}; ", home.display()),
+        }
+    }
+    bail!("there is nowhere to put the agent ({refusals}set XDG_DATA_HOME to a folder of yours that allows programs)")
+}
+
+/// The most lasting first. Only the first is shared between the nodes of a cluster.
+fn homes() -> impl Iterator<Item = PathBuf> {
+    let absolute = |name| env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
+    let data = absolute("XDG_DATA_HOME").or_else(|| Some(absolute("HOME")?.join(".local/share")));
+    let temporary =
+        FALLBACK_STORES.into_iter().chain(["/dev/shm/lastgasp-"]).map(|prefix| format!("{prefix}{}", geteuid()).into());
+    data.map(|data| data.join("lastgasp")).into_iter().chain(temporary)
+}
+
+fn extract(home: &Path, name: &str, collector: &Path) -> anyhow::Result<PathBuf> {
+    make_private(home)?;
+    let folder = home.join(name);
+    let agent = folder.join(AGENT_FILE);
+    // A bare preload finds the collector through this link.
+    let link = folder.join(COLLECTOR_FILES[0]);
+    if is_current(&agent) && fs::read_link(&link).is_ok_and(|target| target == collector) {
+        return Ok(agent);
+    }
+    DirBuilder::new().recursive(true).mode(0o755).create(&folder)?;
+    tempfile::Builder::new()
+        .make_in(&folder, |path| symlink(collector, path))?
+        .persist(&link)
+        .map_err(io::Error::from)?;
+    // Running programs have the old file mapped, so it is replaced and never rewritten.
+    let mut file = tempfile::Builder::new().permissions(Permissions::from_mode(0o644)).tempfile_in(&folder)?;
+    file.write_all(AGENT)?;
+    file.as_file().sync_data()?;
+    file.persist(&agent).map_err(io::Error::from)?;
+    Ok(agent)
+}
+
+/// Whoever can write here can run code in the user's programs.
+fn make_private(home: &Path) -> anyhow::Result<()> {
+    let user = geteuid();
+    let existing = home.ancestors().find(|folder| folder.exists()).unwrap_or(home);
+    check_name(home)?;
+    check_loadable(existing)?;
+    // `sudo` can leave HOME as it was.
+    let is_root_owned = |folder: &Path| fs::metadata(folder).is_ok_and(|found| found.uid() == 0);
+    ensure!(!user.is_root() || existing.ancestors().all(is_root_owned), "it is in another user's folder");
+    if existing != home {
+        DirBuilder::new().recursive(true).mode(0o700).create(home)?;
+    }
+    let found = fs::symlink_metadata(home)?;
+    ensure!(
+        found.uid() == user.as_raw() && (found.is_symlink() || found.mode() & 0o022 == 0),
+        "others can write to it"
+    );
+    Ok(())
+}
+
+fn check_name(path: &Path) -> anyhow::Result<()> {
+    ensure!(
+        !path.as_os_str().as_bytes().iter().any(|byte| b" :$".contains(byte)),
+        "LD_PRELOAD cannot hold a space, colon or dollar sign"
+    );
+    Ok(())
+}
+
+fn check_loadable(path: &Path) -> anyhow::Result<()> {
+    check_name(path)?;
+    ensure!(!statvfs(path)?.flags().contains(FsFlags::ST_NOEXEC), "it is mounted noexec");
+    Ok(())
+}
+
+fn is_current(agent: &Path) -> bool {
+    let mut start = [0; IDENTIFYING_BYTES];
+    File::open(agent).is_ok_and(|file| {
+        file.metadata().is_ok_and(|found| found.len() == AGENT.len() as u64)
+            && file.read_exact_at(&mut start, 0).is_ok()
+            && AGENT.starts_with(&start)
+    })
+}
