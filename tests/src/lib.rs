@@ -8,6 +8,7 @@
 //! ```
 
 mod build;
+mod cases;
 mod child;
 mod example;
 mod gdb;
@@ -17,6 +18,7 @@ mod runtimes;
 mod sandbox;
 
 pub use build::Build;
+pub use cases::{SCRATCH_USER, Way, assert_first_fault, assert_same_with_agent, cases};
 pub use child::{Outcome, Running, TIMEOUT, TestCommand, wait_until};
 pub use example::Example;
 pub use gdb::{GdbFrame, GdbThread, gdb, gdb_threads};

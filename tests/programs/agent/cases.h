@@ -1,0 +1,80 @@
+// A program is a set of cases, and its first argument chooses one.
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+struct test_case { const char *name; void (*run)(void); };
+extern const struct test_case __start_cases[], __stop_cases[];
+static char **arguments;
+
+#define CASE(name) \
+  static void name(void); \
+  static const struct test_case name##_case __attribute__((section("cases"), used)) = {#name, name}; \
+  static void name(void)
+
+#define SAY(...) dprintf(1, __VA_ARGS__)
+#define CHECK(condition) ((condition) ? (void)0 : (dprintf(2, "line %d: %s\n", __LINE__, #condition), (void)syscall(SYS_exit_group, 99)))
+
+// The fault that a report must show: a read of address 0x10, with a known value in r12.
+__attribute__((noinline)) void first_fault(void) {
+  __asm__ volatile("movabs $0x1122334455667788, %%r12; movq 0x10, %%rax" ::: "r12", "rax");
+}
+
+__attribute__((noinline)) void second_fault(void) { *(volatile int *)0x20 = 0; }
+
+__attribute__((noinline)) int recurse(volatile char *outer) {
+  volatile char frame[200];
+  frame[0] = outer ? outer[0] : 0;
+  return recurse(frame) + frame[0];
+}
+
+void on(int signal, void *handler, int flags) {
+  struct sigaction action = {0};
+  action.sa_handler = (sighandler_t)handler;
+  action.sa_flags = flags;
+  CHECK(sigaction(signal, &action, NULL) == 0);
+}
+
+pthread_t spawn(void *routine) {
+  pthread_t thread;
+  CHECK(pthread_create(&thread, NULL, (void *(*)(void *))routine, NULL) == 0);
+  return thread;
+}
+
+void in_thread(void *routine) { pthread_join(spawn(routine), NULL); }
+
+void idle(void) { for (;;) pause(); }
+
+void change_mask(int how, int signal) {
+  sigset_t set;
+  sigemptyset(&set);
+  if (signal) sigaddset(&set, signal); else sigfillset(&set);
+  CHECK(pthread_sigmask(how, &set, NULL) == 0);
+}
+
+void await(pid_t child) {
+  int status;
+  CHECK(waitpid(child, &status, 0) == child);
+  SAY("child: %#x\n", status);
+}
+
+int main(int count, char **values) {
+  arguments = values;
+  for (const struct test_case *each = __start_cases; count > 1 && each < __stop_cases; each++)
+    if (!strcmp(each->name, values[1])) return each->run(), 0;
+  CHECK(!"the case exists");
+}

@@ -1,0 +1,44 @@
+// Crashes in programs that have a handler of their own.
+#include "cases.h"
+
+static void speak(void) { SAY("in the handler\n"); }
+static void reraise(int number) { speak(), signal(number, SIG_DFL), raise(number), SAY("after raise\n"); }
+static void reraise_raw(int number) { speak(), signal(number, SIG_DFL), syscall(SYS_tgkill, getpid(), gettid(), number); }
+static void rekill(int number) { speak(), signal(number, SIG_DFL), kill(getpid(), number), idle(); }
+static void reset(int number) { speak(), signal(number, SIG_DFL); }
+static void call_abort(void) { speak(), abort(); }
+static void call_exit(void) { speak(), exit(3); }
+static void call_underscore_exit(void) { speak(), _exit(4); }
+static void call_kill(void) { speak(), raise(SIGKILL); }
+static void fault_again(void) { speak(), second_fault(); }
+
+CASE(reraises) { on(SIGSEGV, reraise, 0), first_fault(); }
+CASE(reraises_at_once) { on(SIGSEGV, reraise, SA_NODEFER | SA_ONSTACK), first_fault(); }
+CASE(reraises_by_system_call) { on(SIGSEGV, reraise_raw, 0), first_fault(); }
+CASE(kills_its_process) { spawn(idle), on(SIGSEGV, rekill, 0), first_fault(); }
+CASE(resets_and_returns) { on(SIGSEGV, reset, 0), first_fault(); }
+CASE(one_shot) { on(SIGSEGV, speak, SA_RESETHAND), first_fault(); }
+CASE(aborts) { on(SIGSEGV, call_abort, 0), first_fault(); }
+CASE(aborts_into_a_handler) { on(SIGABRT, speak, 0), aborts(); }
+CASE(exits) { on(SIGSEGV, call_exit, 0), first_fault(); }
+CASE(exits_at_once) { on(SIGSEGV, call_underscore_exit, SA_ONSTACK), first_fault(); }
+CASE(raises_sigkill) { on(SIGSEGV, call_kill, 0), first_fault(); }
+CASE(faults) { on(SIGSEGV, fault_again, 0), first_fault(); }
+CASE(cannot_run_while_blocked) { on(SIGSEGV, call_exit, 0), change_mask(SIG_BLOCK, 0), first_fault(); }
+
+static sigjmp_buf recovery;
+static void jump_out(void) { siglongjmp(recovery, 1); }
+static void jump_within(void) { if (!sigsetjmp(recovery, 0)) jump_out(); call_abort(); }
+CASE(jumps_within_itself) { on(SIGSEGV, jump_within, 0), first_fault(); }
+
+// Here the fault that was recovered from is not the crash.
+CASE(recovered_earlier) {
+  on(SIGSEGV, jump_out, 0);
+  if (!sigsetjmp(recovery, 1)) second_fault();
+  signal(SIGSEGV, SIG_DFL);
+  first_fault();
+}
+
+CASE(returns_from_abort) { on(SIGABRT, speak, 0), abort(); }
+CASE(has_no_stack) { on(SIGSEGV, call_exit, 0), recurse(NULL); }
+CASE(has_no_alternate_stack) { on(SIGSEGV, call_exit, SA_ONSTACK), recurse(NULL); }

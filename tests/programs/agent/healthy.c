@@ -1,0 +1,242 @@
+// Programs that use crash signals, threads and processes in normal running. Each prints what it observes.
+#include "cases.h"
+
+static char *page;
+static sigjmp_buf recovery;
+static volatile int count;
+
+static void protect(void) {
+  if (!page) page = mmap(NULL, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  mprotect(page, 4096, PROT_NONE);
+}
+static void unprotect(void) { count++, mprotect(page, 4096, PROT_READ | PROT_WRITE); }
+static void touch(void) { protect(), *(volatile char *)page = 1; }
+static void jump_out(void) { siglongjmp(recovery, 1); }
+static void note(int signal) { SAY("handled %d\n", signal); }
+
+static void show_mask(void) {
+  sigset_t set;
+  sigprocmask(SIG_BLOCK, NULL, &set);
+  SAY("mask %lx\n", *(unsigned long *)&set);
+}
+
+static void show_action(int signal) {
+  struct sigaction old;
+  CHECK(sigaction(signal, NULL, &old) == 0);
+  const char *name = old.sa_handler == SIG_DFL ? "default" : old.sa_handler == SIG_IGN ? "ignored" : old.sa_handler == note ? "note" : "other";
+  SAY("%d: %s, flags %x, mask %lx\n", signal, name, old.sa_flags, *(unsigned long *)&old.sa_mask);
+}
+
+static void show_stack(void) {
+  stack_t stack;
+  CHECK(sigaltstack(NULL, &stack) == 0);
+  SAY("stack: flags %d, size %zu\n", stack.ss_flags, stack.ss_size);
+}
+
+static void use_own_stack(size_t size) {
+  char *memory = mmap(NULL, size + 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  mprotect(memory, 4096, PROT_NONE);
+  CHECK(sigaltstack(&(stack_t){memory + 4096, 0, size}, NULL) == 0);
+}
+
+CASE(write_barrier) {
+  on(SIGSEGV, unprotect, 0);
+  for (int i = 0; i < 10000; i++) {
+    protect();
+    // The vector registers and errno must come through the handler whole.
+    double before = i, after;
+    errno = EDOM;
+    __asm__ volatile("movsd %1, %%xmm7; movb $1, (%2); movsd %%xmm7, %0" : "=m"(after) : "m"(before), "r"(page) : "xmm7", "memory");
+    CHECK(after == before && errno == EDOM);
+  }
+  SAY("%d\n", count);
+}
+
+CASE(one_shot_barrier) {
+  on(SIGSEGV, unprotect, SA_RESETHAND);
+  touch();
+  show_action(SIGSEGV);
+}
+
+CASE(cpu_probe) {
+  signal(SIGILL, (sighandler_t)jump_out);
+  for (int i = 0; i < 3; i++)
+    if (sigsetjmp(recovery, 1)) show_mask(); else __builtin_trap();
+  signal(SIGILL, SIG_DFL);
+  exit(0);
+}
+
+static ucontext_t resumed;
+static void switch_out(void) { setcontext(&resumed); }
+static void exit_from_below(int depth) { volatile char unused[3000]; if (depth) exit_from_below(depth - 1); exit(0); (void)unused; }
+
+CASE(probe_by_setcontext) {
+  on(SIGSEGV, switch_out, 0);
+  getcontext(&resumed);
+  if (count++ < 3) first_fault();
+  show_mask();
+  exit(0);
+}
+
+CASE(exit_below_a_probe) {
+  on(SIGSEGV, jump_out, SA_NODEFER);
+  if (!sigsetjmp(recovery, 0)) first_fault();
+  exit_from_below(3);
+}
+
+static void skip_trap(int signal, siginfo_t *info, ucontext_t *context) {
+  SAY("%d, code %d\n", signal, info->si_code);
+  context->uc_mcontext.gregs[REG_RIP] += 2;
+}
+
+CASE(handler_edits_context) {
+  on(SIGILL, skip_trap, SA_SIGINFO);
+  __asm__ volatile("ud2");
+}
+
+static void fill(size_t size) { volatile char frame[size]; memset((char *)frame, 1, size); }
+static void large_frame(void) { fill(200 << 10), unprotect(); }
+static void huge_frame(void) { fill(4 << 20), show_stack(), unprotect(); }
+
+CASE(large_handler_frames) {
+  on(SIGSEGV, large_frame, SA_ONSTACK);
+  touch();
+  in_thread(touch);
+  on(SIGSEGV, huge_frame, 0);
+  touch();
+  use_own_stack(16 << 10);
+  touch();
+}
+
+CASE(recovered_overflow) {
+  use_own_stack(64 << 10);
+  on(SIGSEGV, jump_out, SA_ONSTACK);
+  for (int i = 0; i < 2; i++)
+    if (sigsetjmp(recovery, 1)) SAY("recovered\n"); else recurse(NULL);
+}
+
+CASE(alternate_stacks) {
+  show_stack();
+  in_thread(show_stack);
+  use_own_stack(64 << 10);
+  show_stack();
+  CHECK(sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL) == 0);
+  show_stack();
+}
+
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+CASE(dispositions) {
+  int signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGSYS};
+  for (int i = 0; i < 7; i++) {
+    struct sigaction old, new = {.sa_handler = note, .sa_flags = SA_NODEFER | SA_RESTART};
+    sigfillset(&new.sa_mask);
+    show_action(signals[i]);
+    sigaction(signals[i], &new, &old), show_action(signals[i]), raise(signals[i]);
+    sigaction(signals[i], &old, NULL), show_action(signals[i]);
+    SAY("%d\n", signal(signals[i], note) == SIG_DFL), show_action(signals[i]), kill(getpid(), signals[i]);
+    SAY("%d\n", sysv_signal(signals[i], note) == note), raise(signals[i]), show_action(signals[i]);
+    SAY("%d\n", sigset(signals[i], SIG_HOLD) == SIG_DFL), show_mask();
+    SAY("%d\n", sigset(signals[i], SIG_IGN) == SIG_HOLD), show_mask(), raise(signals[i]);
+    SAY("%d\n", signal(signals[i], SIG_ERR) == SIG_ERR), show_action(signals[i]);
+  }
+  SAY("%d\n", sigaction(1000, NULL, NULL));
+}
+
+static void raise_again(int signal) {
+  show_mask();
+  if (!count++) raise(signal), SAY("still pending\n");
+}
+
+CASE(masks) {
+  on(SIGSEGV, raise_again, 0);
+  raise(SIGSEGV);
+  change_mask(SIG_BLOCK, SIGSEGV), show_mask();
+  raise(SIGSEGV), SAY("held\n");
+  change_mask(SIG_UNBLOCK, SIGSEGV), show_mask();
+  if (!sigsetjmp(recovery, 1)) change_mask(SIG_BLOCK, 0), show_mask(), in_thread(show_mask), jump_out();
+  show_mask();
+  on(SIGSEGV, unprotect, 0);
+  touch();
+}
+
+CASE(waits_for_a_blocked_signal) {
+  sigset_t all;
+  int signal;
+  sigfillset(&all);
+  change_mask(SIG_BLOCK, 0);
+  spawn(idle);
+  kill(getpid(), SIGBUS);
+  CHECK(sigwait(&all, &signal) == 0);
+  SAY("%d\n", signal);
+}
+
+static void cleaned(void *what) { SAY("cleaned up after %s\n", (char *)what); }
+static void exits(void) { pthread_cleanup_push(cleaned, "exit"); pthread_exit((void *)7); pthread_cleanup_pop(0); }
+static void waits(void) { pthread_cleanup_push(cleaned, "cancel"); idle(); pthread_cleanup_pop(0); }
+static void leave_thread(void) { pthread_exit(NULL); }
+
+CASE(thread_endings) {
+  void *result;
+  pthread_join(spawn(exits), &result), SAY("%p\n", result);
+  pthread_t thread = spawn(waits);
+  pthread_cancel(thread), pthread_join(thread, &result), SAY("%p\n", result);
+  on(SIGSEGV, leave_thread, SA_ONSTACK);
+  in_thread(first_fault);
+  CHECK(setgid(getgid()) == 0);
+}
+
+static long pages(void) {
+  long size;
+  FILE *file = fopen("/proc/self/statm", "r");
+  CHECK(fscanf(file, "%ld", &size) == 1);
+  return fclose(file), size;
+}
+static void nothing(void) {}
+
+CASE(many_threads) {
+  for (int i = 0; i < 10; i++) in_thread(nothing);
+  long before = pages();
+  for (int i = 0; i < 100000; i++) in_thread(nothing);
+  SAY("grew by %ld pages\n", pages() - before);
+}
+
+CASE(children) {
+  on(SIGSEGV, note, 0), signal(SIGBUS, SIG_IGN);
+  pid_t child = vfork();
+  if (!child) signal(SIGSEGV, SIG_DFL), change_mask(SIG_BLOCK, 0), _exit(0);
+  await(child), show_action(SIGSEGV), show_mask(), raise(SIGSEGV);
+  if (!(child = fork())) raise(SIGSEGV), signal(SIGSEGV, SIG_IGN), show_action(SIGSEGV), in_thread(show_stack), exit(0);
+  await(child);
+  SAY("others: %d\n", wait(NULL));
+  execl(arguments[0], arguments[0], "inherited", NULL);
+}
+
+CASE(inherited) {
+  show_action(SIGSEGV), show_action(SIGBUS), show_mask();
+  SAY("%d %d\n", getenv("ENABLE_GDBLISTENER") != NULL, dlerror() != NULL);
+  SAY("first free descriptor: %d\n", dup(0));
+  for (char **entry = environ; *entry; entry++)
+    if (strncmp(*entry, "LD_PRELOAD=", 11)) SAY("%s\n", *entry);
+}
+
+static void fork_helper(void) {
+  pid_t child = fork();
+  if (!child) _exit(0);
+  await(child), unprotect();
+}
+
+CASE(handler_forks) { on(SIGSEGV, fork_helper, 0), touch(); }
+
+static struct sigaction chained;
+static void chain(int signal, siginfo_t *info, void *context) { chained.sa_sigaction(signal, info, context), SAY("chained\n"); }
+
+// As a library that was loaded with RTLD_DEEPBIND does.
+CASE(handler_installed_past_the_agent) {
+  int (*real)(int, struct sigaction *, struct sigaction *) = dlsym(dlopen("libc.so.6", RTLD_NOW), "sigaction");
+  on(SIGSEGV, unprotect, SA_SIGINFO);
+  real(SIGSEGV, &(struct sigaction){.sa_sigaction = chain, .sa_flags = SA_SIGINFO | SA_ONSTACK}, &chained);
+  touch();
+  sigaction(SIGSEGV, &chained, NULL);
+  touch();
+  SAY("%d\n", count);
+}
