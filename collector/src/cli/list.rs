@@ -6,12 +6,13 @@ use super::{say, stored};
 use lastgasp_store::{Filter, Page, Summary};
 use std::io::IsTerminal;
 
-/// A pipe gets every report, and a terminal this many.
+/// How many rows a table has unless `-n` says otherwise.
 const ON_A_TERMINAL: usize = 40;
+const IN_A_PIPE: usize = 10_000;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// At most this many of the newest [default: all, or 40 on a terminal]
+    /// At most this many of the newest [default: 40 on a terminal, 10000 in a pipe, all as JSON]
     #[arg(short = 'n', long, value_name = "COUNT")]
     limit: Option<usize>,
     /// Put the oldest first
@@ -26,8 +27,8 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<()> {
     let (stores, filter) = (stored::finished_stores()?, Filter::from(args.filters));
-    let fits_screen = args.limit.is_none() && !args.json && std::io::stdout().is_terminal();
-    let limit = if fits_screen { Some(ON_A_TERMINAL) } else { args.limit };
+    let table_limit = if std::io::stdout().is_terminal() { ON_A_TERMINAL } else { IN_A_PIPE };
+    let limit = args.limit.or((!args.json).then_some(table_limit));
     let mut rows = stores.list(&filter, limit.map_or(Page::ALL, Page::first))?;
     if args.reverse {
         rows.reverse();
@@ -40,12 +41,12 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         return Ok(());
     }
     table::print(&columns(&rows), &rows)?;
-    if fits_screen
-        && rows.len() == ON_A_TERMINAL
+    if args.limit.is_none()
+        && rows.len() == table_limit
         && let total = stores.count(&filter)?
-        && total > ON_A_TERMINAL as u64
+        && total > table_limit as u64
     {
-        say(format_args!("these are the newest {ON_A_TERMINAL} of {total}; `-n {total}` lists them all"));
+        say(format_args!("these are the newest {table_limit} of {total}; `-n {total}` lists them all"));
     }
     Ok(())
 }
