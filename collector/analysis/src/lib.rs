@@ -1,1 +1,72 @@
-//! Analysis.
+//! From a snapshot and debug files to a report.
+//!
+//! The analysis is a function: it has no files, network or clock but what [`Files`] gives it. Parsed files are
+//! `'static`, since a worker keeps them for the next crash and exits when they have grown too many.
+#![forbid(unsafe_code)]
+
+mod demangle;
+mod describe;
+pub mod dwarf;
+mod files;
+mod fingerprint;
+pub mod image;
+mod module;
+mod process;
+mod source;
+mod stack;
+mod symbolize;
+mod unwind;
+mod x86_64;
+
+pub use files::{Cache, Files, Link};
+pub use module::Module;
+pub use process::Process;
+use x86_64 as arch;
+
+use lastgasp_report::Report;
+use lastgasp_report::redact::Environment;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+/// How much to attempt. A snapshot that defeats one level is tried again at the next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Detail {
+    /// No file is read: the signal, the registers, and what addresses can be found.
+    Bare,
+    /// Stacks with the names in symbol tables.
+    Symbols,
+    Full,
+}
+
+/// Reads all memory that [`analyse`] will need beyond stacks and what they point to, so that capture can keep it.
+pub fn touch(_process: &Process) {}
+
+pub fn analyse(process: &Process) -> Report {
+    let environment = Environment::new(&process.snapshot.facts.environment);
+    let mut report = describe::outline(process, &environment);
+    let mut stacks = Vec::new();
+    attempt(&mut report.notes, "stacks", || stacks = stack::native_stacks(process));
+    attempt(&mut report.notes, "source lines", || source::add_lines(process, &mut stacks));
+
+    let fault = arch::Fault::of(process);
+    if let Some(fault) = &fault {
+        if let Some(signal) = &mut report.signal {
+            signal.access = fault.access;
+        }
+        attempt(&mut report.notes, "disassembly", || {
+            (report.instruction, report.disassembly) = arch::disassemble(process, fault)
+        });
+    }
+
+    report.group = fingerprint::group(&report, &stacks);
+    report.threads = stacks.into_iter().map(stack::Stack::into_report).collect();
+    describe::add_modules(process, &mut report);
+    environment.scrub(&mut report);
+    report
+}
+
+/// A defect in one step costs that step's detail, not the report.
+fn attempt(notes: &mut Vec<String>, what: &str, step: impl FnOnce()) {
+    if catch_unwind(AssertUnwindSafe(step)).is_err() {
+        notes.push(format!("Some {what} may be missing: that part of the analysis failed on this process's data."));
+    }
+}

@@ -1,0 +1,98 @@
+//! The parts of a report that restate the snapshot: process, signal, modules, memory map and machine.
+
+use crate::{Detail, Process};
+use lastgasp_report::redact::Environment;
+use lastgasp_report::{self as report, Address, Report};
+use lastgasp_snapshot::{Facts, Mapping, SigInfo, arch};
+use std::path::Path;
+
+pub fn outline(process: &Process, environment: &Environment) -> Report {
+    let (snapshot, facts) = (process.snapshot, &process.snapshot.facts);
+    let reduced = match process.detail {
+        Detail::Full => None,
+        Detail::Symbols => {
+            Some("Lines and values are missing: the analysis failed or ran out of time or memory with debug info.")
+        }
+        Detail::Bare => {
+            Some("Names are missing: the analysis failed or ran out of time or memory reading the modules' files.")
+        }
+    };
+    Report {
+        version: report::VERSION,
+        id: facts.id.clone(),
+        time: facts.time,
+        process: identity(facts, environment),
+        signal: snapshot.signal.as_ref().map(signal),
+        notes: facts.notes.iter().cloned().chain(reduced.map(str::to_owned)).collect(),
+        memory_map: snapshot.maps.iter().map(region).collect(),
+        system: report::System {
+            host: facts.host.name.clone(),
+            os: facts.host.os.clone(),
+            kernel: facts.host.kernel.clone(),
+            architecture: arch::NAME.to_owned(),
+            cpu: facts.cpu.as_ref().and_then(arch::Cpu::brand),
+            cpu_level: None,
+            gpu_driver: facts.host.gpu_driver.clone(),
+        },
+        ..Report::default()
+    }
+}
+
+fn identity(facts: &Facts, environment: &Environment) -> report::Process {
+    let started_as = facts.command_line.first().filter(|name| !name.is_empty()).unwrap_or(&facts.executable);
+    report::Process {
+        pid: facts.pid,
+        executable: facts.executable.clone(),
+        command_line: facts.command_line.clone(),
+        name: started_as.rsplit('/').next().unwrap_or_default().to_owned(),
+        directory: facts.directory.clone(),
+        uid: facts.uid,
+        user: None,
+        run: facts.run.clone(),
+        job: environment.job(),
+        rank: environment.rank(),
+        container: facts.host.container.clone(),
+        environment: environment.allowed(),
+        limits: facts.limits.clone(),
+    }
+}
+
+fn signal(info: &SigInfo) -> report::Signal {
+    report::Signal {
+        name: info.name(),
+        number: info.number(),
+        code: info.code_name().map(str::to_owned),
+        address: info.address().map(Address),
+        sender_pid: info.sender().map(|(pid, _)| pid),
+        ..report::Signal::default()
+    }
+}
+
+fn region(mapping: &Mapping) -> report::Region {
+    report::Region {
+        start: Address(mapping.range.start),
+        end: Address(mapping.range.end),
+        permissions: mapping.permissions(),
+        offset: Address(mapping.offset),
+        path: (*mapping.path != *Path::new("")).then(|| mapping.path.to_string_lossy().into_owned()),
+    }
+}
+
+/// Last, because it tells which modules' files the other steps used.
+pub fn add_modules(process: &Process, report: &mut Report) {
+    for module in &process.modules {
+        let (symbols, problem) = (module.symbols_used(), module.problem());
+        if let (Some(_), Some(problem)) = (&symbols, problem) {
+            report.notes.push(format!("Names in {} may be missing: {problem}.", module.path.display()));
+        }
+        report.modules.push(report::Module {
+            path: module.path.to_string_lossy().into_owned(),
+            build_id: module.facts.build_id.clone(),
+            package: process.files.package(module.path),
+            start: Address(module.facts.range.start),
+            end: Address(module.facts.range.end),
+            symbols,
+            problem: problem.map(str::to_owned),
+        });
+    }
+}

@@ -1,0 +1,87 @@
+//! The function, inlined calls and blocks that enclose an address.
+
+use super::{Entry, Unit};
+use gimli::UnitOffset;
+use zerocopy::little_endian::{U32, U64};
+use zerocopy::{FromBytes, Immutable, IntoBytes, Unaligned};
+
+/// One address range of one entry.
+#[derive(Clone, Copy, FromBytes, IntoBytes, Immutable, Unaligned)]
+#[repr(C)]
+pub(super) struct Scope {
+    start: U64,
+    end: U64,
+    entry: U32,
+    /// The function that it is part of, or is.
+    function: U32,
+}
+
+impl Unit {
+    /// Outermost first, starting with the function.
+    pub fn scopes_at(&'static self, address: u64) -> Vec<Entry> {
+        let all = self.scopes.get_or_init(|| self.table("scopes", || self.index_scopes()));
+        let before = &all[..all.partition_point(|scope| scope.start.get() <= address)];
+        let Some(first) = before.iter().rposition(|scope| scope.entry == scope.function) else { return Vec::new() };
+        let function = before[first];
+        let mut entries: Vec<u32> = before[first..]
+            .iter()
+            .filter(|scope| address < scope.end.get().min(function.end.get()) && scope.function == function.entry)
+            .map(|scope| scope.entry.get())
+            .collect();
+        // An entry comes after the entries that enclose it.
+        entries.sort_unstable();
+        entries.dedup();
+        entries.into_iter().map_while(|offset| self.entry(UnitOffset(offset as usize))).collect()
+    }
+
+    fn index_scopes(&self) -> Vec<Scope> {
+        let mut scopes = Vec::new();
+        // What was read before a damaged entry is still right.
+        let _ = self.read_scopes(&mut scopes);
+        scopes.sort_unstable_by_key(|scope| (scope.start.get(), scope.entry.get()));
+        scopes
+    }
+
+    fn read_scopes(&self, scopes: &mut Vec<Scope>) -> gimli::Result<()> {
+        let mut entries = self.parsed.entries_raw(None)?;
+        let mut entry = gimli::DebuggingInformationEntry::null();
+        // The open functions with their depth, and whether the linker kept them.
+        let mut functions: Vec<(isize, u32, bool)> = Vec::new();
+        while !entries.is_empty() {
+            let (depth, offset) = (entries.next_depth(), entries.next_offset().0 as u32);
+            let Some(abbreviation) = entries.read_abbreviation()? else { continue };
+            let tag = abbreviation.tag();
+            let is_scope = matches!(
+                tag,
+                gimli::DW_TAG_subprogram | gimli::DW_TAG_inlined_subroutine | gimli::DW_TAG_lexical_block
+            );
+            let has_code = || {
+                abbreviation
+                    .attributes()
+                    .iter()
+                    .any(|spec| matches!(spec.name(), gimli::DW_AT_low_pc | gimli::DW_AT_ranges))
+            };
+            if !(is_scope && has_code()) {
+                entries.skip_attributes(abbreviation.attributes())?;
+                continue;
+            }
+            entries.read_attributes(abbreviation.attributes(), &mut entry.attrs)?;
+            functions.truncate(functions.partition_point(|open| open.0 < depth));
+            let ranges = self.resolver().die_ranges(&entry).into_iter().flatten().map_while(Result::ok);
+            let mut ranges = ranges.filter(|range| 0 < range.begin && range.begin < range.end).peekable();
+            if tag == gimli::DW_TAG_subprogram {
+                functions.push((depth, offset, ranges.peek().is_some()));
+            }
+            if let Some(&(_, function, true)) = functions.last() {
+                let (entry, function) = (offset.into(), function.into());
+                scopes.extend(ranges.map(|range| Scope {
+                    start: range.begin.into(),
+                    end: range.end.into(),
+                    entry,
+                    function,
+                }));
+            }
+        }
+        Ok(())
+    }
+}

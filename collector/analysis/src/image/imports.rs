@@ -1,0 +1,46 @@
+//! The slots that the loader fills with the addresses of other modules' symbols.
+
+use super::Image;
+use object::read::elf::{Rela, SectionHeader};
+use object::{LittleEndian as LE, elf};
+use zerocopy::little_endian::{U32, U64};
+use zerocopy::{FromBytes, Immutable, IntoBytes, Unaligned};
+
+#[derive(Clone, Copy, FromBytes, IntoBytes, Immutable, Unaligned)]
+#[repr(C)]
+pub struct Import {
+    pub slot: U64,
+    /// An index into the dynamic symbols.
+    pub symbol: U32,
+}
+
+impl Image {
+    /// In order of address.
+    pub fn imports(&self) -> &'static [Import] {
+        self.imports.get_or_init(|| {
+            let sections = || self.sections().iter().filter_map(|section| Some(section.rela(LE, self.data).ok()??.0));
+            self.table("imports", sections().map(size_of_val).sum(), || {
+                let mut imports: Vec<_> = sections()
+                    .flatten()
+                    .filter(|relocation| {
+                        matches!(relocation.r_type(LE, false), elf::R_X86_64_JUMP_SLOT | elf::R_X86_64_GLOB_DAT)
+                    })
+                    .map(|relocation| Import {
+                        slot: relocation.r_offset(LE).into(),
+                        symbol: relocation.r_sym(LE, false).into(),
+                    })
+                    .collect();
+                imports.sort_unstable_by_key(|import| import.slot.get());
+                imports
+            })
+        })
+    }
+
+    /// The name of the symbol whose address belongs in `slot`.
+    pub fn import_at(&self, slot: u64) -> Option<&'static [u8]> {
+        let imports = self.imports();
+        let import = imports[imports.binary_search_by_key(&slot, |import| import.slot.get()).ok()?];
+        let symbols = self.dynamic_symbols();
+        symbols.symbol_name(LE, symbols.symbols().get(import.symbol.get() as usize)?).ok()
+    }
+}

@@ -1,0 +1,124 @@
+//! One ELF file, parsed no further than the questions asked of it need.
+
+mod headers;
+mod imports;
+mod sections;
+mod symbols;
+
+pub use headers::Headers;
+pub use symbols::Symbol;
+
+use crate::dwarf::DebugInfo;
+use crate::unwind::CallFrameInfo;
+use crate::{Cache, Files, Link};
+use object::read::elf::{FileHeader, ProgramHeader, SectionTable};
+use object::{LittleEndian as LE, elf};
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use zerocopy::{FromBytes, Immutable, IntoBytes, Unaligned};
+
+pub type Elf = elf::FileHeader64<LE>;
+
+/// Below this many bytes of input, building a table is quicker than fetching it from the cache.
+const WORTH_CACHING: usize = 16 << 10;
+
+pub struct Image {
+    pub path: PathBuf,
+    pub data: &'static [u8],
+    headers: Headers<'static>,
+    cache: Option<Box<dyn Cache>>,
+    sections: OnceLock<SectionTable<'static, Elf>>,
+    symbols: OnceLock<symbols::Symbols>,
+    imports: OnceLock<&'static [imports::Import]>,
+    call_frames: OnceLock<CallFrameInfo>,
+    debug_info: OnceLock<Option<DebugInfo>>,
+}
+
+impl Image {
+    pub fn new(path: PathBuf, data: &'static [u8], cache: Option<Box<dyn Cache>>) -> Option<&'static Self> {
+        let headers = Headers::parse(data)?;
+        let (sections, symbols, imports, call_frames, debug_info) = Default::default();
+        Some(Box::leak(Box::new(Self {
+            path,
+            data,
+            headers,
+            cache,
+            sections,
+            symbols,
+            imports,
+            call_frames,
+            debug_info,
+        })))
+    }
+
+    pub fn headers(&self) -> &Headers<'static> {
+        &self.headers
+    }
+
+    pub fn build_id(&self) -> Option<String> {
+        self.headers.build_id()
+    }
+
+    /// The file's bytes from `address` to the end of its segment, and whether the process may have changed them.
+    pub fn loaded_bytes(&self, address: u64) -> Option<(&'static [u8], bool)> {
+        self.headers.loads().find_map(|load| {
+            let skip = address.checked_sub(load.p_vaddr(LE)).filter(|&skip| skip < load.p_filesz(LE))?;
+            Some((&load.data(LE, self.data).ok()?[skip as usize..], load.p_flags(LE).contains(elf::PF_W)))
+        })
+    }
+
+    pub fn sections(&self) -> &SectionTable<'static, Elf> {
+        self.sections.get_or_init(|| self.headers.file.sections(LE, self.data).unwrap_or_default())
+    }
+
+    pub(crate) fn call_frames(&'static self) -> &'static CallFrameInfo {
+        self.call_frames.get_or_init(|| CallFrameInfo::new(self))
+    }
+
+    pub fn has_dwarf(&self) -> bool {
+        self.section(".debug_info").is_some_and(|(_, bytes)| !bytes.is_empty())
+    }
+
+    pub fn debug_info(&'static self, files: &dyn Files) -> Option<&'static DebugInfo> {
+        self.debug_info.get_or_init(|| DebugInfo::new(self, self.supplementary(files))).as_ref()
+    }
+
+    /// The file that `.gnu_debuglink` names.
+    pub(crate) fn linked_debug_file(&self, files: &dyn Files) -> Option<&'static Self> {
+        let (name, rest) = self.link(".gnu_debuglink")?;
+        let crc = u32::from_le_bytes(*rest.last_chunk()?);
+        files.debug_file(Link::Checksum { name, crc, build_id: self.build_id().as_deref() }, &self.path)
+    }
+
+    fn supplementary(&self, files: &dyn Files) -> Option<&'static Self> {
+        let (path, build_id) = self.link(".gnu_debugaltlink")?;
+        files.debug_file(Link::Supplementary { path, build_id: &hex::encode(build_id) }, &self.path)
+    }
+
+    fn link(&self, section: &str) -> Option<(&'static Path, &'static [u8])> {
+        let (_, bytes) = self.section(section)?;
+        let end = memchr::memchr(0, bytes)?;
+        Some((Path::new(OsStr::from_bytes(&bytes[..end])), &bytes[end + 1..]))
+    }
+
+    /// A table that `build` derives from about `input_size` bytes of this file, kept on disk if that pays.
+    pub(crate) fn table<Row>(
+        &self,
+        name: &str,
+        input_size: usize,
+        mut build: impl FnMut() -> Vec<Row>,
+    ) -> &'static [Row]
+    where
+        Row: FromBytes + IntoBytes + Immutable + Unaligned,
+    {
+        match &self.cache {
+            Some(cache) if input_size >= WORTH_CACHING => {
+                <[Row]>::ref_from_bytes(cache.get_or_build(name, &mut || build().as_bytes().to_vec()))
+                    .unwrap_or_default()
+            }
+            _ => build().leak(),
+        }
+    }
+}

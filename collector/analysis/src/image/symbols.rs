@@ -1,0 +1,108 @@
+//! Symbols by address and by name.
+
+use super::{Elf, Image};
+use lastgasp_report::SymbolDetail;
+use object::read::elf::{Sym, SymbolTable, VersionTable};
+use object::{LittleEndian as LE, SymbolIndex, elf};
+use std::ops::Range;
+use std::sync::OnceLock;
+use zerocopy::little_endian::U32;
+
+#[derive(Clone, Debug)]
+pub struct Symbol {
+    /// As the linker has it.
+    pub name: &'static [u8],
+    pub range: Range<u64>,
+}
+
+pub(super) struct Symbols {
+    /// The full table, or the exports where the file is stripped.
+    table: SymbolTable<'static, Elf>,
+    exports: SymbolTable<'static, Elf>,
+    detail: SymbolDetail,
+    /// Indexes into `table`, in order of address.
+    sorted: OnceLock<&'static [U32]>,
+}
+
+impl Image {
+    fn symbols(&self) -> &Symbols {
+        self.symbols.get_or_init(|| {
+            let [full, exports] = [elf::SHT_SYMTAB, elf::SHT_DYNSYM]
+                .map(|kind| self.sections().symbols(LE, self.data, kind).unwrap_or_default());
+            let (table, detail) = match (full.is_empty(), exports.is_empty()) {
+                (false, _) => (full, SymbolDetail::SymbolTable),
+                (true, false) => (exports, SymbolDetail::Exports),
+                (true, true) => (exports, SymbolDetail::None),
+            };
+            Symbols { table, exports, detail, sorted: OnceLock::new() }
+        })
+    }
+
+    pub fn symbol_detail(&self) -> SymbolDetail {
+        self.symbols().detail
+    }
+
+    /// The dynamic symbol table.
+    pub fn dynamic_symbols(&self) -> &SymbolTable<'static, Elf> {
+        &self.symbols().exports
+    }
+
+    /// The symbol whose extent holds `address`. The nearest one before it would often be a wrong name.
+    pub fn symbol_at(&self, address: u64) -> Option<Symbol> {
+        let Symbols { table, sorted, .. } = self.symbols();
+        let sorted = sorted.get_or_init(|| self.table("symbols", size_of_val(table.symbols()), || sort(table)));
+        let symbol = |index: &U32| table.symbols().get(index.get() as usize);
+        let after = sorted.partition_point(|index| symbol(index).is_some_and(|symbol| symbol.st_value(LE) <= address));
+        // A few back, for a function that has labels or other entry points inside it.
+        let candidates =
+            sorted[..after].iter().rev().take(16).filter_map(symbol).filter_map(|symbol| describe(table, symbol));
+        // Of aliases, the public name tends to have the fewest leading underscores.
+        let underscores = |symbol: &Symbol| symbol.name.iter().take_while(|&&byte| byte == b'_').count();
+        candidates
+            .filter(|symbol| symbol.range.contains(&address))
+            .min_by_key(|symbol| (address - symbol.range.start, underscores(symbol), symbol.name.len()))
+    }
+
+    /// An exported symbol, in constant time.
+    pub fn export(&self, name: &str) -> Option<Symbol> {
+        let (exports, name, versions) = (self.dynamic_symbols(), name.as_bytes(), VersionTable::default());
+        let (_, symbol): (SymbolIndex, _) = match self.sections().gnu_hash(LE, self.data).ok()? {
+            Some((table, _)) => table.find(LE, name, elf::gnu_hash(name), None, exports, &versions)?,
+            None => self.sections().hash(LE, self.data).ok()??.0.find(
+                LE,
+                name,
+                elf::hash(name),
+                None,
+                exports,
+                &versions,
+            )?,
+        };
+        describe(exports, symbol)
+    }
+
+    /// Any symbol, exported or not. This reads the whole table.
+    pub fn symbol_named(&self, name: &str) -> Option<Symbol> {
+        let table = &self.symbols().table;
+        table.iter().filter_map(|symbol| describe(table, symbol)).find(|symbol| symbol.name == name.as_bytes())
+    }
+}
+
+fn describe(table: &SymbolTable<'static, Elf>, symbol: &elf::Sym64<LE>) -> Option<Symbol> {
+    let start = symbol.st_value(LE);
+    let name = table.symbol_name(LE, symbol).ok().filter(|name| !name.is_empty() && !symbol.is_undefined(LE))?;
+    Some(Symbol { name, range: start..start.checked_add(symbol.st_size(LE).max(1))? })
+}
+
+fn sort(table: &SymbolTable<'static, Elf>) -> Vec<U32> {
+    let has_address = |symbol: &elf::Sym64<LE>| {
+        let kind = symbol.st_type();
+        let is_code_or_data = matches!(kind, elf::STT_FUNC | elf::STT_GNU_IFUNC | elf::STT_OBJECT);
+        (is_code_or_data || kind == elf::STT_NOTYPE && symbol.st_size(LE) > 0)
+            && !symbol.is_undefined(LE)
+            && !symbol.is_absolute(LE)
+    };
+    let symbols = table.iter().zip(0..).filter(|(symbol, _)| has_address(symbol));
+    let mut sorted: Vec<(u64, u32)> = symbols.map(|(symbol, index)| (symbol.st_value(LE), index)).collect();
+    sorted.sort_unstable();
+    sorted.into_iter().map(|(_, index)| index.into()).collect()
+}

@@ -1,0 +1,150 @@
+//! An ELF object as it was loaded in the process.
+
+use crate::dwarf::DebugInfo;
+use crate::image::{Headers, Image, Symbol};
+use crate::{Detail, Files, Link};
+use lastgasp_report::{SymbolDetail, Symbols};
+use lastgasp_snapshot::{Memory, ModuleFacts, Origin, PAGE_SIZE};
+use object::LittleEndian as LE;
+use object::read::elf::ProgramHeader;
+use std::cell::OnceCell;
+use std::path::Path;
+
+/// The largest object that is copied out of the snapshot's memory.
+const MAX_IN_MEMORY: u64 = 256 << 20;
+
+/// Addresses given to a module and returned by it are the process's, not the file's.
+pub struct Module<'a> {
+    pub facts: &'a ModuleFacts,
+    pub path: &'a Path,
+    memory: &'a dyn Memory,
+    files: &'a dyn Files,
+    detail: Detail,
+    image: OnceCell<Option<&'static Image>>,
+    remains: OnceCell<Option<&'static Image>>,
+    debug_file: OnceCell<Option<&'static Image>>,
+}
+
+impl<'a> Module<'a> {
+    pub(crate) fn new(
+        facts: &'a ModuleFacts,
+        path: &'a Path,
+        memory: &'a dyn Memory,
+        files: &'a dyn Files,
+        detail: Detail,
+    ) -> Self {
+        let (image, remains, debug_file) = Default::default();
+        Self { facts, path, memory, files, detail, image, remains, debug_file }
+    }
+
+    /// The last part of its path, such as `libc.so.6`.
+    pub fn name(&self) -> &'a str {
+        self.path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+    }
+
+    pub fn is_agent(&self) -> bool {
+        self.name().starts_with("liblastgasp")
+    }
+
+    /// Whether it is `libc.so.6`, which before glibc 2.34 has a name such as `libc-2.17.so`.
+    pub fn is_libc(&self) -> bool {
+        self.name().starts_with("libc.so") || self.name().starts_with("libc-2.")
+    }
+
+    /// The address in the file that was loaded at `address`.
+    pub fn to_file(&self, address: u64) -> u64 {
+        address.wrapping_sub(self.facts.bias)
+    }
+
+    /// Where an address in the file was loaded.
+    pub fn to_process(&self, address: u64) -> u64 {
+        address.wrapping_add(self.facts.bias)
+    }
+
+    /// The object that was loaded, and never another that now has its path.
+    pub fn image(&self) -> Option<&'static Image> {
+        *self.image.get_or_init(|| match &self.facts.origin {
+            _ if self.detail == Detail::Bare => None,
+            Origin::File(_) | Origin::Missing => self.files.binary(self.facts, self.path),
+            Origin::Memory(range) => {
+                let size = range.end.checked_sub(range.start).filter(|&size| size <= MAX_IN_MEMORY)?;
+                Image::new(self.path.into(), self.memory.bytes(range.start, size as usize)?.leak(), None)
+            }
+            Origin::Overwritten => None,
+        })
+    }
+
+    /// Enough to unwind by: the image, or else what the snapshot kept of a file that is gone.
+    pub(crate) fn unwind_image(&self) -> Option<&'static Image> {
+        self.image()
+            .or_else(|| *self.remains.get_or_init(|| self.rebuild().filter(|_| self.facts.origin == Origin::Missing)))
+    }
+
+    fn rebuild(&self) -> Option<&'static Image> {
+        let start = self.memory.some_bytes(self.facts.range.start, PAGE_SIZE as usize);
+        let segment = Headers::parse(&start)?.unwind_segment()?;
+        let (offset, size) = segment.file_range(LE);
+        let mut file = vec![0; offset.checked_add(size).filter(|&end| end <= MAX_IN_MEMORY)?.max(PAGE_SIZE) as usize];
+        file[..start.len()].copy_from_slice(&start);
+        self.memory.read(self.to_process(segment.p_vaddr(LE)), &mut file[offset as usize..][..size as usize])?;
+        Image::new(self.path.into(), file.leak(), None)
+    }
+
+    /// The separate file that has its debug info.
+    fn debug_file(&self) -> Option<&'static Image> {
+        *self.debug_file.get_or_init(|| {
+            if self.detail < Detail::Full || self.image().is_some_and(Image::has_dwarf) {
+                return None;
+            }
+            let by_build_id =
+                self.facts.build_id.as_deref().and_then(|id| self.files.debug_file(Link::BuildId(id), self.path));
+            by_build_id.or_else(|| self.image()?.linked_debug_file(self.files))
+        })
+    }
+
+    /// The separate debug file, if there is one, and then the module's own.
+    pub(crate) fn images(&self) -> impl Iterator<Item = &'static Image> {
+        self.debug_file().into_iter().chain(self.image())
+    }
+
+    pub fn debug_info(&self) -> Option<&'static DebugInfo> {
+        self.images()
+            .filter(|image| self.detail == Detail::Full && image.has_dwarf())
+            .find_map(|image| image.debug_info(self.files))
+    }
+
+    pub fn symbol_at(&self, address: u64) -> Option<Symbol> {
+        self.images().find_map(|image| image.symbol_at(self.to_file(address))).map(|symbol| self.loaded(symbol))
+    }
+
+    /// An exported symbol, in constant time.
+    pub fn export(&self, name: &str) -> Option<Symbol> {
+        self.image()?.export(name).map(|symbol| self.loaded(symbol))
+    }
+
+    fn loaded(&self, symbol: Symbol) -> Symbol {
+        Symbol { range: self.to_process(symbol.range.start)..self.to_process(symbol.range.end), ..symbol }
+    }
+
+    /// Where its names came from, if any were asked for.
+    pub(crate) fn symbols_used(&self) -> Option<Symbols> {
+        let debug_file = self.debug_file.get()?.map(|file| file.path.to_string_lossy().into_owned());
+        let detail = |image: &Image| {
+            if image.has_dwarf() && self.detail == Detail::Full { SymbolDetail::Dwarf } else { image.symbol_detail() }
+        };
+        Some(Symbols { detail: self.images().map(detail).max().unwrap_or(SymbolDetail::None), debug_file })
+    }
+
+    /// Why its file could not be used.
+    pub(crate) fn problem(&self) -> Option<&'static str> {
+        match (&self.facts.origin, self.image.get()) {
+            (_, Some(Some(_))) | (Origin::Memory(_), _) => None,
+            (Origin::Overwritten, _) => Some("the file was overwritten after it was loaded"),
+            (Origin::Missing, _) => Some("the file was deleted or replaced after it was loaded, or cannot be read"),
+            (Origin::File(_), Some(None)) if self.detail > Detail::Bare => {
+                Some("the file has been deleted or changed since the crash")
+            }
+            (Origin::File(_), _) => None,
+        }
+    }
+}

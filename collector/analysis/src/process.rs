@@ -1,0 +1,71 @@
+//! The crashed process as the analysis sees it: a snapshot, its memory, and its modules' files.
+
+use crate::demangle::symbol_name;
+use crate::image::Symbol;
+use crate::{Detail, Files, Module};
+use lastgasp_snapshot::{Memory, Origin, Snapshot};
+use std::path::Path;
+
+pub struct Process<'a> {
+    pub snapshot: &'a Snapshot,
+    pub files: &'a dyn Files,
+    pub detail: Detail,
+    /// In order of address.
+    pub modules: Vec<Module<'a>>,
+    memory: &'a dyn Memory,
+}
+
+impl<'a> Process<'a> {
+    pub fn new(snapshot: &'a Snapshot, memory: &'a dyn Memory, files: &'a dyn Files, detail: Detail) -> Self {
+        let modules = snapshot.facts.modules.iter().map(|facts| {
+            let path = snapshot.maps.at(facts.range.start).map_or(Path::new(""), |mapping| &mapping.path);
+            Module::new(facts, path, memory, files, detail)
+        });
+        Self { snapshot, files, detail, modules: modules.collect(), memory }
+    }
+
+    pub fn module_at(&self, address: u64) -> Option<&Module<'a>> {
+        let before = &self.modules[..self.modules.partition_point(|module| module.facts.range.start <= address)];
+        before.last().filter(|module| module.facts.range.contains(&address))
+    }
+
+    pub fn symbol_at(&self, address: u64) -> Option<Symbol> {
+        self.module_at(address)?.symbol_at(address)
+    }
+
+    /// The symbol at `address`, as `name` or `name+12`.
+    pub fn name_of(&self, address: u64) -> Option<String> {
+        let symbol = self.symbol_at(address)?;
+        let name = symbol_name(symbol.name);
+        Some(match address.wrapping_sub(symbol.range.start) {
+            0 => name,
+            offset => format!("{name}+{offset}"),
+        })
+    }
+
+    /// The bytes from `address` on, if they are in a part of a file that the process could not have changed.
+    pub fn constant_bytes(&self, address: u64) -> Option<&'static [u8]> {
+        let module = self.module_at(address).filter(|module| !matches!(module.facts.origin, Origin::Memory(_)))?;
+        let (bytes, writable) = module.image()?.loaded_bytes(module.to_file(address))?;
+        (!writable).then_some(bytes)
+    }
+}
+
+/// The snapshot's memory, and then the constant parts of files. A variable never reads as its initial value.
+impl Memory for Process<'_> {
+    fn read_some(&self, address: u64, buffer: &mut [u8]) -> usize {
+        let kept = self.memory.read_some(address, buffer);
+        let rest = &mut buffer[kept..];
+        if rest.is_empty() {
+            return kept;
+        }
+        let constant = self.constant_bytes(address + kept as u64).unwrap_or_default();
+        let length = constant.len().min(rest.len());
+        rest[..length].copy_from_slice(&constant[..length]);
+        kept + length
+    }
+
+    fn peek(&self, address: u64, buffer: &mut [u8]) -> usize {
+        self.memory.peek(address, buffer)
+    }
+}

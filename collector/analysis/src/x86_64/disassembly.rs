@@ -1,0 +1,140 @@
+//! The faulting function as text, with the names and strings that it refers to.
+
+use super::{Fault, MAX_INSTRUCTION_SIZE, decode};
+use crate::Process;
+use crate::demangle::symbol_name;
+use iced_x86::{Formatter, Instruction, IntelFormatter, Mnemonic, OpKind};
+use lastgasp_report::{self as report, Address};
+use lastgasp_snapshot::Memory;
+use std::collections::VecDeque;
+use std::ops::Range;
+
+/// How many instructions are kept on each side of the fault.
+const CONTEXT: usize = 150;
+/// Instructions have no marked boundaries, so decoding starts at the function's start, up to this far back.
+const MAX_LEAD_IN: u64 = 256 << 10;
+/// How far to read on where the function's end is unknown.
+const UNBOUNDED_TAIL: u64 = 48;
+
+/// The faulting instruction, and the function around it.
+pub fn disassemble(process: &Process, fault: &Fault) -> (Option<report::Instruction>, Vec<report::Instruction>) {
+    let function = function_at(process, fault.address);
+    let end = function.as_ref().map_or(fault.address.saturating_add(UNBOUNDED_TAIL), |function| function.end);
+    let end = end.min(fault.address.saturating_add((CONTEXT * MAX_INSTRUCTION_SIZE) as u64));
+    let start = function.map(|function| function.start);
+
+    let lead_in_start = start.filter(|start| fault.address - start <= MAX_LEAD_IN).unwrap_or(fault.address);
+    let lead_in = process.some_bytes(lead_in_start, (fault.address - lead_in_start) as usize);
+    let mut before = VecDeque::with_capacity(CONTEXT);
+    for instruction in decode(&lead_in, lead_in_start) {
+        if before.len() == CONTEXT {
+            before.pop_front();
+        }
+        before.push_back(instruction);
+    }
+    if before.back().is_some_and(|last| last.is_invalid() || last.next_ip() != fault.address) {
+        before.clear();
+    }
+    let tail = process.some_bytes(fault.address, (end - fault.address) as usize);
+    let after =
+        decode(&tail, fault.address).take(CONTEXT).take_while(|next| !next.is_invalid() || next.ip() == fault.address);
+
+    let mut printer = Printer::new(process, start);
+    let mut listing: Vec<_> =
+        before.iter().map(|instruction| printer.print(instruction, &lead_in, lead_in_start)).collect();
+    listing.extend(after.map(|instruction| printer.print(&instruction, &tail, fault.address)));
+    let faulting = listing.get_mut(before.len()).map(|faulting| {
+        faulting.operands = fault
+            .address_registers()
+            .map(|(register, value)| format!("{} = {value:#x}", printer.formatter.format_register(register)))
+            .collect();
+        faulting.clone()
+    });
+    (faulting, listing)
+}
+
+fn function_at(process: &Process, address: u64) -> Option<Range<u64>> {
+    let module = process.module_at(address)?;
+    let by_unwind_info = || {
+        let range = module.unwind_image()?.call_frames().function_at(module.to_file(address))?;
+        Some(module.to_process(range.start)..module.to_process(range.end))
+    };
+    let by_symbol =
+        module.symbol_at(address).map(|symbol| symbol.range).filter(|range| range.end.wrapping_sub(range.start) > 1);
+    by_symbol.or_else(by_unwind_info).filter(|range| range.contains(&address))
+}
+
+struct Printer<'a> {
+    process: &'a Process<'a>,
+    function_start: Option<u64>,
+    formatter: IntelFormatter,
+}
+
+impl<'a> Printer<'a> {
+    fn new(process: &'a Process<'a>, function_start: Option<u64>) -> Self {
+        let mut formatter = IntelFormatter::new();
+        let options = formatter.options_mut();
+        options.set_hex_prefix("0x");
+        options.set_hex_suffix("");
+        options.set_uppercase_hex(false);
+        options.set_space_after_operand_separator(true);
+        options.set_branch_leading_zeros(false);
+        options.set_show_branch_size(false);
+        options.set_rip_relative_addresses(true);
+        Self { process, function_start, formatter }
+    }
+
+    fn print(&mut self, instruction: &Instruction, code: &[u8], code_address: u64) -> report::Instruction {
+        let mut text = String::new();
+        let is_branch = instruction.op0_kind() == OpKind::NearBranch64;
+        match is_branch.then(|| self.branch_name(instruction.near_branch_target())).flatten() {
+            Some(target) => {
+                self.formatter.format_mnemonic(instruction, &mut text);
+                text = format!("{text} {target}");
+            }
+            None => self.formatter.format(instruction, &mut text),
+        }
+        let bytes = &code[instruction.ip().wrapping_sub(code_address) as usize..][..instruction.len()];
+        let bytes: Vec<_> = bytes.chunks(1).map(hex::encode).collect();
+        report::Instruction {
+            address: Address(instruction.ip()),
+            bytes: bytes.join(" "),
+            text,
+            offset: self.function_start.map(|start| instruction.ip().wrapping_sub(start)),
+            comment: instruction.is_ip_rel_memory_operand().then(|| self.data_name(instruction)).flatten(),
+            operands: Vec::new(),
+        }
+    }
+
+    fn branch_name(&self, target: u64) -> Option<String> {
+        match self.process.symbol_at(target) {
+            Some(symbol) if Some(symbol.range.start) == self.function_start && target != symbol.range.start => {
+                Some(format!("+{}", target - symbol.range.start))
+            }
+            Some(_) => self.process.name_of(target),
+            None => {
+                let stub = self.process.constant_bytes(target)?;
+                let jump = decode(stub, target).take(2).find(|next| next.mnemonic() != Mnemonic::Endbr64)?;
+                Some(format!("{}@plt", self.import(&jump).filter(|_| jump.is_jmp_near_indirect())?))
+            }
+        }
+    }
+
+    fn import(&self, instruction: &Instruction) -> Option<String> {
+        let slot = instruction.is_ip_rel_memory_operand().then(|| instruction.ip_rel_memory_address())?;
+        let module = self.process.module_at(slot)?;
+        module.image()?.import_at(module.to_file(slot)).map(symbol_name)
+    }
+
+    fn data_name(&self, instruction: &Instruction) -> Option<String> {
+        let address = instruction.ip_rel_memory_address();
+        let string = || {
+            let bytes = self.process.constant_bytes(address).filter(|_| instruction.mnemonic() == Mnemonic::Lea)?;
+            let text = std::str::from_utf8(bytes[..bytes.len().min(120)].split(|&byte| byte == 0).next()?).ok()?;
+            let is_text =
+                text.len() > 1 && text.chars().all(|letter| !letter.is_control() || letter.is_ascii_whitespace());
+            is_text.then(|| format!("{text:?}"))
+        };
+        self.process.name_of(address).or_else(string).or_else(|| Some(format!("{}@got", self.import(instruction)?)))
+    }
+}

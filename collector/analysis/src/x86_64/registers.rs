@@ -1,0 +1,37 @@
+//! The registers of one frame, of which outer frames know only some.
+
+use gimli::{Register, X86_64};
+
+pub const PC: Register = X86_64::RA;
+pub const SP: Register = X86_64::RSP;
+pub const FP: Register = X86_64::RBP;
+
+/// By DWARF's register numbers.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Registers {
+    values: [u64; 17],
+    known: u32,
+}
+
+impl Registers {
+    pub fn of_thread(registers: &lastgasp_snapshot::arch::Registers) -> Self {
+        Self { values: registers.general(), known: u32::MAX }
+    }
+
+    pub fn get(&self, register: Register) -> Option<u64> {
+        self.values.get(usize::from(register.0)).copied().filter(|_| self.known & 1 << register.0 != 0)
+    }
+
+    pub fn set(&mut self, register: Register, value: Option<u64>) {
+        if let Some(slot) = self.values.get_mut(usize::from(register.0)) {
+            *slot = value.unwrap_or_default();
+            self.known = self.known & !(1 << register.0) | u32::from(value.is_some()) << register.0;
+        }
+    }
+
+    /// Those that the caller had too, unless the unwind information says that they were saved.
+    pub fn preserved_by_calls(&self) -> Self {
+        let preserved = [X86_64::RBX, FP, X86_64::R12, X86_64::R13, X86_64::R14, X86_64::R15];
+        Self { known: self.known & preserved.iter().fold(0, |mask, register| mask | 1 << register.0), ..*self }
+    }
+}
