@@ -1,8 +1,12 @@
 //! The `lastgasp` command: the collector, and everything that users do with reports.
 
+mod capture;
 mod cli;
+mod collect;
+mod files;
 mod forward;
 mod install;
+mod intake;
 mod web;
 
 use clap::Parser;

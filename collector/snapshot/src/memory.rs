@@ -85,6 +85,11 @@ impl<'a> Segments<'a> {
         Self(pieces)
     }
 
+    pub fn with(mut self, more: Self) -> Self {
+        self.0.extend(more.0);
+        Self::new(self.0)
+    }
+
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (u64, &[u8])> + Clone {
         self.0.iter().map(|(address, bytes)| (*address, &**bytes))
     }

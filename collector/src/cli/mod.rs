@@ -1,7 +1,9 @@
 //! The command line: a file for each command.
 
 mod agent_path;
+mod collect;
 mod filters;
+mod finish;
 mod forward;
 mod groups;
 mod list;
@@ -51,6 +53,10 @@ enum Command {
     Forward(forward::Args),
     /// Print the JSON Schema of `show --json`
     Schema(schema::Args),
+    #[command(hide = true)]
+    Collect(collect::Args),
+    #[command(hide = true)]
+    Finish(finish::Args),
 }
 
 impl Cli {
@@ -65,6 +71,8 @@ impl Cli {
             Command::Web(args) => web::run(args),
             Command::Forward(args) => forward::run(args),
             Command::Schema(args) => schema::run(args),
+            Command::Collect(args) => collect::run(args),
+            Command::Finish(args) => finish::run(args),
         }
     }
 }

@@ -42,7 +42,9 @@ pub fn finished_stores() -> anyhow::Result<Stores> {
     Ok(stores)
 }
 
-fn finish(_stores: &Stores) {}
+fn finish(stores: &Stores) {
+    stores.iter().for_each(|store| crate::collect::finish_unfinished(store, crate::collect::Which::All));
+}
 
 /// Writes to stdout, without styles unless it is a terminal that wants them.
 pub fn print(text: &str) -> anyhow::Result<()> {

@@ -1,0 +1,50 @@
+//! A process that is still there, reached through the descriptors that it passed.
+
+use crate::files::open_in;
+use lastgasp_snapshot::{Mapping, Memory};
+use nix::sys::statfs::{PROC_SUPER_MAGIC, fstatfs};
+use nix::unistd::Pid;
+use std::fs::File;
+use std::io::Read;
+use std::os::fd::OwnedFd;
+use std::os::unix::fs::FileExt;
+use std::path::Path;
+
+pub struct Live {
+    /// In the collector's PID namespace, as the kernel gave it; 0 if the process is outside that.
+    pub(super) pid: Pid,
+    /// Its `/proc/PID`.
+    pub(super) folder: OwnedFd,
+    memory: File,
+}
+
+impl Live {
+    /// `None` unless both are in `/proc`: another kind of file could block a read for ever.
+    pub fn new(pid: Pid, folder: OwnedFd, memory: OwnedFd) -> Option<Self> {
+        let is_proc = |descriptor| fstatfs(descriptor).is_ok_and(|system| system.filesystem_type() == PROC_SUPER_MAGIC);
+        (is_proc(&folder) && is_proc(&memory)).then(|| Self { pid, folder, memory: memory.into() })
+    }
+
+    /// Opens a file of its `/proc/PID`.
+    pub fn open(&self, name: &str) -> Option<File> {
+        open_in(&self.folder, Path::new(name))
+    }
+
+    /// Reads a file of its `/proc/PID`.
+    pub fn contents(&self, name: &str) -> Option<Vec<u8>> {
+        let mut contents = Vec::with_capacity(4096);
+        self.open(name)?.take(64 << 20).read_to_end(&mut contents).ok().map(|_| contents)
+    }
+
+    /// Files that may be the mapped one, although it has been deleted.
+    pub(super) fn mapped_files(&self, mapping: &Mapping) -> impl Iterator<Item = File> + use<'_> {
+        let names = [format!("map_files/{:x}-{:x}", mapping.range.start, mapping.range.end), "exe".to_owned()];
+        names.into_iter().filter_map(|name| self.open(&name))
+    }
+}
+
+impl Memory for Live {
+    fn read_some(&self, address: u64, buffer: &mut [u8]) -> usize {
+        self.memory.read_at(buffer, address).unwrap_or(0)
+    }
+}

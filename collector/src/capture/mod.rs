@@ -1,0 +1,57 @@
+//! Decides what to keep of a process, and takes it. Its cost is bounded, whatever the size of the heap.
+
+mod host;
+mod link_map;
+mod live;
+mod modules;
+mod pointers;
+mod recorder;
+mod stacks;
+mod threads;
+
+pub use live::Live;
+pub use threads::Stopped;
+
+use crate::files::ProcessFiles;
+use crate::intake::Crash;
+use lastgasp_analysis::{Detail, Process};
+use lastgasp_snapshot::{Memory, Segments, Snapshot};
+use recorder::Recorder;
+
+/// Completes an agent's account with what the process and its files show, and returns the memory to store with it.
+pub fn of_crash(crash: &mut Crash, live: Option<&Live>, files: &ProcessFiles) -> Segments<'static> {
+    let sent = crash.take_memory();
+    let snapshot = &mut crash.snapshot;
+    snapshot.facts.host = host::describe(&files.root, live);
+    let lack = match live {
+        Some(_) => None,
+        None if snapshot.facts.not_dumpable => {
+            Some("The process was not dumpable, so its memory and most registers were not read.")
+        }
+        None => Some("Only the memory that the process sent itself was kept, so frames and values may be missing."),
+    };
+    snapshot.facts.notes.extend(lack.map(str::to_owned));
+    let gathered = gather(snapshot, live.map_or(&sent as &dyn Memory, |live| live), live, files);
+    sent.with(gathered)
+}
+
+/// Finds the snapshot's modules, pins their files, and returns the memory worth keeping out of `source`.
+pub fn gather(
+    snapshot: &mut Snapshot,
+    source: &dyn Memory,
+    live: Option<&Live>,
+    files: &ProcessFiles,
+) -> Segments<'static> {
+    let maps = snapshot.maps.clone();
+    let memory = Recorder::new(source, &maps);
+    let stacks = stacks::keep(snapshot, &memory);
+    let loaded = link_map::keep(snapshot, &memory);
+    snapshot.facts.modules = modules::find(snapshot, &memory, &loaded, live, files);
+    modules::keep_what_files_lack(snapshot, &memory, &stacks);
+    lastgasp_analysis::touch(&Process::new(snapshot, &memory, files, Detail::Symbols));
+    pointers::follow(snapshot, &memory, &stacks);
+    if memory.is_full() {
+        snapshot.facts.notes.push("Some memory was not captured: the snapshot reached its limit.".to_owned());
+    }
+    memory.into_segments()
+}

@@ -1,0 +1,190 @@
+//! Finds the ELF objects in the memory map, and pins each one's file if it is still the one that was loaded.
+
+use super::Live;
+use super::link_map::{Loaded, dynamic_value};
+use super::recorder::Recorder;
+use super::stacks::Stack;
+use crate::files::{self, ProcessFiles};
+use lastgasp_analysis::image::{Headers, Image};
+use lastgasp_snapshot::{Mapping, Memory, ModuleFacts, Origin, PAGE_SIZE, Snapshot};
+use object::read::elf::ProgramHeader;
+use object::{LittleEndian as LE, elf};
+use std::collections::BTreeSet;
+use std::fs::Metadata;
+use std::os::unix::fs::MetadataExt;
+
+/// Linkers put the program headers and the build id within this much, though `patchelf` may move them.
+const USUAL_HEADER_SIZE: usize = 1024;
+const MAX_UNWIND_SEGMENT: u64 = 32 << 20;
+/// A small module's variables are kept whole, if it is the one that crashed.
+const SMALL_DATA: u64 = 16 << 10;
+
+struct Finder<'a> {
+    snapshot: &'a Snapshot,
+    memory: &'a Recorder<'a>,
+    loaded: &'a [Loaded],
+    live: Option<&'a Live>,
+    files: &'a ProcessFiles<'a>,
+}
+
+pub fn find(
+    snapshot: &Snapshot,
+    memory: &Recorder,
+    loaded: &[Loaded],
+    live: Option<&Live>,
+    files: &ProcessFiles,
+) -> Vec<ModuleFacts> {
+    let finder = Finder { snapshot, memory, loaded, live, files };
+    let mut modules: Vec<ModuleFacts> = Vec::new();
+    for (index, code) in
+        snapshot.maps.iter().enumerate().filter(|(_, mapping)| mapping.executable && !mapping.is_device())
+    {
+        if modules.last().is_some_and(|last| last.range.end > code.range.start) {
+            continue;
+        }
+        let is_vdso = snapshot.auxiliary(libc::AT_SYSINFO_EHDR) == Some(code.range.start);
+        modules.extend(if is_vdso {
+            finder.vdso(code)
+        } else {
+            code.is_file().then(|| finder.mapped_file(index)).flatten()
+        });
+    }
+    modules.sort_by_key(|module| module.range.start);
+    modules
+}
+
+impl Finder<'_> {
+    fn vdso(&self, mapping: &Mapping) -> Option<ModuleFacts> {
+        let bytes = self.memory.keep(mapping.range.start, mapping.size().min(1 << 20));
+        let headers = Headers::parse(&bytes)?;
+        let bias = mapping.range.start.wrapping_sub(headers.extent()?.start);
+        let origin = Origin::Memory(mapping.range.start..mapping.range.start + bytes.len() as u64);
+        Some(ModuleFacts { range: mapping.range.clone(), bias, build_id: headers.build_id(), origin })
+    }
+
+    /// The module that the executable mapping at `index` belongs to.
+    fn mapped_file(&self, index: usize) -> Option<ModuleFacts> {
+        let (maps, code) = (&self.snapshot.maps, &self.snapshot.maps[index]);
+        let is_part = |mapping: &&Mapping| mapping.path == code.path && mapping.inode == code.inode;
+        let first = maps[..=index].iter().rev().take(16).filter(is_part).find(|mapping| mapping.offset == 0)?;
+        let start = self.header_bytes(first.range.start);
+        let in_memory = Headers::parse(&start);
+        let file = self.candidates(code).find(|(image, metadata)| self.is_loaded_file(code, &start, image, metadata));
+
+        // The load bias comes from the code, since Julia may map a library a second time, read-only.
+        let placed =
+            file.as_ref().map(|(image, _)| *image.headers()).or(in_memory).and_then(|headers| place(&headers, code));
+        let is_unplaced = placed.is_none();
+        let mut module = placed.unwrap_or_else(|| {
+            let end = maps[index..].iter().take_while(is_part).last().map_or(code.range.end, |last| last.range.end);
+            ModuleFacts { range: first.range.start..end, bias: first.range.start, ..ModuleFacts::default() }
+        });
+        let listed = self.loaded.iter().find(|loaded| {
+            maps.at(loaded.dynamic).is_some_and(|to| is_part(&to)) && (is_unplaced || loaded.bias == module.bias)
+        });
+        let is_intact = |listed| match (&file, is_unplaced) {
+            (_, true) => code.deleted || start.is_empty() && self.live.is_none(),
+            (Some((image, _)), false) => self.is_relocated(image, listed),
+            (None, false) => true,
+        };
+        match (listed, &file) {
+            (Some(listed), _) if !is_intact(listed) => module.origin = Origin::Overwritten,
+            (_, Some((image, metadata))) if !is_unplaced => {
+                (module.origin, module.build_id) = (Origin::File(files::version(metadata)), image.build_id());
+                self.files.pin(&module, image);
+            }
+            // Not ELF, such as a JIT's code in a file.
+            _ if in_memory.is_none() && !start.is_empty() => return None,
+            _ => module.build_id = in_memory.and_then(|headers| headers.build_id()),
+        }
+        // An overwritten file's headers are the new file's, and may describe more than is mapped.
+        if !maps.at(module.range.start).is_some_and(|mapping| is_part(&mapping)) {
+            module.range.start = first.range.start;
+        }
+        Some(module)
+    }
+
+    fn header_bytes(&self, address: u64) -> Vec<u8> {
+        let usual = self.memory.some_bytes(address, USUAL_HEADER_SIZE);
+        let is_enough = Headers::parse(&usual).is_some_and(|headers| headers.build_id().is_some());
+        if is_enough { usual } else { self.memory.some_bytes(address, PAGE_SIZE as usize) }
+    }
+
+    /// The file at the mapping's path, and then the mapped file itself, which needs privileges.
+    fn candidates(&self, code: &Mapping) -> impl Iterator<Item = (&'static Image, Metadata)> {
+        let by_mapping = std::iter::once_with(|| self.live.map(|live| live.mapped_files(code))).flatten().flatten();
+        let opened = self.files.root.open(&code.path).into_iter().chain(by_mapping.filter_map(files::with_contents));
+        opened.filter_map(|(file, metadata)| Some((self.files.library.image(&code.path, &file, &metadata)?, metadata)))
+    }
+
+    fn is_loaded_file(&self, code: &Mapping, start: &[u8], image: &Image, metadata: &Metadata) -> bool {
+        if let Some(id) = Headers::parse(start).and_then(|headers| headers.build_id()) {
+            return image.build_id() == Some(id);
+        }
+        // A mapped inode's number is not given to another file while the process lives.
+        let is_mapped_inode = metadata.ino() == code.inode;
+        let is_older = i128::from(files::changed(metadata)) <= self.snapshot.facts.time.as_nanosecond();
+        // Overlay file systems, and kernel cores, give no inode to compare.
+        let is_unmoved = !code.deleted && is_older && (is_mapped_inode || !start.is_empty());
+        image.data.iter().zip(start).all(|(on_disk, loaded)| on_disk == loaded)
+            && (is_unmoved || is_mapped_inode && self.live.is_some())
+    }
+
+    /// The loader adds the bias to the addresses in the dynamic section. Rewriting the file in place undoes that.
+    fn is_relocated(&self, image: &Image, listed: &Loaded) -> bool {
+        let Some(dynamic) = image.headers().of_type(elf::PT_DYNAMIC).next() else { return true };
+        let entries = dynamic.dynamic(LE, image.data).ok().flatten().unwrap_or_default();
+        let in_file =
+            entries.iter().find(|entry| entry.d_tag.get(LE) == elf::DT_STRTAB).map(|entry| entry.d_val.get(LE));
+        let in_memory = dynamic_value(self.memory, listed.dynamic, elf::DT_STRTAB)
+            .filter(|_| dynamic.p_flags(LE).contains(elf::PF_W));
+        listed.dynamic == listed.bias.wrapping_add(dynamic.p_vaddr(LE))
+            && in_memory.zip(in_file).is_none_or(|(loaded, on_disk)| loaded == on_disk.wrapping_add(listed.bias))
+    }
+}
+
+fn place(headers: &Headers, code: &Mapping) -> Option<ModuleFacts> {
+    let holds_code = |load: &&elf::ProgramHeader64<LE>| {
+        let (offset, size) = load.file_range(LE);
+        load.p_flags(LE).contains(elf::PF_X)
+            && (offset - offset % PAGE_SIZE..offset.saturating_add(size)).contains(&code.offset)
+    };
+    let load = headers.loads().find(holds_code)?;
+    let bias =
+        code.range.start.wrapping_sub(code.offset).wrapping_add(load.p_offset(LE)).wrapping_sub(load.p_vaddr(LE));
+    let extent = headers.extent()?;
+    let range = bias.wrapping_add(extent.start - extent.start % PAGE_SIZE)..bias.wrapping_add(extent.end);
+    range.contains(&code.range.start).then(|| ModuleFacts { range, bias, ..ModuleFacts::default() })
+}
+
+/// The code at the fault, a small crashing module's variables, and the unwind tables of deleted files on a stack.
+pub fn keep_what_files_lack(snapshot: &Snapshot, memory: &Recorder, stacks: &[Stack]) {
+    let modules = &snapshot.facts.modules;
+    if let Some(pc) = snapshot.crashed_thread().map(|thread| thread.registers.pc()) {
+        memory.keep(pc.wrapping_sub(64), 64);
+        memory.keep(pc, 64);
+        for module in modules.iter().filter(|module| module.range.contains(&pc)) {
+            let parts = snapshot.maps[snapshot.maps.position(module.range.start)..]
+                .iter()
+                .take_while(|part| part.range.start < module.range.end);
+            parts
+                .filter(|part| part.writable && part.size() <= SMALL_DATA)
+                .for_each(|part| drop(memory.keep(part.range.start, part.size())));
+        }
+    }
+    let missing: Vec<_> = modules.iter().filter(|module| module.origin == Origin::Missing).collect();
+    if missing.is_empty() {
+        return;
+    }
+    let addresses =
+        snapshot.threads.iter().map(|thread| thread.registers.pc()).chain(stacks.iter().flat_map(Stack::words));
+    let touched: BTreeSet<_> =
+        addresses.filter_map(|address| missing.iter().position(|module| module.range.contains(&address))).collect();
+    for module in touched.into_iter().map(|index| missing[index]) {
+        let start = memory.keep(module.range.start, PAGE_SIZE);
+        let segment = Headers::parse(&start).and_then(|headers| headers.unwind_segment());
+        if let Some(segment) = segment.filter(|segment| segment.p_filesz(LE) <= MAX_UNWIND_SEGMENT) {
+            memory.keep(module.bias.wrapping_add(segment.p_vaddr(LE)), segment.p_filesz(LE));
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! Keeps each thread's stack.
+
+use super::recorder::Recorder;
+use lastgasp_snapshot::arch::{self, Registers};
+use lastgasp_snapshot::{Maps, Memory, PAGE_SIZE, Snapshot, words};
+
+/// Twice the usual limit, so that an overflowed stack still has its outermost frames.
+const CRASHED_LIMIT: u64 = 16 << 20;
+const OTHER_LIMIT: u64 = 8 << 20;
+/// Shared by the other threads, unless that leaves them less than `LEAST_LIMIT` each.
+const OTHERS_TOGETHER: u64 = 96 << 20;
+const LEAST_LIMIT: u64 = 16 << 10;
+/// How far past its end an overflowed stack's pointer may be, by way of one large frame.
+const MAX_OVERSHOOT: u64 = 64 << 20;
+/// The size of glibc's thread descriptor, and of the thread-local storage below it that is kept in any case.
+const DESCRIPTOR_SIZE: u64 = 2304;
+const LOCAL_STORAGE_SIZE: u64 = 1024;
+
+/// The kept part of one stack.
+pub struct Stack {
+    /// The index of its thread.
+    pub thread: usize,
+    /// From the stack pointer on.
+    pub bytes: Vec<u8>,
+}
+
+impl Stack {
+    pub fn words(&self) -> impl Iterator<Item = u64> {
+        words(&self.bytes)
+    }
+}
+
+pub fn keep(snapshot: &Snapshot, memory: &Recorder) -> Vec<Stack> {
+    let share = (OTHERS_TOGETHER / snapshot.threads.len().max(1) as u64).clamp(LEAST_LIMIT, OTHER_LIMIT);
+    let mut stacks = Vec::new();
+    for (index, thread) in snapshot.threads.iter().enumerate() {
+        let registers = &thread.registers;
+        let mut pointers = vec![registers.sp()];
+        let mut kept: Vec<std::ops::Range<u64>> = Vec::new();
+        while let Some(sp) = pointers.pop().filter(|_| kept.len() < 4) {
+            let Some(extent) = extent(&snapshot.maps, registers, sp & !7) else { continue };
+            let limit = if index == 0 { CRASHED_LIMIT } else { share };
+            let bytes = read(memory, &extent, sp & !7, limit);
+            kept.push(sp.min(extent.start)..extent.start.saturating_add(bytes.len() as u64));
+            pointers.extend(
+                arch::interrupted_stack_pointers(&bytes)
+                    .filter(|saved| !kept.iter().any(|range| range.contains(saved)))
+                    .take(2),
+            );
+            stacks.push(Stack { thread: index, bytes });
+        }
+        memory.keep(registers.thread_pointer().wrapping_sub(LOCAL_STORAGE_SIZE), LOCAL_STORAGE_SIZE);
+        memory.keep(registers.thread_pointer(), DESCRIPTOR_SIZE);
+    }
+    stacks
+}
+
+/// Keeps the red zone too where there is one, but returns only what is above `sp`.
+fn read(memory: &Recorder, extent: &std::ops::Range<u64>, sp: u64, limit: u64) -> Vec<u8> {
+    let start = extent.start.max(sp);
+    let bytes = memory.keep(start, (extent.end - start).min(limit));
+    memory.some_bytes(extent.start, (start - extent.start) as usize);
+    bytes
+}
+
+/// From the red zone to the stack's end.
+fn extent(maps: &Maps, registers: &Registers, sp: u64) -> Option<std::ops::Range<u64>> {
+    // After an overflow, `sp` is in the guard below the stack, or in nothing.
+    let mapping = maps[maps.position(sp)..].iter().take(3).find(|mapping| mapping.readable)?;
+    let start = sp.saturating_sub(arch::RED_ZONE).max(mapping.range.start);
+    // A thread's descriptor ends its stack, which matters where the mapping goes on.
+    let descriptor =
+        Some(registers.thread_pointer()).filter(|pointer| (start.max(sp)..mapping.range.end).contains(pointer));
+    let end = descriptor.map_or(mapping.range.end, |pointer| pointer.saturating_add(PAGE_SIZE).min(mapping.range.end));
+    (start.saturating_sub(sp) <= MAX_OVERSHOOT).then_some(start..end)
+}

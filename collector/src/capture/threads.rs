@@ -1,0 +1,182 @@
+//! Stops a process's threads with ptrace and reads their registers.
+
+use super::Live;
+use bstr::ByteSlice;
+use lastgasp_snapshot::arch::{LEGACY_STATE_SIZE, Registers};
+use lastgasp_snapshot::{Snapshot, Thread, auxiliary};
+use nix::dir::Dir;
+use nix::sys::ptrace;
+use nix::unistd::Pid;
+use object::elf::{self, NoteType};
+use std::collections::HashSet;
+use std::time::{Duration, Instant};
+use zerocopy::IntoBytes;
+
+/// A thread that is waiting for a disk or a device does not stop until that is done.
+const PATIENCE: Duration = Duration::from_secs(1);
+/// Threads that still ran may have started others.
+const MAX_ROUNDS: usize = 8;
+/// More than any CPU's `XSAVE` area.
+const MAX_STATE_SIZE: usize = 16 << 10;
+
+/// The threads go on when this is dropped. One that was still stopping goes on when the calling thread ends.
+#[derive(Default)]
+pub struct Stopped {
+    /// Each with the signal that it was about to take.
+    threads: Vec<(Pid, i32)>,
+    /// How many threads there are whose registers could not be read.
+    pub missed: usize,
+}
+
+/// One thread, by its three numbers.
+struct Task {
+    in_proc: u32,
+    for_collector: Pid,
+    for_process: u32,
+}
+
+impl Stopped {
+    /// Adds every thread that the snapshot does not have yet.
+    pub fn all(live: &Live, snapshot: &mut Snapshot) -> Self {
+        let (mut stopped, deadline) = (Self::default(), Instant::now() + PATIENCE);
+        let known: HashSet<u32> = snapshot.threads.iter().map(|thread| thread.id).collect();
+        let (mut listed, mut numbering) = (HashSet::new(), None);
+        for _ in 0..MAX_ROUNDS {
+            let new: Vec<_> = list(live).into_iter().filter(|&id| listed.insert(id)).collect();
+            if new.is_empty() || listed.len() == known.len() {
+                break;
+            }
+            let numbering = numbering.get_or_insert_with(|| Numbering::of(live, snapshot));
+            let tasks = new
+                .into_iter()
+                .filter_map(|id| numbering.task(live, id))
+                .filter(|task| !known.contains(&task.for_process));
+            // All are asked first, so that they stop side by side.
+            let asked: Vec<_> = tasks.map(|task| (numbering.is_traceable && interrupt(live, &task), task)).collect();
+            for (was_asked, task) in asked {
+                let signal = was_asked.then(|| wait(task.for_collector, deadline)).flatten();
+                stopped.threads.extend(signal.map(|signal| (task.for_collector, signal)));
+                match signal.and_then(|_| read(&task)) {
+                    Some(thread) => {
+                        let name = live.contents(&format!("task/{}/comm", task.in_proc)).unwrap_or_default();
+                        snapshot
+                            .facts
+                            .thread_names
+                            .insert(thread.id, name.trim_ascii_end().to_str_lossy().into_owned());
+                        snapshot.threads.push(thread);
+                    }
+                    None => stopped.missed += usize::from(is_alive(live, &task)),
+                }
+            }
+        }
+        stopped
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.threads.is_empty()
+    }
+}
+
+impl Drop for Stopped {
+    fn drop(&mut self) {
+        for &(thread, signal) in &self.threads {
+            // SAFETY: this request takes no pointer. nix's wrapper cannot pass a real-time signal on.
+            unsafe { libc::ptrace(libc::PTRACE_DETACH, thread.as_raw(), 0_usize, signal as usize) };
+        }
+    }
+}
+
+/// How the ids in the process's `/proc` relate to the collector's and the process's own.
+struct Numbering {
+    /// The collector's place among the nested PID namespaces, if there are several.
+    level: Option<usize>,
+    is_traceable: bool,
+}
+
+impl Numbering {
+    fn of(live: &Live, snapshot: &Snapshot) -> Self {
+        let ids = nested_ids(live, "status");
+        let level = ids.iter().rposition(|&id| id == live.pid.as_raw() as u32);
+        // Under an emulator, ptrace would give the emulator's registers.
+        let entry = live.contents("auxv").and_then(|auxv| auxiliary(&auxv, libc::AT_ENTRY));
+        let is_emulated = entry.is_some() && entry != snapshot.auxiliary(libc::AT_ENTRY);
+        Self {
+            level: level.filter(|_| ids.len() > 1),
+            is_traceable: !is_emulated && (level.is_some() || ids.is_empty()),
+        }
+    }
+
+    fn task(&self, live: &Live, in_proc: u32) -> Option<Task> {
+        let ids = self.level.map_or_else(|| vec![in_proc], |_| nested_ids(live, &format!("task/{in_proc}/status")));
+        Some(Task {
+            in_proc,
+            for_collector: Pid::from_raw(*ids.get(self.level.unwrap_or(0))? as i32),
+            for_process: *ids.last()?,
+        })
+    }
+}
+
+/// Outermost namespace first. Empty before Linux 4.1.
+fn nested_ids(live: &Live, status: &str) -> Vec<u32> {
+    let status = live.contents(status).unwrap_or_default();
+    let ids = status.lines().find_map(|line| line.strip_prefix(b"NSpid:")).unwrap_or_default();
+    ids.to_str_lossy().split_whitespace().filter_map(|id| id.parse().ok()).collect()
+}
+
+fn list(live: &Live) -> Vec<u32> {
+    let folder = live.open("task").and_then(|folder| Dir::from_fd(folder.into()).ok());
+    folder
+        .into_iter()
+        .flatten()
+        .map_while(Result::ok)
+        .filter_map(|entry| entry.file_name().to_str().ok()?.parse().ok())
+        .collect()
+}
+
+/// A main thread that has exited stays listed.
+fn is_alive(live: &Live, task: &Task) -> bool {
+    let status = live.contents(&format!("task/{}/stat", task.in_proc)).unwrap_or_default();
+    status.rsplit_once_str(") ").is_some_and(|(_, state)| !state.starts_with(b"Z") && !state.starts_with(b"X"))
+}
+
+fn interrupt(live: &Live, task: &Task) -> bool {
+    // SAFETY: signal 0 only checks that the thread is the peer's, whatever folder the peer passed.
+    let is_peers = unsafe { libc::syscall(libc::SYS_tgkill, live.pid.as_raw(), task.for_collector.as_raw(), 0) } == 0;
+    is_peers
+        && ptrace::seize(task.for_collector, ptrace::Options::empty())
+            .and_then(|()| ptrace::interrupt(task.for_collector))
+            .is_ok()
+}
+
+/// The signal to pass on when the thread goes on, or 0.
+fn wait(thread: Pid, deadline: Instant) -> Option<i32> {
+    for attempt in 0.. {
+        let mut status = 0;
+        // SAFETY: `status` outlives the call. nix's wrapper fails on a real-time signal.
+        match unsafe { libc::waitpid(thread.as_raw(), &mut status, libc::__WALL | libc::WNOHANG) } {
+            0 if attempt < 100 => std::thread::yield_now(),
+            0 if Instant::now() < deadline => std::thread::sleep(Duration::from_micros(100)),
+            1.. if libc::WIFSTOPPED(status) => return Some(if status >> 16 == 0 { libc::WSTOPSIG(status) } else { 0 }),
+            _ => break,
+        }
+    }
+    None
+}
+
+fn read(task: &Task) -> Option<Thread> {
+    let mut registers = Registers::default();
+    register_set(task.for_collector, elf::NT_PRSTATUS, registers.as_mut_bytes())
+        .filter(|&size| size == size_of::<Registers>())?;
+    let mut state = [0; MAX_STATE_SIZE];
+    let size = register_set(task.for_collector, elf::NT_X86_XSTATE, &mut state)
+        .or_else(|| register_set(task.for_collector, elf::NT_FPREGSET, &mut state[..LEGACY_STATE_SIZE]));
+    Some(Thread { id: task.for_process, registers, extended_state: state[..size.unwrap_or(0)].to_vec() })
+}
+
+/// Returns the size of the set.
+fn register_set(thread: Pid, set: NoteType, buffer: &mut [u8]) -> Option<usize> {
+    let mut vector = libc::iovec { iov_base: buffer.as_mut_ptr().cast(), iov_len: buffer.len() };
+    // SAFETY: the kernel writes at most `iov_len` bytes to `buffer`, and both outlive the call.
+    let result = unsafe { libc::ptrace(libc::PTRACE_GETREGSET, thread.as_raw(), set.0 as usize, &raw mut vector) };
+    (result == 0).then_some(vector.iov_len)
+}

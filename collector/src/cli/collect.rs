@@ -1,0 +1,15 @@
+//! `lastgasp collect`: the one-shot collector that an agent spawns, with the connection as its standard input.
+
+use crate::collect::{Collector, limit_resources};
+use lastgasp_store::Store;
+use std::os::fd::AsFd;
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(Args {}: Args) -> anyhow::Result<()> {
+    let connection = std::io::stdin().as_fd().try_clone_to_owned()?;
+    limit_resources();
+    Collector::new(Store::writable_or_fallback()?, false).serve(connection.into());
+    Ok(())
+}

@@ -1,0 +1,140 @@
+//! A process that waits in its agent for the collector's word.
+
+use super::supervisor::{CAPTURE_LIMIT, Watch};
+use super::{Collector, Filed};
+use crate::capture::{self, Live, Stopped};
+use crate::files::{ProcessFiles, Root};
+use crate::intake::{Connection, Crash};
+use anyhow::{Context, Result};
+use lastgasp_report::render;
+use lastgasp_store::Pending;
+use lastgasp_wire::{flag, reply, role};
+use nix::sys::socket::{getsockopt, sockopt::PeerCredentials};
+use nix::unistd::Pid;
+use std::fs::File;
+use std::io::{BufReader, IsTerminal, Write};
+use std::os::fd::OwnedFd;
+use std::os::unix::fs::MetadataExt;
+use std::os::unix::net::UnixStream;
+use std::path::Path;
+
+/// Dropping it releases the process.
+pub struct Held {
+    stream: BufReader<Connection>,
+    crash: Crash,
+    pid: Pid,
+    descriptors: Vec<(u8, OwnedFd)>,
+    stopped: Option<Stopped>,
+    _heartbeat: Watch,
+}
+
+impl Held {
+    /// `None` if the crash belongs in another store.
+    pub fn receive(socket: UnixStream, collector: &Collector) -> Result<Option<Self>> {
+        // Who it is comes from the kernel, never from the stream.
+        let peer = getsockopt(&socket, PeerCredentials).context("the connection is not a Unix socket")?;
+        let mut stream = BufReader::with_capacity(32 << 10, Connection::new(socket));
+        let mut crash =
+            Crash::read(&mut stream).with_context(|| format!("refused a stream from pid {}", peer.pid()))?;
+        let connection = stream.get_mut();
+        if collector.log
+            && crash.wanted_store.as_ref().is_some_and(|wanted| !is_same_folder(wanted, collector.store.path()))
+        {
+            connection.replies.send(reply::DECLINED);
+            return Ok(None);
+        }
+        crash.snapshot.facts.uid = Some(peer.uid());
+        let descriptors = crash.roles.iter().copied().zip(connection.descriptors.drain(..)).collect();
+        let _heartbeat = collector.supervisor.keep_waiting(connection.replies.clone());
+        Ok(Some(Self { stream, crash, pid: Pid::from_raw(peer.pid()), descriptors, stopped: None, _heartbeat }))
+    }
+
+    /// Stores the snapshot and pins the files that it needs.
+    pub fn capture<'a>(&mut self, collector: &'a Collector) -> Result<(Option<Pending>, ProcessFiles<'a>)> {
+        let passed = self.descriptor(role::PROC).zip(self.descriptor(role::MEMORY));
+        let live = passed
+            .filter(|_| self.stream.get_ref().is_open())
+            .and_then(|(folder, memory)| Live::new(self.pid, folder, memory));
+        let namespace = live.as_ref().and_then(|live| live.open("ns/mnt"));
+        let root = self.descriptor(role::ROOT).map_or_else(Root::own, |root| Root::of_process(root, namespace));
+        let files = ProcessFiles::new(&collector.library, root);
+        if self.crash.is_complete && self.stream.get_ref().is_open() {
+            self.add_threads(live.as_ref());
+        }
+
+        let (_slot, _watch) = (collector.slots.for_capture(), collector.supervisor.watch(CAPTURE_LIMIT));
+        let memory = capture::of_crash(&mut self.crash, live.as_ref(), &files);
+        let pending = collector.add_pending(&self.crash.snapshot, &memory)?;
+        self.reply(reply::STORED);
+        Ok((pending, files))
+    }
+
+    /// By ptrace, and failing that by asking the agent to collect them.
+    fn add_threads(&mut self, live: Option<&Live>) {
+        let stopped = live.map(|live| Stopped::all(live, &mut self.crash.snapshot));
+        let mut missed = stopped.as_ref().map_or(0, |stopped| stopped.missed);
+        if stopped.as_ref().is_none_or(|stopped| stopped.is_empty() && missed > 0) {
+            let before = self.crash.snapshot.threads.len();
+            self.stream.get_mut().ask(reply::SEND_THREADS);
+            self.crash.read_to_end(&mut self.stream);
+            missed = missed.saturating_sub(self.crash.snapshot.threads.len() - before);
+        }
+        if missed > 0 {
+            self.crash.snapshot.facts.notes.push(format!(
+                "Threads are missing ({missed}): they could be stopped neither by ptrace nor by a signal."
+            ));
+        }
+        self.stopped = stopped;
+    }
+
+    /// Releases the process, unless it waits for its report. Its other threads then stay stopped, as in a dead process.
+    pub fn unless_released(mut self) -> Option<Self> {
+        if self.crash.has(flag::LIVE) {
+            self.stopped = None;
+        }
+        self.crash.has(flag::AWAITS_REPORT).then_some(self)
+    }
+
+    pub fn print(&mut self, filed: &Filed) {
+        let Some(stderr) = self.descriptor(role::STDERR).map(File::from) else { return };
+        let is_repeat = filed.repeat_in_run && !self.crash.has(flag::LIVE);
+        let text = if is_repeat { render::headline(&filed.report) + "\n" } else { render::brief(&filed.report) };
+        // The process's environment decides on colour, not a daemon's.
+        let is_plain = |variable: &String| {
+            variable == "TERM=dumb" || variable.strip_prefix("NO_COLOR=").is_some_and(|value| !value.is_empty())
+        };
+        let has_colour = stderr.is_terminal() && !self.crash.snapshot.facts.environment.iter().any(is_plain);
+        let text = if has_colour { text } else { anstream::adapter::strip_str(&text).to_string() };
+        if (&stderr).write_all(text.as_bytes()).is_ok() {
+            self.reply(reply::PRINTED);
+        }
+    }
+
+    fn descriptor(&mut self, role: u8) -> Option<OwnedFd> {
+        let index = self.descriptors.iter().position(|passed| passed.0 == role)?;
+        Some(self.descriptors.swap_remove(index).1)
+    }
+
+    fn reply(&self, kind: u32) {
+        self.stream.get_ref().replies.send(kind);
+    }
+}
+
+impl Drop for Held {
+    fn drop(&mut self) {
+        // In this order: the program's own handler may need the other threads, and a traced thread cannot be reaped.
+        self.stopped = None;
+        self.reply(reply::RELEASE);
+    }
+}
+
+/// A system daemon's store for a user is a numbered folder in the one that it was given.
+fn is_same_folder(one: &Path, other: &Path) -> bool {
+    let identity = |path: &Path| path.metadata().ok().map(|metadata| (metadata.dev(), metadata.ino()));
+    identity(one).is_some_and(|one| {
+        [Some(other), other.parent().filter(|_| other.ends_with(nix::unistd::geteuid().to_string()))]
+            .into_iter()
+            .flatten()
+            .any(|other| identity(other) == Some(one))
+    })
+}

@@ -1,0 +1,108 @@
+//! Takes one crash from an agent's connection to a stored report.
+
+mod held;
+mod slots;
+mod supervisor;
+mod unfinished;
+
+pub use supervisor::limit_resources;
+pub use unfinished::{Which, finish_each, finish_unfinished};
+
+use crate::cli::say;
+use crate::files::{self, Library, ProcessFiles};
+use anyhow::{Context, Result};
+use held::Held;
+use lastgasp_analysis::{Detail, Process};
+use lastgasp_report::{Report, render};
+use lastgasp_snapshot::{Segments, Snapshot, core_file};
+use lastgasp_store::{Pending, Store};
+use slots::Slots;
+use std::fs::File;
+use std::io::Write;
+use std::os::unix::net::UnixStream;
+use supervisor::Supervisor;
+
+/// A worker that has grown past one of these makes way for a fresh one.
+const SPENT_MEMORY: u64 = 512 << 20;
+const SPENT_FILES: usize = 20_000;
+
+pub struct Collector {
+    store: Store,
+    /// Whether to write a line to stderr for each report.
+    log: bool,
+    library: Library,
+    slots: Slots,
+    supervisor: Supervisor,
+}
+
+/// A report that is now in the store.
+struct Filed {
+    report: Report,
+    repeat_in_run: bool,
+}
+
+impl Collector {
+    pub fn new(store: Store, log: bool) -> Self {
+        Self { slots: Slots::new(&store), store, log, library: Library::new(), supervisor: Supervisor::start() }
+    }
+
+    /// Needs a thread of its own, whose end lets go of anything that it still traces.
+    pub fn serve(&self, socket: UnixStream) {
+        if let Err(error) = self.try_serve(socket) {
+            say(format_args!("{error:#}"));
+        }
+    }
+
+    pub fn is_spent(&self) -> bool {
+        self.library.file_count() > SPENT_FILES || supervisor::own_memory() > SPENT_MEMORY
+    }
+
+    fn try_serve(&self, socket: UnixStream) -> Result<()> {
+        let Some(mut held) = Held::receive(socket, self)? else { return Ok(()) };
+        let (pending, files) = held.capture(self)?;
+        // `None`: the same crash came by another way before.
+        let Some(pending) = pending else { return Ok(()) };
+        let mut waiting = held.unless_released();
+        let filed = self.file_report(&pending, &files, Detail::Full)?;
+        if let Some(held) = &mut waiting {
+            held.print(&filed);
+        }
+        drop((waiting, files));
+        self.wrap_up(pending)
+    }
+
+    fn add_pending(&self, snapshot: &Snapshot, memory: &Segments) -> Result<Option<Pending>> {
+        Ok(self.store.add_pending(&snapshot.facts.id, |file| core_file::write(snapshot, memory, file))?)
+    }
+
+    /// Analyses what was stored, not what was captured, so that a later analysis gives the same.
+    fn file_report(&self, pending: &Pending, files: &ProcessFiles, detail: Detail) -> Result<Filed> {
+        let (_slot, _watch) = (self.slots.for_analysis(), self.supervisor.watch(supervisor::ANALYSIS_LIMIT));
+        let mut report = analyse(pending.file(), files, detail)?;
+        let added = self.store.add_report(&report)?;
+        report.seen = Some(added.seen);
+        if self.log {
+            let _ = std::io::stderr().write_all((render::headline(&report) + "\n").as_bytes());
+        }
+        Ok(Filed { report, repeat_in_run: added.repeat_in_run })
+    }
+
+    /// What nobody waits for.
+    fn wrap_up(&self, pending: Pending) -> Result<()> {
+        let archived = {
+            let _slot = self.slots.for_archive();
+            pending.archive()
+        };
+        self.library.save();
+        Ok(archived?)
+    }
+}
+
+pub fn analyse(snapshot: &File, files: &ProcessFiles, detail: Detail) -> Result<Report> {
+    let bytes = files::map_for_now(snapshot).context("cannot read the snapshot")?;
+    let core = core_file::read(&bytes).context("cannot read the snapshot")?;
+    let mut report = lastgasp_analysis::analyse(&Process::new(&core.snapshot, &core.memory, files, detail));
+    let user = report.process.uid.and_then(|uid| nix::unistd::User::from_uid(uid.into()).ok().flatten());
+    report.process.user = user.map(|user| user.name);
+    Ok(report)
+}

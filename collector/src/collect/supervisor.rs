@@ -1,0 +1,91 @@
+//! Tells waiting agents that the collector is alive, and ends the collector when a crash's data makes it run away.
+//!
+//! Ending is safe at any moment: an agent whose crash is not stored tries its next way, and a stored one is finished later.
+
+use crate::cli::say;
+use crate::intake::Replies;
+use lastgasp_snapshot::PAGE_SIZE;
+use lastgasp_wire::reply;
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
+use nix::sys::signal::{SigSet, Signal};
+use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::time::{Duration, Instant};
+
+pub const CAPTURE_LIMIT: Duration = Duration::from_secs(20);
+pub const ANALYSIS_LIMIT: Duration = Duration::from_secs(120);
+const MEMORY_LIMIT: u64 = 10 << 30;
+const TICK: Duration = Duration::from_millis(400);
+
+enum Duty {
+    Heartbeat(Replies),
+    Deadline(Instant),
+}
+
+/// The duty lasts until this is dropped.
+pub struct Watch {
+    _duty: Arc<Duty>,
+}
+
+pub struct Supervisor(Arc<Mutex<Vec<Weak<Duty>>>>);
+
+impl Supervisor {
+    pub fn start() -> Self {
+        let duties = Arc::<Mutex<Vec<Weak<Duty>>>>::default();
+        let shared = Arc::downgrade(&duties);
+        // At a limit on threads, the work goes on unsupervised.
+        let _ = std::thread::Builder::new().stack_size(128 << 10).spawn(move || {
+            while let ((), Some(duties)) = (std::thread::sleep(TICK), shared.upgrade()) {
+                let mut duties = duties.lock().unwrap_or_else(PoisonError::into_inner);
+                duties.retain(|duty| duty.upgrade().inspect(|duty| duty.perform()).is_some());
+                if !duties.is_empty() && own_memory() > MEMORY_LIMIT {
+                    give_up("too much memory");
+                }
+            }
+        });
+        Self(duties)
+    }
+
+    pub fn keep_waiting(&self, agent: Replies) -> Watch {
+        self.add(Duty::Heartbeat(agent))
+    }
+
+    pub fn watch(&self, limit: Duration) -> Watch {
+        self.add(Duty::Deadline(Instant::now() + limit))
+    }
+
+    fn add(&self, duty: Duty) -> Watch {
+        let duty = Arc::new(duty);
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).push(Arc::downgrade(&duty));
+        Watch { _duty: duty }
+    }
+}
+
+impl Duty {
+    fn perform(&self) {
+        match self {
+            Self::Heartbeat(agent) => agent.send(reply::WORKING),
+            Self::Deadline(deadline) if Instant::now() > *deadline => give_up("too long"),
+            Self::Deadline(_) => {}
+        }
+    }
+}
+
+fn give_up(what: &str) -> ! {
+    say(format_args!("a crash took {what} to work on; it will be tried again with less detail"));
+    std::process::exit(1)
+}
+
+/// The bytes of memory that this process has written to. Mapped files do not count.
+pub fn own_memory() -> u64 {
+    let status = std::fs::read_to_string("/proc/self/statm").unwrap_or_default();
+    let pages = |field: usize| status.split(' ').nth(field).and_then(|pages| pages.parse().ok()).unwrap_or(0_u64);
+    pages(1).saturating_sub(pages(2)) * PAGE_SIZE
+}
+
+/// For a process that works on crashes: no core full of other processes' memory, and room for a storm's descriptors.
+pub fn limit_resources() {
+    let _ = setrlimit(Resource::RLIMIT_CORE, 0, 0);
+    let _ = getrlimit(Resource::RLIMIT_NOFILE).and_then(|(_, hard)| setrlimit(Resource::RLIMIT_NOFILE, hard, hard));
+    // A write past the file size limit then fails with an error that can be handled.
+    let _ = SigSet::from(Signal::SIGXFSZ).thread_block();
+}

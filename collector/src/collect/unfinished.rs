@@ -1,0 +1,120 @@
+//! Makes reports of what was left in a store: spooled streams, and snapshots whose collector died.
+//!
+//! What killed that collector may be in the data, so the work is done in child processes, with less detail each time.
+
+use super::Collector;
+use crate::capture;
+use crate::cli::say;
+use crate::files::{ProcessFiles, Root};
+use crate::intake::Crash;
+use anyhow::{Context, Result};
+use lastgasp_analysis::Detail;
+use lastgasp_snapshot::core_file;
+use lastgasp_store::Store;
+use lastgasp_wire::places;
+use std::collections::HashSet;
+use std::io::BufReader;
+use std::os::unix::fs::MetadataExt;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+/// How many crashes one child takes.
+const BATCH: usize = 256;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Which {
+    Abandoned,
+    /// Also waits for the reports that other collectors are working on.
+    All,
+}
+
+/// A crash that cannot be finished now, as on a full disk, stays as it is.
+pub fn finish_unfinished(store: &Store, which: Which) {
+    let mut awaited = store.pending_ids().unwrap_or_default();
+    let mut tried = HashSet::new();
+    loop {
+        let mut left = left_over(store, &awaited);
+        left.retain(|item| tried.insert(item.clone()));
+        left.chunks(BATCH).for_each(|batch| finish_in_children(store, batch));
+        awaited.retain(|id| !tried.contains(Path::new(id)) && !store.has_report(id) && store.has_snapshot(id));
+        if which == Which::Abandoned || awaited.is_empty() {
+            return;
+        }
+        std::thread::sleep(Duration::from_millis(1 + awaited.len() as u64 / 8));
+    }
+}
+
+/// The paths of spooled streams, and those of `ids` that nobody is working on.
+fn left_over(store: &Store, ids: &[String]) -> Vec<PathBuf> {
+    let abandoned = ids.iter().filter(|id| store.claim(id, false).is_ok_and(|claim| claim.is_some()));
+    store.spooled().unwrap_or_default().into_iter().chain(abandoned.map(PathBuf::from)).collect()
+}
+
+fn finish_in_children(store: &Store, batch: &[PathBuf]) {
+    if !run_child(store, Detail::Full, batch) {
+        let levels = &[Detail::Full, Detail::Symbols, Detail::Bare][usize::from(batch.len() == 1)..];
+        for item in batch {
+            levels.iter().any(|&detail| run_child(store, detail, std::slice::from_ref(item)));
+        }
+    }
+}
+
+/// Whether the child lived to the end.
+fn run_child(store: &Store, detail: Detail, items: &[PathBuf]) -> bool {
+    let mut child = Command::new("/proc/self/exe");
+    child.arg0("lastgasp").args(["finish", &(detail as u8).to_string()]).arg(store.path()).args(items);
+    child.env(places::DISABLE_VARIABLE, "1").stdin(Stdio::null()).stdout(Stdio::null());
+    // Root does not parse a user's data.
+    if let Some(owner) = store.foreign_owner() {
+        child.uid(owner.uid.as_raw()).gid(owner.gid.as_raw()).env_clear().current_dir("/");
+    }
+    child.status().is_ok_and(|status| status.success())
+}
+
+/// The child's side. Each item is a spooled stream's path or a pending snapshot's id.
+pub fn finish_each(store: Store, detail: Detail, items: &[PathBuf]) {
+    let collector = Collector::new(store, false);
+    for item in items {
+        if let Err(error) = collector.finish(item, detail) {
+            say(format_args!("cannot make a report of {}: {error:#}", item.display()));
+        }
+    }
+}
+
+impl Collector {
+    fn finish(&self, item: &Path, detail: Detail) -> Result<()> {
+        let files = ProcessFiles::new(&self.library, Root::own());
+        let id = item.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        let id = if item.extension().is_some() { self.take_spooled(item, &files)?.unwrap_or(id) } else { id };
+        let Some(pending) = self.store.claim(&id, true)? else { return Ok(()) };
+        if !self.store.has_report(&id)
+            && let Err(error) = self.file_report(&pending, &files, detail)
+        {
+            // A newer release can read its own snapshot, but nothing can read a damaged one.
+            if error.downcast_ref().is_some_and(|error| !matches!(error, core_file::Error::Newer(_))) {
+                pending.discard()?;
+            }
+            return Err(error);
+        }
+        self.wrap_up(pending)
+    }
+
+    /// Turns a stream into a pending snapshot, and returns its id. `None` if another process has.
+    fn take_spooled(&self, path: &Path, files: &ProcessFiles) -> Result<Option<String>> {
+        let Some(file) = Root::own().open_any(path) else { return Ok(None) };
+        let set_aside = path.with_extension("refused");
+        let mut crash = Crash::read(&mut BufReader::new(&file))
+            .inspect_err(|_| drop(std::fs::rename(path, &set_aside)))
+            .with_context(|| format!("set aside as {}", set_aside.display()))?;
+        crash.snapshot.facts.uid = Some(file.metadata()?.uid());
+        let _watch = self.supervisor.watch(super::supervisor::CAPTURE_LIMIT);
+        let memory = capture::of_crash(&mut crash, None, files);
+        if let Some(pending) = self.add_pending(&crash.snapshot, &memory)? {
+            pending.file().sync_all()?;
+        }
+        let _ = std::fs::remove_file(path);
+        Ok(Some(crash.snapshot.facts.id))
+    }
+}

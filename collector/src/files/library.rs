@@ -1,0 +1,85 @@
+//! The ELF files that this process has mapped, kept for the next crash that needs them.
+
+use super::cache::{DiskCache, FileCache};
+use lastgasp_analysis::image::Image;
+use lastgasp_snapshot::FileVersion;
+use std::collections::HashMap;
+use std::fs::{File, Metadata};
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+use std::sync::{Arc, Mutex, PoisonError};
+
+/// One state of one file.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Identity {
+    device: u64,
+    inode: u64,
+    version: FileVersion,
+    changed: i64,
+}
+
+pub struct Library {
+    images: Mutex<HashMap<Identity, Option<&'static Image>>>,
+    cache: Option<Arc<DiskCache>>,
+}
+
+impl Library {
+    pub fn new() -> Self {
+        Self { cache: DiskCache::of_user().map(Arc::new), ..Self::without_cache() }
+    }
+
+    pub fn without_cache() -> Self {
+        Self { images: Mutex::default(), cache: None }
+    }
+
+    /// Mapping a file also pins it: it stays readable when it is deleted.
+    pub fn image(&self, path: &Path, file: &File, metadata: &Metadata) -> Option<&'static Image> {
+        let identity = Identity {
+            device: metadata.dev(),
+            inode: metadata.ino(),
+            version: version(metadata),
+            changed: changed(metadata),
+        };
+        let load = || {
+            // Without the device, whose number differs between hosts that share a home.
+            let prefix = format!("{:x}-{:x}-{:x}", identity.inode, identity.version.size, identity.changed);
+            let cache = self.cache.clone().map(|cache| Box::new(FileCache { cache, prefix }) as _);
+            Image::new(path.to_owned(), map(file)?, cache)
+        };
+        *self.images.lock().unwrap_or_else(PoisonError::into_inner).entry(identity).or_insert_with(load)
+    }
+
+    pub fn file_count(&self) -> usize {
+        self.images.lock().unwrap_or_else(PoisonError::into_inner).len()
+    }
+
+    /// Writes what was derived since the last call to the disk cache. Not for while somebody waits.
+    pub fn save(&self) {
+        self.cache.iter().for_each(|cache| cache.save());
+    }
+}
+
+pub fn version(metadata: &Metadata) -> FileVersion {
+    FileVersion { size: metadata.len(), modified: nanoseconds(metadata.mtime(), metadata.mtime_nsec()) }
+}
+
+/// When the file was last changed or renamed, which unlike its modification time cannot be set.
+pub fn changed(metadata: &Metadata) -> i64 {
+    nanoseconds(metadata.ctime(), metadata.ctime_nsec())
+}
+
+fn nanoseconds(seconds: i64, fraction: i64) -> i64 {
+    seconds.saturating_mul(1_000_000_000).saturating_add(fraction)
+}
+
+/// A file's contents, for as long as the result lives.
+pub fn map_for_now(file: &File) -> std::io::Result<memmap2::Mmap> {
+    // SAFETY: another process could change the file. Every reader treats the bytes as untrusted and checks its
+    // bounds, so that gives a wrong detail or a SIGBUS, after which a new worker tries again.
+    unsafe { memmap2::Mmap::map(file) }
+}
+
+/// A file's contents, until this process ends.
+pub(super) fn map(file: &File) -> Option<&'static [u8]> {
+    Some(Box::leak(Box::new(map_for_now(file).ok()?)))
+}

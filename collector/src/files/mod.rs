@@ -1,0 +1,64 @@
+//! The files behind a crash: its modules, their debug info and sources.
+
+mod cache;
+mod debug;
+mod library;
+mod root;
+
+pub use library::{Library, changed, map_for_now, version};
+pub use root::{Root, open_in, with_contents};
+
+use lastgasp_analysis::image::Image;
+use lastgasp_analysis::{Files, Link};
+use lastgasp_report::Package;
+use lastgasp_snapshot::{ModuleFacts, Origin};
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::path::Path;
+
+const MAX_SOURCE_SIZE: u64 = 32 << 20;
+
+/// The files of one process.
+pub struct ProcessFiles<'a> {
+    pub library: &'a Library,
+    pub root: Root,
+    /// By the module's address: what capture found while the process was held.
+    pinned: RefCell<HashMap<u64, &'static Image>>,
+}
+
+impl<'a> ProcessFiles<'a> {
+    pub fn new(library: &'a Library, root: Root) -> Self {
+        Self { library, root, pinned: RefCell::default() }
+    }
+
+    pub fn pin(&self, module: &ModuleFacts, image: &'static Image) {
+        self.pinned.borrow_mut().insert(module.range.start, image);
+    }
+}
+
+impl Files for ProcessFiles<'_> {
+    fn binary(&self, module: &ModuleFacts, path: &Path) -> Option<&'static Image> {
+        if let Some(image) = self.pinned.borrow().get(&module.range.start) {
+            return Some(image);
+        }
+        let (file, metadata) = self.root.open(path)?;
+        let image = self.library.image(path, &file, &metadata)?;
+        let is_same = match module.build_id {
+            Some(_) => image.build_id() == module.build_id,
+            None => module.origin == Origin::File(version(&metadata)),
+        };
+        is_same.then_some(image)
+    }
+
+    fn debug_file(&self, link: Link, from: &Path) -> Option<&'static Image> {
+        self.find_debug_file(link, from)
+    }
+
+    fn source(&self, path: &Path) -> Option<Vec<u8>> {
+        self.root.read(path, MAX_SOURCE_SIZE)
+    }
+
+    fn package(&self, _path: &Path) -> Option<Package> {
+        None
+    }
+}

@@ -1,0 +1,76 @@
+//! The socket to one agent: bytes and descriptors in, replies out.
+
+use lastgasp_wire::RecordHeader;
+use nix::sys::socket::{ControlMessageOwned, MsgFlags, recv, recvmsg, send};
+use std::io::{self, ErrorKind, IoSliceMut, Read};
+use std::os::fd::{AsRawFd, FromRawFd, OwnedFd, RawFd};
+use std::os::unix::net::UnixStream;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+use zerocopy::IntoBytes;
+
+/// An agent writes without pause, so one that takes longer is stopped or is no agent.
+const PATIENCE: Duration = Duration::from_secs(10);
+const MAX_DESCRIPTORS: usize = 8;
+
+pub struct Connection {
+    pub replies: Replies,
+    /// In the order in which they arrived.
+    pub descriptors: Vec<OwnedFd>,
+    deadline: Instant,
+}
+
+#[derive(Clone)]
+pub struct Replies(Arc<UnixStream>);
+
+impl Connection {
+    pub fn new(socket: UnixStream) -> Self {
+        Self { replies: Replies(Arc::new(socket)), descriptors: Vec::new(), deadline: Instant::now() + PATIENCE }
+    }
+
+    pub fn socket(&self) -> &UnixStream {
+        &self.replies.0
+    }
+
+    /// Sends a reply that the agent answers with more records.
+    pub fn ask(&mut self, kind: u32) {
+        self.deadline = Instant::now() + PATIENCE;
+        self.replies.send(kind);
+    }
+
+    /// Whether the agent is still there. Once it is not, its pid may be another process's.
+    pub fn is_open(&self) -> bool {
+        recv(self.socket().as_raw_fd(), &mut [0], MsgFlags::MSG_PEEK | MsgFlags::MSG_DONTWAIT)
+            == Err(nix::Error::EAGAIN)
+    }
+}
+
+impl Read for Connection {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let left = self.deadline.checked_duration_since(Instant::now()).ok_or(ErrorKind::TimedOut)?;
+        self.socket().set_read_timeout(Some(left))?;
+        let (mut buffers, mut control) = ([IoSliceMut::new(buffer)], nix::cmsg_space!([RawFd; 253]));
+        let message =
+            recvmsg::<()>(self.socket().as_raw_fd(), &mut buffers, Some(&mut control), MsgFlags::MSG_CMSG_CLOEXEC)?;
+        for control in message.cmsgs()? {
+            if let ControlMessageOwned::ScmRights(passed) = control {
+                // SAFETY: the kernel has just opened each of them for this process, and nothing else owns them.
+                self.descriptors
+                    .extend(passed.into_iter().map(|descriptor| unsafe { OwnedFd::from_raw_fd(descriptor) }));
+                self.descriptors.truncate(MAX_DESCRIPTORS);
+            }
+        }
+        Ok(message.bytes)
+    }
+}
+
+impl Replies {
+    /// Never waits: a client that does not read its replies has no use for them.
+    pub fn send(&self, kind: u32) {
+        let _ = send(
+            self.0.as_raw_fd(),
+            RecordHeader { kind, length: 0 }.as_bytes(),
+            MsgFlags::MSG_DONTWAIT | MsgFlags::MSG_NOSIGNAL,
+        );
+    }
+}
