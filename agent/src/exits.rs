@@ -1,7 +1,7 @@
 //! The ways to end a process without a crash signal. In a handler of a fault they end a crash, and while another thread
 //! reports a crash they must wait.
 
-use crate::signals::{forwarded, mask, table};
+use crate::signals::{forwarded, mask, own::KernelAction, table};
 use crate::{arch, crash, next, process, sys};
 use core::ffi::c_int;
 
@@ -32,6 +32,13 @@ macro_rules! exits {
 exits!(exit => exit, _exit => _exit, _Exit => _exit);
 
 #[unsafe(no_mangle)]
+unsafe extern "C" fn abort() {
+    before_signal_to_self(libc::SIGABRT);
+    // SAFETY: it takes no arguments.
+    unsafe { next::abort()() }
+}
+
+#[unsafe(no_mangle)]
 unsafe extern "C" fn raise(signal: c_int) -> c_int {
     before_signal_to_self(signal);
     // SAFETY: the caller's argument.
@@ -53,6 +60,8 @@ fn before_signal_to_self(signal: c_int) {
     let Some(fault) = forwarded::first_fault(arch::current_sp()) else { return };
     if table::ends_process(signal) && process::owns_memory() && !process::is_init() {
         crash::report_doomed(&fault);
+        // The handler's stack may have no room for the frame of a second signal, as Rust's has not.
+        KernelAction::plain(libc::SIG_DFL).install(signal);
     }
     // From a handler, the signal must stay pending until the handler returns.
     mask::reveal();

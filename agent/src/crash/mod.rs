@@ -16,7 +16,6 @@ mod stream;
 pub mod turn;
 pub mod watchdog;
 
-use crate::signals::table::{self, Action};
 use crate::signals::{fault::Fault, own, set::Set};
 use crate::sys::{self, syscall};
 use crate::{arch, process, settings};
@@ -73,7 +72,7 @@ pub fn report_live(request: &Fault) {
 
 /// Queues the signal to kill the thread as it returns to `here`, so that the core file has the original details.
 fn end_with(info: &libc::siginfo_t, here: &Fault) {
-    table::in_kernel(info.si_signo, Some(Action::DEFAULT));
+    own::KernelAction::plain(libc::SIG_DFL).install(info.si_signo);
     // No other signal that came meanwhile may get there first.
     here.edit_context(|context| (Set::ALL - Set::of(&[info.si_signo])).write(&mut context.uc_sigmask));
     if process::is_init() && info.si_code > 0 {

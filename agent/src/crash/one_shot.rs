@@ -67,7 +67,7 @@ fn become_collector(connection: &Fd) {
     let _ = sys::set_soft_limit(libc::RLIMIT_STACK, STACK_LIMIT);
     arrange_descriptors(connection.raw());
     for signal in Set::ALL.signals() {
-        KernelAction::default().install(signal);
+        KernelAction::plain(libc::SIG_DFL).install(signal);
     }
     sys::change_mask(libc::SIG_SETMASK, Set::EMPTY);
 

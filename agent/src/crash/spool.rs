@@ -4,16 +4,18 @@ use super::stream::{Buffer, Stream};
 use super::{Crash, records};
 use crate::settings;
 use crate::sys::{self, Fd, syscall};
-use crate::text::{Path, Text, decimal};
+use crate::text::{Text, decimal};
 use core::ffi::CStr;
 use lastgasp_wire::places;
+
+const FOLDER: i32 = libc::O_PATH | libc::O_DIRECTORY;
 
 /// False if no store could be written.
 pub(super) fn write(crash: &Crash) -> bool {
     let limit = sys::set_soft_limit(libc::RLIMIT_FSIZE, libc::RLIM_INFINITY);
     let write_in = |store: Option<Fd>| store.is_some_and(|store| write_in(crash, &store).is_ok());
-    let written =
-        write_in(usual_store()) || places::FALLBACK_STORES.iter().any(|prefix| write_in(fallback_store(prefix)));
+    let written = write_in(usual_store())
+        || places::FALLBACK_STORES.iter().any(|prefix| write_in(private_store(libc::AT_FDCWD, prefix)));
     if let Ok(limit) = limit {
         let _ = sys::set_soft_limit(libc::RLIMIT_FSIZE, limit);
     }
@@ -22,23 +24,44 @@ pub(super) fn write(crash: &Crash) -> bool {
 
 fn usual_store() -> Option<Fd> {
     let settings = settings::get();
+    let user = sys::user();
+    if let Some(path) = settings.variable(places::STORE_VARIABLE) {
+        let store = walk(&[path], |_| true)?;
+        // Somebody else's folder, as a system daemon's is, holds a store for each user.
+        return if user == 0 || owner(&store) == Some(user) { Some(store) } else { private_store(store.raw(), "") };
+    }
     let name = places::USER_STORE.as_bytes();
-    let path = match (settings.variable(places::STORE_VARIABLE), settings.directory("XDG_STATE_HOME")) {
-        (Some(store), _) => Path::join(&[store]),
-        (None, Some(state)) => Path::join(&[state, b"/", name]),
-        (None, None) => {
-            Path::join(&[settings.directory("HOME")?, b"/", places::DEFAULT_STATE_HOME.as_bytes(), b"/", name])
+    // Under `sudo -E`, HOME is another user's, who must not get root's memory.
+    let may_create_in = |folder: &Fd| owner(folder).is_some_and(|owner| owner == user || owner == 0);
+    match settings.directory("XDG_STATE_HOME") {
+        Some(state) => walk(&[state, name], may_create_in),
+        None => walk(&[settings.directory("HOME")?, places::DEFAULT_STATE_HOME.as_bytes(), name], may_create_in),
+    }
+    .filter(|store| owner(store) == Some(user))
+}
+
+fn owner(folder: &Fd) -> Option<u32> {
+    sys::status(folder.raw()).ok().map(|status| status.st_uid)
+}
+
+/// Opens the folder at an absolute path, making what is missing of it.
+fn walk(parts: &[&[u8]], may_create_in: impl Fn(&Fd) -> bool) -> Option<Fd> {
+    let mut names = parts.iter().flat_map(|part| part.split(|&byte| byte == b'/')).filter(|name| !name.is_empty());
+    names.try_fold(Fd::open(c"/", libc::O_PATH).ok()?, |parent, name| {
+        let name = Text::<256>::join(&[name])?;
+        if may_create_in(&parent) {
+            enter(parent.raw(), name.c_str(), 0)
+        } else {
+            Fd::open_at(parent.raw(), name.c_str(), FOLDER)
         }
-    }?;
-    let root = Fd::open(c"/", libc::O_PATH).ok()?;
-    let mut names = path.bytes().split(|&byte| byte == b'/').filter(|name| !name.is_empty());
-    names.try_fold(root, |parent, name| enter(parent.raw(), Text::<256>::join(&[name])?.c_str(), 0).ok())
+        .ok()
+    })
 }
 
 /// Anyone can make a folder of this name, so it counts only if it is the user's own and private.
-fn fallback_store(prefix: &str) -> Option<Fd> {
+fn private_store(parent: i32, prefix: &str) -> Option<Fd> {
     let path = Text::<64>::join(&[prefix.as_bytes(), decimal(sys::user()).bytes()])?;
-    let store = enter(libc::AT_FDCWD, path.c_str(), libc::O_NOFOLLOW).ok()?;
+    let store = enter(parent, path.c_str(), libc::O_NOFOLLOW).ok()?;
     sys::status(store.raw())
         .is_ok_and(|status| status.st_uid == sys::user() && status.st_mode & 0o777 == 0o700)
         .then_some(store)
@@ -46,7 +69,7 @@ fn fallback_store(prefix: &str) -> Option<Fd> {
 
 /// Opens a folder, making it first if need be.
 fn enter(parent: i32, name: &CStr, flags: i32) -> sys::Result<Fd> {
-    let open = || Fd::open_at(parent, name, libc::O_PATH | libc::O_DIRECTORY | flags);
+    let open = || Fd::open_at(parent, name, FOLDER | flags);
     open().or_else(|_| {
         // SAFETY: the name ends in NUL.
         let _ = unsafe { syscall!(SYS_mkdirat, parent, name.as_ptr(), 0o700) };

@@ -1,8 +1,8 @@
 //! The signals that the agent sends to its own process, marked so that they never reach the program.
 
-use super::fault::Fault;
+use super::{fault::Fault, set::Set, table};
+use crate::arch;
 use crate::sys::{self, syscall};
-use crate::{arch, next};
 use core::ffi::c_int;
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use core::time::Duration;
@@ -52,6 +52,10 @@ pub struct KernelAction {
 }
 
 impl KernelAction {
+    pub fn plain(handler: usize) -> Self {
+        Self { handler, ..Self::default() }
+    }
+
     pub fn install(&self, signal: c_int) -> Self {
         let mut old = Self::default();
         // SAFETY: both have the kernel's layout.
@@ -62,15 +66,11 @@ impl KernelAction {
 
 /// Starts handling [`SIGNAL`], for good: one may still be pending when its purpose is over.
 pub fn listen() {
-    const SA_RESTORER: u64 = 0x0400_0000;
     let entry = arch::signal_entry as *const () as usize;
-    // SAFETY: zeroes are a valid action, which the call fills.
-    let restorer = unsafe {
-        let mut model: libc::sigaction = core::mem::zeroed();
-        next::__sigaction()(libc::SIGSEGV, core::ptr::null(), &mut model);
-        model.sa_restorer.map_or(0, |restorer| restorer as usize)
-    };
-    let flags = (libc::SA_SIGINFO | libc::SA_RESTART | libc::SA_ONSTACK) as u64 | SA_RESTORER;
+    // libc's own, which debuggers know.
+    let found = Set::CRASHES.signals().find_map(|signal| table::in_kernel(signal, None).sa_restorer);
+    let restorer = found.map_or(0, |restorer| restorer as usize);
+    let flags = (libc::SA_SIGINFO | libc::SA_RESTART | libc::SA_ONSTACK | table::SA_RESTORER) as u64;
     let old = KernelAction { handler: entry, flags, restorer, mask: !0 }.install(SIGNAL);
     if old.handler != entry {
         DISPLACED.store(old.handler, Relaxed);

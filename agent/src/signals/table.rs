@@ -1,12 +1,12 @@
 //! The dispositions that the program believes in, for the signals whose real handler is the agent's.
 
-use super::{mask, set::Set};
+use super::{mask, own::KernelAction, set::Set};
 use crate::{arch, next, process, settings};
 use core::ffi::c_int;
 use core::sync::atomic::{AtomicI32, AtomicU64, AtomicUsize, Ordering::*};
 use libc::{SA_NODEFER, SA_ONSTACK, SA_RESETHAND, SA_RESTART, SA_SIGINFO, SIG_DFL, SIG_IGN};
 
-const SA_RESTORER: c_int = 0x0400_0000;
+pub const SA_RESTORER: c_int = 0x0400_0000;
 
 #[derive(Clone, Copy)]
 pub struct Action {
@@ -81,8 +81,11 @@ pub fn is_watched(signal: c_int) -> bool {
 pub fn start() {
     for signal in watched().signals() {
         let found = Action::from_libc(&in_kernel(signal, Some(Action::DEFAULT.stand_in(signal))));
-        if found.handler != SIG_DFL {
-            exchange(signal, Some(found));
+        match found.handler {
+            SIG_DFL => {}
+            // libc would add a flag.
+            SIG_IGN => _ = KernelAction::plain(SIG_IGN).install(signal),
+            _ => _ = exchange(signal, Some(found)),
         }
     }
 }
