@@ -2,7 +2,8 @@
 
 /// The `key: value` lines that follow the first empty line of the opening comment.
 pub fn directives(source: &str) -> Vec<(&str, &str)> {
-    let comment = source.lines().map_while(|line| line.strip_prefix("//").or(line.strip_prefix('#'))).map(str::trim);
+    let marker = if source.starts_with('#') { "#" } else { "//" };
+    let comment = source.lines().map_while(|line| line.strip_prefix(marker)).map(str::trim);
     let lines = comment.skip_while(|line| !line.is_empty()).filter(|line| !line.is_empty());
     lines.map(|line| line.split_once(": ").unwrap_or((line, ""))).collect()
 }
