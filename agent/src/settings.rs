@@ -6,7 +6,7 @@ use core::ffi::{CStr, c_char, c_int};
 use lastgasp_wire::places;
 
 /// The beginnings of the variables that the agent or a one-shot collector needs.
-const KEPT: [&[u8]; 11] = [
+const KEPT: [&[u8]; 16] = [
     b"LASTGASP_",
     b"XDG_",
     b"HOME=",
@@ -18,6 +18,11 @@ const KEPT: [&[u8]; 11] = [
     b"COLUMNS=",
     b"NO_COLOR=",
     b"CLICOLOR",
+    b"SSL_CERT_",
+    b"HTTPS_PROXY=",
+    b"https_proxy=",
+    b"NO_PROXY=",
+    b"no_proxy=",
 ];
 /// Paths that must survive a change of directory.
 const ANCHORED: [&str; 3] = [places::STORE_VARIABLE, places::SOCKET_VARIABLE, places::COLLECTOR_VARIABLE];

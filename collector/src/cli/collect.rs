@@ -10,6 +10,8 @@ pub struct Args {}
 pub fn run(Args {}: Args) -> anyhow::Result<()> {
     let connection = std::io::stdin().as_fd().try_clone_to_owned()?;
     limit_resources();
-    Collector::new(Store::writable_or_fallback()?, false).serve(connection.into());
+    let collector = Collector::new(Store::writable_or_fallback()?, false);
+    collector.serve(connection.into());
+    collector.outgoing.flush();
     Ok(())
 }

@@ -40,6 +40,8 @@ pub fn run(args: Args) -> anyhow::Result<()> {
             "{name} {obstacle}, so its crashes will not be reported; `lastgasp import` reads a core file"
         ));
     }
+    // A one-shot collector has nowhere to say this.
+    crate::forward::Settings::from_environment().check().unwrap_or_else(say);
     // The loader of a foreign program would complain of the agent. The other kinds ignore it, and may start programs that do not.
     if !matches!(obstacle, Some(Obstacle::Foreign | Obstacle::Musl)) {
         for (variable, value) in agent_environment(args.snap_on)? {

@@ -64,7 +64,7 @@ impl Held {
 
         let (_slot, _watch) = (collector.slots.for_capture(), collector.supervisor.watch(CAPTURE_LIMIT));
         let memory = capture::of_crash(&mut self.crash, live.as_ref(), &files);
-        let pending = collector.add_pending(&self.crash.snapshot, &memory)?;
+        let pending = collector.add_pending(&self.crash, &memory)?;
         self.reply(reply::STORED);
         Ok((pending, files))
     }
@@ -88,11 +88,18 @@ impl Held {
     }
 
     /// Releases the process, unless it waits for its report. Its other threads then stay stopped, as in a dead process.
-    pub fn unless_released(mut self) -> Option<Self> {
+    pub fn unless_released(mut self, must_wait: bool) -> Option<Self> {
         if self.crash.has(flag::LIVE) {
             self.stopped = None;
         }
-        self.crash.has(flag::AWAITS_REPORT).then_some(self)
+        (must_wait || self.crash.has(flag::AWAITS_REPORT)).then_some(self)
+    }
+
+    /// Whether it is PID 1 or a child of it: a container's or a service's main process, which takes all others along.
+    pub fn may_end_collector(&self) -> bool {
+        let status = || std::fs::read_to_string(format!("/proc/{}/status", self.pid));
+        !self.crash.has(flag::LIVE)
+            && (self.pid.as_raw() == 1 || status().is_ok_and(|status| status.contains("\nPPid:\t1\n")))
     }
 
     pub fn print(&mut self, filed: &Filed) {

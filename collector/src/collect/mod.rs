@@ -10,12 +10,15 @@ pub use unfinished::{Which, finish_each, finish_unfinished};
 
 use crate::cli::say;
 use crate::files::{self, Library, ProcessFiles};
+use crate::forward::Outgoing;
+use crate::intake::Crash;
 use anyhow::{Context, Result};
 use held::Held;
 use lastgasp_analysis::{Detail, Process};
 use lastgasp_report::{Report, render};
-use lastgasp_snapshot::{Segments, Snapshot, core_file};
+use lastgasp_snapshot::{Segments, core_file};
 use lastgasp_store::{Pending, Store};
+use lastgasp_wire::flag;
 use slots::Slots;
 use std::fs::File;
 use std::io::Write;
@@ -33,6 +36,7 @@ pub struct Collector {
     library: Library,
     slots: Slots,
     supervisor: Supervisor,
+    pub outgoing: Outgoing,
 }
 
 /// A report that is now in the store.
@@ -43,7 +47,8 @@ struct Filed {
 
 impl Collector {
     pub fn new(store: Store, log: bool) -> Self {
-        Self { slots: Slots::new(&store), store, log, library: Library::new(), supervisor: Supervisor::start() }
+        let (slots, outgoing) = (Slots::new(&store), Outgoing::new(&store));
+        Self { slots, outgoing, store, log, library: Library::new(), supervisor: Supervisor::start() }
     }
 
     /// Needs a thread of its own, whose end lets go of anything that it still traces.
@@ -62,16 +67,24 @@ impl Collector {
         let (pending, files) = held.capture(self)?;
         // `None`: the same crash came by another way before.
         let Some(pending) = pending else { return Ok(()) };
-        let mut waiting = held.unless_released();
+        let is_last_chance = self.outgoing.is_on() && !self.log && held.may_end_collector();
+        let mut waiting = held.unless_released(is_last_chance);
         let filed = self.file_report(&pending, &files, Detail::Full)?;
         if let Some(held) = &mut waiting {
             held.print(&filed);
+        }
+        if is_last_chance {
+            self.outgoing.send_now(pending.id());
         }
         drop((waiting, files));
         self.wrap_up(pending)
     }
 
-    fn add_pending(&self, snapshot: &Snapshot, memory: &Segments) -> Result<Option<Pending>> {
+    fn add_pending(&self, crash: &Crash, memory: &Segments) -> Result<Option<Pending>> {
+        let snapshot = &crash.snapshot;
+        if !crash.has(flag::LIVE) {
+            self.outgoing.enqueue(&snapshot.facts.id);
+        }
         Ok(self.store.add_pending(&snapshot.facts.id, |file| core_file::write(snapshot, memory, file))?)
     }
 

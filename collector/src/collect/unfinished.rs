@@ -66,6 +66,8 @@ fn run_child(store: &Store, detail: Detail, items: &[PathBuf]) -> bool {
     let mut child = Command::new("/proc/self/exe");
     child.arg0("lastgasp").args(["finish", &(detail as u8).to_string()]).arg(store.path()).args(items);
     child.env(places::DISABLE_VARIABLE, "1").stdin(Stdio::null()).stdout(Stdio::null());
+    // The child sends nothing, and a user can read its environment even where they cannot read a worker's.
+    child.env_remove(crate::forward::OTLP_HEADERS);
     // Root does not parse a user's data.
     if let Some(owner) = store.foreign_owner() {
         child.uid(owner.uid.as_raw()).gid(owner.gid.as_raw()).env_clear().current_dir("/");
@@ -111,7 +113,7 @@ impl Collector {
         crash.snapshot.facts.uid = Some(file.metadata()?.uid());
         let _watch = self.supervisor.watch(super::supervisor::CAPTURE_LIMIT);
         let memory = capture::of_crash(&mut crash, None, files);
-        if let Some(pending) = self.add_pending(&crash.snapshot, &memory)? {
+        if let Some(pending) = self.add_pending(&crash, &memory)? {
             pending.file().sync_all()?;
         }
         let _ = std::fs::remove_file(path);

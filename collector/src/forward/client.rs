@@ -4,18 +4,20 @@ use super::Destination;
 use jiff::Timestamp;
 use std::sync::Arc;
 use std::time::Duration;
-use ureq::Agent;
 use ureq::http::{Response, Uri};
 use ureq::tls::{RootCerts, TlsConfig};
+use ureq::{Agent, Proxy};
 
 /// Trusts the system's certificates, as a site with its own authority needs.
-pub fn agent() -> Agent {
+pub fn agent(url: &str) -> Agent {
+    let is_local = parse_url(url).is_some_and(|url| matches!(url.host(), Some("localhost" | "127.0.0.1" | "[::1]")));
     #[expect(deprecated, reason = "the other provider is a far larger C library, and each crash loads this binary")]
     let cryptography = Arc::new(rustls::crypto::ring::default_provider());
     let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier);
     Agent::config_builder()
         .tls_config(tls.unversioned_rustls_crypto_provider(cryptography).build())
         .user_agent(concat!("lastgasp/", env!("CARGO_PKG_VERSION")))
+        .proxy(Proxy::try_from_env().filter(|_| !is_local))
         .http_status_as_error(false)
         // A redirect would take the key to another server.
         .max_redirects(0)

@@ -2,13 +2,15 @@
 
 mod client;
 mod otlp;
+mod outgoing;
 mod queue;
 mod sentry;
 mod settings;
 mod summary;
 
+pub use outgoing::{Courier, Outgoing};
 pub use queue::Forwarder;
-pub use settings::Settings;
+pub use settings::{OTLP_HEADERS, Settings};
 
 use lastgasp_report::Report;
 use std::time::Duration;

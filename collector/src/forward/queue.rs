@@ -4,9 +4,10 @@ use super::{Destination, client};
 use crate::cli::say;
 use anyhow::{Result, bail};
 use jiff::Timestamp;
-use lastgasp_store::{Outbox, Store};
+use lastgasp_store::{Outbox, Parcel, Store};
 use std::collections::HashSet;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 const LONGEST_REQUEST: Duration = Duration::from_secs(15);
@@ -20,12 +21,17 @@ pub struct Forwarder {
     /// Names the queue after the URL, so that one project's crashes never go to another's.
     queue: String,
     agent: OnceLock<ureq::Agent>,
+    is_stopped: AtomicBool,
 }
+
+/// The failures in a row.
+#[derive(Default)]
+pub struct BackOff(u32);
 
 impl Forwarder {
     pub(super) fn new(destination: Box<dyn Destination>) -> Self {
         let queue = format!("{}-{:08x}", destination.protocol(), crc32fast::hash(destination.url().as_bytes()));
-        Self { destination, queue: queue.to_ascii_lowercase(), agent: OnceLock::new() }
+        Self { destination, queue: queue.to_ascii_lowercase(), agent: OnceLock::new(), is_stopped: false.into() }
     }
 
     pub fn protocol(&self) -> &'static str {
@@ -34,6 +40,11 @@ impl Forwarder {
 
     pub fn outbox<'a>(&self, store: &'a Store) -> Outbox<'a> {
         store.outbox(&self.queue)
+    }
+
+    /// Lets a request that is under way finish, and starts no other.
+    pub fn stop(&self) {
+        self.is_stopped.store(true, Relaxed);
     }
 
     /// Sends one queued crash, and takes no longer than `patience`.
@@ -51,7 +62,8 @@ impl Forwarder {
         let (outbox, deadline) = (self.outbox(store), Instant::now() + patience);
         let (mut sent, mut passed_over) = (0, HashSet::new());
         // Whoever queued a crash while this process was the sender left it to this process, so look again afterwards.
-        while outbox.ids()?.iter().any(|id| !passed_over.contains(id) || self.is_ready(store, id)) {
+        while outbox.ids()?.iter().any(|id| !passed_over.contains(id) || matches!(self.claim(&outbox, id), Ok(Some(_))))
+        {
             outbox.sync()?;
             let Some(_sender) = outbox.become_sender()? else { break };
             self.retry(store, deadline, || {
@@ -68,21 +80,27 @@ impl Forwarder {
         Ok(sent)
     }
 
-    fn is_ready(&self, store: &Store, id: &str) -> bool {
-        matches!(self.outbox(store).claim(id), Ok(Some(_)))
+    fn claim<'a>(&self, outbox: &'a Outbox, id: &str) -> Result<Option<Parcel<'a>>> {
+        Ok(if self.is_stopped.load(Relaxed) { None } else { outbox.claim(id)? })
     }
 
     fn retry(&self, store: &Store, deadline: Instant, mut attempt: impl FnMut() -> Result<()>) -> Result<()> {
-        let mut back_off = FIRST_BACK_OFF;
+        let mut back_off = BackOff::default();
         loop {
             let Err(error) = attempt() else { return Ok(()) };
-            let wait = self.pause_left(store).unwrap_or_default().max(back_off.mul_f64(0.5 + fastrand::f64() / 2.0));
+            let wait = self.next_wait(store, &mut back_off);
             if Instant::now() + wait >= deadline {
                 return Err(error.context(format!("cannot forward to {} yet; the crash stays queued", self.protocol())));
             }
             std::thread::sleep(wait);
-            back_off = LONGEST_BACK_OFF.min(2 * back_off);
         }
+    }
+
+    /// Counts a failure, and says when to try again. The jitter keeps a fleet from coming back all at once.
+    pub fn next_wait(&self, store: &Store, BackOff(failures): &mut BackOff) -> Duration {
+        let wait = LONGEST_BACK_OFF.min(FIRST_BACK_OFF * 2_u32.saturating_pow(*failures));
+        *failures = failures.saturating_add(1);
+        self.pause_left(store).unwrap_or_default().max(wait.mul_f64(0.5 + fastrand::f64() / 2.0))
     }
 
     fn pause_left(&self, store: &Store) -> Option<Duration> {
@@ -93,14 +111,14 @@ impl Forwarder {
     /// Whether the server took it. An error leaves it queued.
     fn send(&self, store: &Store, id: &str, limit: Duration) -> Result<bool> {
         let (outbox, destination) = (self.outbox(store), &*self.destination);
-        let Some(parcel) = outbox.claim(id)? else { return Ok(false) };
+        let Some(parcel) = self.claim(&outbox, id)? else { return Ok(false) };
         if let Some(left) = self.pause_left(store) {
             bail!("the server asked for a pause, of which {} s are left", left.as_secs() + 1);
         }
         let refusal = match store.report(id) {
             Err(error) => Some(error.to_string()),
             Ok(report) => {
-                let agent = self.agent.get_or_init(client::agent);
+                let agent = self.agent.get_or_init(|| client::agent(destination.url()));
                 let reply = client::post(agent, destination, &destination.body(&report), limit)?;
                 if let Some(pause) = destination.pause(&reply) {
                     // On a full disk the pause is forgotten, which is better than sending this crash twice.

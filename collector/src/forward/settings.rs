@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 
 const SENTRY_DSN: &str = "LASTGASP_SENTRY_DSN";
 const OTLP_ENDPOINT: &str = "LASTGASP_OTLP_ENDPOINT";
-const OTLP_HEADERS: &str = "LASTGASP_OTLP_HEADERS";
+pub const OTLP_HEADERS: &str = "LASTGASP_OTLP_HEADERS";
 
 #[derive(clap::Args, Clone, Default)]
 pub struct Settings {
@@ -27,6 +27,19 @@ impl Settings {
         let [sentry_dsn, otlp_endpoint, otlp_headers] =
             [SENTRY_DSN, OTLP_ENDPOINT, OTLP_HEADERS].map(|name| std::env::var(name).ok());
         Self { sentry_dsn, otlp_endpoint, otlp_headers }
+    }
+
+    /// The same settings, for a child's environment.
+    pub fn variables(&self) -> impl Iterator<Item = (&str, &String)> {
+        let settings = [&self.sentry_dsn, &self.otlp_endpoint, &self.otlp_headers];
+        [SENTRY_DSN, OTLP_ENDPOINT, OTLP_HEADERS]
+            .into_iter()
+            .zip(settings)
+            .filter_map(|(name, it)| Some((name, it.as_ref()?)))
+    }
+
+    pub fn check(&self) -> Result<()> {
+        self.forwarders().try_for_each(|forwarder| forwarder.map(drop))
     }
 
     /// A forwarder for each destination that is set, or what is wrong with its setting.

@@ -1,0 +1,131 @@
+//! What a collector does about forwarding. None of it may fail a crash, so problems are only logged.
+
+use super::queue::BackOff;
+use super::{Forwarder, Settings};
+use crate::cli::say;
+use anyhow::Result;
+use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
+use lastgasp_store::Store;
+use std::sync::Arc;
+use std::thread;
+use std::time::Duration;
+
+/// How long a process waits if its end would be the collector's.
+const LAST_CHANCE: Duration = Duration::from_secs(5);
+/// How long a one-shot collector goes on trying.
+const LINGER: Duration = Duration::from_secs(20);
+/// How often a daemon looks for crashes that others have queued.
+const ROUND: Duration = Duration::from_secs(30);
+/// How long a daemon that stops waits for a reply, without which it would send that crash again.
+const LAST_REPLY: Duration = Duration::from_secs(3);
+
+/// One store's way to the destinations that the environment names.
+#[derive(Clone)]
+pub struct Outgoing {
+    store: Store,
+    forwarders: Vec<Arc<Forwarder>>,
+}
+
+/// Sends in the background until it is dropped.
+pub struct Courier {
+    outgoing: Outgoing,
+    bells: Vec<Sender<()>>,
+    /// Closes when all the threads have ended.
+    ended: Receiver<()>,
+}
+
+impl Outgoing {
+    pub fn new(store: &Store) -> Self {
+        let settings = Settings::from_environment();
+        let forwarders = settings.forwarders().filter_map(|forwarder| forwarder.map_err(say).ok());
+        Self { store: store.clone(), forwarders: forwarders.map(Arc::new).collect() }
+    }
+
+    pub fn is_on(&self) -> bool {
+        !self.forwarders.is_empty()
+    }
+
+    pub fn has_queued(&self) -> bool {
+        self.forwarders.iter().any(|it| it.outbox(&self.store).ids().is_ok_and(|ids| !ids.is_empty()))
+    }
+
+    /// Comes before the crash is stored, so that it is forwarded whoever finishes its report.
+    pub fn enqueue(&self, id: &str) {
+        // With a report, the same crash came by another way, and may have been sent.
+        for forwarder in self.forwarders.iter().filter(|_| !self.store.has_report(id)) {
+            forwarder.outbox(&self.store).add(id).unwrap_or_else(say);
+        }
+    }
+
+    /// For a collector that is about to be killed.
+    pub fn send_now(&self, id: &str) {
+        self.side_by_side(|forwarder| forwarder.send_within(&self.store, id, LAST_CHANCE));
+    }
+
+    /// For a collector that has nothing else to do.
+    pub fn flush(&self) {
+        self.side_by_side(|forwarder| forwarder.flush(&self.store, LINGER).map(drop));
+    }
+
+    /// One destination's outage does not delay the other.
+    fn side_by_side(&self, work: impl Fn(&Forwarder) -> Result<()> + Sync) {
+        let work = |forwarder| work(forwarder).unwrap_or_else(|error| say(format_args!("{error:#}")));
+        thread::scope(|scope| {
+            for forwarder in &self.forwarders {
+                if thread::Builder::new().spawn_scoped(scope, || work(forwarder)).is_err() {
+                    work(forwarder);
+                }
+            }
+        });
+    }
+
+    pub fn courier(&self) -> Courier {
+        let (running, ended) = crossbeam_channel::bounded::<()>(0);
+        let start = |forwarder: &Arc<Forwarder>| {
+            let (bell, rung) = crossbeam_channel::bounded(1);
+            let (forwarder, store, running) = (forwarder.clone(), self.store.clone(), running.clone());
+            let work = move || {
+                keep_sending(&forwarder, &store, &rung);
+                drop(running);
+            };
+            thread::Builder::new().spawn(work).map(|_| bell).map_err(say).ok()
+        };
+        Courier { outgoing: self.clone(), bells: self.forwarders.iter().filter_map(start).collect(), ended }
+    }
+}
+
+fn keep_sending(forwarder: &Forwarder, store: &Store, rung: &Receiver<()>) {
+    let mut outage: Option<BackOff> = None;
+    loop {
+        let wait = match forwarder.flush(store, Duration::ZERO) {
+            Ok(_) => {
+                outage = None;
+                ROUND
+            }
+            Err(error) => {
+                if outage.is_none() {
+                    say(format_args!("{error:#}"));
+                }
+                forwarder.next_wait(store, outage.get_or_insert_default())
+            }
+        };
+        if rung.recv_timeout(wait) == Err(RecvTimeoutError::Disconnected) {
+            return;
+        }
+    }
+}
+
+impl Courier {
+    /// Says that there is a new report.
+    pub fn wake(&self) {
+        self.bells.iter().for_each(|bell| _ = bell.try_send(()));
+    }
+}
+
+impl Drop for Courier {
+    fn drop(&mut self) {
+        self.outgoing.forwarders.iter().for_each(|forwarder| forwarder.stop());
+        self.bells.clear();
+        let _ = self.ended.recv_timeout(LAST_REPLY);
+    }
+}
