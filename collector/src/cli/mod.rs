@@ -2,6 +2,7 @@
 
 mod agent_path;
 mod collect;
+mod doctor;
 mod filters;
 mod finish;
 mod forward;
@@ -51,6 +52,8 @@ enum Command {
     Web(web::Args),
     /// Send the crashes that are still queued for Sentry or OpenTelemetry
     Forward(forward::Args),
+    /// Crash a child on purpose, and say what works and what to mend
+    Doctor(doctor::Args),
     /// Print the JSON Schema of `show --json`
     Schema(schema::Args),
     #[command(hide = true)]
@@ -70,6 +73,7 @@ impl Cli {
             Command::Rm(args) => rm::run(args),
             Command::Web(args) => web::run(args),
             Command::Forward(args) => forward::run(args),
+            Command::Doctor(args) => doctor::run(args),
             Command::Schema(args) => schema::run(args),
             Command::Collect(args) => collect::run(args),
             Command::Finish(args) => finish::run(args),

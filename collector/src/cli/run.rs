@@ -64,11 +64,10 @@ pub fn run(args: Args) -> anyhow::Result<()> {
 
 fn agent_environment(snap_on: Option<Signal>) -> anyhow::Result<Vec<(&'static str, OsString)>> {
     let installation = install::locate()?;
-    let run_id = format!("{:x}-{:x}", jiff::Timestamp::now().as_nanosecond(), process::id());
     let mut variables = vec![
         ("LD_PRELOAD", preload_list(&env::var_os("LD_PRELOAD").unwrap_or_default(), &installation.agent)),
         (places::COLLECTOR_VARIABLE, installation.collector.into()),
-        (places::RUN_VARIABLE, run_id.into()),
+        (places::RUN_VARIABLE, new_run_id().into()),
     ];
     variables.extend(snap_on.map(|signal| (places::SNAP_VARIABLE, (signal as i32).to_string().into())));
     // A child that starts in another directory must mean the same place.
@@ -78,6 +77,10 @@ fn agent_environment(snap_on: Option<Signal>) -> anyhow::Result<Vec<(&'static st
         );
     }
     Ok(variables)
+}
+
+pub fn new_run_id() -> String {
+    format!("{:x}-{:x}", jiff::Timestamp::now().as_nanosecond(), process::id())
 }
 
 /// The agent goes last, since sanitizers want to be first, and replaces any other copy.
