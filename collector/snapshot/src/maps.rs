@@ -51,6 +51,14 @@ impl Mapping {
         })
     }
 
+    /// As `/proc/PID/maps` has it, but for the device.
+    pub fn line(&self) -> Vec<u8> {
+        let Self { range: Range { start, end }, offset, inode, .. } = self;
+        let fields = format!("{start:x}-{end:x} {} {offset:08x} 00:00 {inode} ", self.permissions());
+        let ending = if self.deleted { " (deleted)\n" } else { "\n" };
+        [fields.as_bytes(), &self.path.as_os_str().as_bytes().replace("\n", "\\012"), ending.as_bytes()].concat()
+    }
+
     pub fn size(&self) -> u64 {
         self.range.end - self.range.start
     }
@@ -97,6 +105,23 @@ impl Maps {
             }
         }
         Self { text, mappings }
+    }
+
+    /// The same map, with mappings split so that these ranges are executable.
+    pub fn with_code(&self, code: &[Range<u64>]) -> Self {
+        let mut text = Vec::new();
+        for mapping in &self.mappings {
+            let inside = code.iter().flat_map(|code| [code.start, code.end]).filter(|cut| mapping.range.contains(cut));
+            let mut cuts: Vec<_> = inside.chain([mapping.range.start, mapping.range.end]).collect();
+            cuts.sort_unstable();
+            cuts.dedup();
+            for &[start, end] in cuts.array_windows() {
+                let executable = mapping.executable || code.iter().any(|code| code.contains(&start));
+                let offset = mapping.offset.wrapping_add(start - mapping.range.start);
+                text.extend(Mapping { range: start..end, executable, offset, ..mapping.clone() }.line());
+            }
+        }
+        Self::parse(text)
     }
 
     pub fn text(&self) -> &[u8] {

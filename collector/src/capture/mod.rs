@@ -1,5 +1,6 @@
 //! Decides what to keep of a process, and takes it. Its cost is bounded, whatever the size of the heap.
 
+mod emulator;
 mod host;
 mod link_map;
 mod live;
@@ -42,6 +43,7 @@ pub fn gather(
     live: Option<&Live>,
     files: &ProcessFiles,
 ) -> Segments<'static> {
+    emulator::restore_code(snapshot, source);
     let maps = snapshot.maps.clone();
     let memory = Recorder::new(source, &maps);
     let stacks = stacks::keep(snapshot, &memory);
