@@ -1,6 +1,7 @@
 # A stripped library uses AVX in a static constructor, on a CPU without it, during nested imports in a stripped Python.
 #
 # runtime: /usr/bin/python3
+# strip: interpreter
 # extension: flow/backend/_kernels from kernels.cpp -O2 -mavx -g0 -s
 # cpu: qemu64
 # signal: SIGILL

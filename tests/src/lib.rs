@@ -25,6 +25,8 @@ pub use gdb::{GdbFrame, GdbThread, gdb, gdb_threads};
 pub use nix::sys::signal::Signal;
 pub use places::{agent, binary, repository, test_cache};
 pub use reports::{address, finding_kinds, frames, functions, items, stack_text};
-pub use runtimes::{SYSTEM_PYTHON, julia, julias, python, pythons, runtime, runtime_names, science_python, tool};
+pub use runtimes::{
+    SYSTEM_PYTHON, julia, julias, python, pythons, runtime, runtime_names, science_python, stripped_copy, tool,
+};
 pub use sandbox::Sandbox;
 pub use serde_json::Value;

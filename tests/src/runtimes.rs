@@ -1,8 +1,10 @@
 //! The interpreters and tools that `tests/run` installs. A missing one fails the test.
 
-use std::path::PathBuf;
+use crate::TestCommand;
+use std::path::{Path, PathBuf};
+use std::process::Command;
 
-/// Debian's Python, which is stripped and linked statically.
+/// Debian's Python, which is linked statically and has a separate debug file. See [`stripped_copy`].
 pub const SYSTEM_PYTHON: &str = "/usr/bin/python3";
 
 /// The names in `tests/setup/runtimes.txt`.
@@ -56,6 +58,15 @@ pub fn tool(name: &str) -> PathBuf {
     let found = std::env::split_paths(&path).map(|folder| folder.join(name)).find(|file| file.is_file());
     let Some(found) = found else { panic!("{name} is not on PATH: run tests/run") };
     found
+}
+
+/// A copy of a program in `folder` that has only its exports, and no link to a debug file.
+#[track_caller]
+pub fn stripped_copy(program: &Path, folder: &Path) -> PathBuf {
+    let copy = folder.join(program.file_name().unwrap());
+    let options = ["--strip-all", "--remove-section=.note.gnu.build-id", "--remove-section=.gnu_debuglink"];
+    Command::new("objcopy").args(options).arg(program).arg(&copy).succeed();
+    copy
 }
 
 fn versions(language: &str) -> Vec<&'static str> {

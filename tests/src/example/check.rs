@@ -51,8 +51,8 @@ impl Example {
                 found.inspect(|index| next = index + 1).is_some()
             };
             let met = match key {
-                "runtime" | "compiler" | "flags" | "library" | "link" | "extension" | "args" | "env" | "cpu"
-                | "under" => true,
+                "runtime" | "strip" | "compiler" | "flags" | "library" | "link" | "extension" | "args" | "env"
+                | "cpu" | "under" => true,
                 "signal" => value
                     .split(' ')
                     .zip(["name", "code", "address"])

@@ -3,7 +3,7 @@
 mod check;
 mod header;
 
-use crate::{Build, Sandbox, repository, runtime, runtime_names};
+use crate::{Build, Sandbox, repository, runtime, runtime_names, stripped_copy};
 use header::{first_word, split_at_keyword};
 use std::ffi::OsString;
 use std::fs;
@@ -139,7 +139,8 @@ impl Example {
             line.extend(["sh", "-c", ON_EMULATED_CPU, "sh", cpu].map(OsString::from));
         }
         if let Some(interpreter) = self.interpreter() {
-            line.push(interpreter.into());
+            let is_stripped = self.words("strip") == ["interpreter"];
+            line.push(if is_stripped { stripped_copy(&interpreter, folder) } else { interpreter }.into());
             line.extend(words("flags").chain([self.path.clone().into()]));
         } else {
             let build = self.with_compiler(Build::file(&self.path)).flags(&self.words("flags").join(" "));
