@@ -10,8 +10,8 @@
 # frame: call_init in ld-linux*
 # frame: *dlopen* in libc.so.6
 # frame: ?? in python3*
-# frame: PyImport_ImportModuleLevelObject in python3*
-# frame: PyImport_ImportModuleLevelObject in python3*
+# frame: PyObject_CallMethodObjArgs in python3*
+# frame: PyObject_CallMethodObjArgs in python3*
 # frame: Py_BytesMain in python3*
 import flow
 
