@@ -12,6 +12,7 @@ mod fingerprint;
 pub mod image;
 mod module;
 mod process;
+mod runtimes;
 mod source;
 mod stack;
 mod symbolize;
@@ -38,13 +39,16 @@ pub enum Detail {
 }
 
 /// Reads all memory that [`analyse`] will need beyond stacks and what they point to, so that capture can keep it.
-pub fn touch(_process: &Process) {}
+pub fn touch(process: &Process) {
+    runtimes::touch(process);
+}
 
-pub fn analyse(process: &Process) -> Report {
+pub fn analyse<'a>(process: &'a Process<'a>) -> Report {
     let environment = Environment::new(&process.snapshot.facts.environment);
     let mut report = describe::outline(process, &environment);
     let mut stacks = Vec::new();
     attempt(&mut report.notes, "stacks", || stacks = stack::native_stacks(process));
+    runtimes::add_frames(process, &mut stacks, &mut report);
     attempt(&mut report.notes, "source lines", || source::add_lines(process, &mut stacks));
 
     let fault = arch::Fault::of(process);
