@@ -141,6 +141,16 @@ fn a_fault_in_the_vdso_has_its_callers() {
 }
 
 #[test]
+fn a_symbol_without_a_size_names_only_its_own_function() {
+    let source = r#"
+        __asm__(".text\n.type sizeless, @function\nsizeless: .cfi_startproc\n call 1f\n ret\n .cfi_endproc\n"
+                "1: .cfi_startproc\n nop\n ud2\n .cfi_endproc");
+        void sizeless(void);
+        int main(void) { sizeless(); }"#;
+    assert_starts_with(&report_of(c(source).flags("-g0")), &["?", "sizeless", "main"]);
+}
+
+#[test]
 fn frame_pointers_serve_where_there_is_no_cfi() {
     let report = report_of(c(THREE_CALLS).flags("-g0 -fno-asynchronous-unwind-tables -fno-omit-frame-pointer"));
     assert_passes_through(&report, &["inner", "middle", "main"]);

@@ -114,7 +114,15 @@ impl<'a> Module<'a> {
     }
 
     pub fn symbol_at(&self, address: u64) -> Option<Symbol> {
-        self.images().find_map(|image| image.symbol_at(self.to_file(address))).map(|symbol| self.loaded(symbol))
+        let find = |address| self.images().find_map(|image| image.symbol_at(address));
+        // Assembly may leave a function's size out of its symbol, but not out of its call frame information.
+        let without_size = || {
+            let range = self.image()?.call_frames().function_at(self.to_file(address))?;
+            let symbol = find(range.start)
+                .filter(|symbol| symbol.range.start == range.start && symbol.range.end - range.start == 1)?;
+            Some(Symbol { range, ..symbol })
+        };
+        find(self.to_file(address)).or_else(without_size).map(|symbol| self.loaded(symbol))
     }
 
     /// An exported symbol, in constant time.
