@@ -3,6 +3,7 @@
 mod capture;
 mod cli;
 mod collect;
+mod daemon;
 mod files;
 mod forward;
 mod install;

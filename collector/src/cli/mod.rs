@@ -2,6 +2,7 @@
 
 mod agent_path;
 mod collect;
+mod daemon;
 mod doctor;
 mod filters;
 mod finish;
@@ -15,6 +16,7 @@ mod show;
 mod stored;
 mod table;
 mod web;
+mod worker;
 
 use clap::{Parser, Subcommand};
 use std::fmt::Display;
@@ -48,6 +50,10 @@ enum Command {
     Show(show::Args),
     /// Delete a report and its snapshot
     Rm(rm::Args),
+    /// Collect crashes in the foreground, with symbols kept warm
+    Daemon(daemon::Args),
+    #[command(hide = true)]
+    Worker(worker::Args),
     /// Browse bugs and reports in a web page
     Web(web::Args),
     /// Send the crashes that are still queued for Sentry or OpenTelemetry
@@ -71,6 +77,8 @@ impl Cli {
             Command::Groups(args) => groups::run(args),
             Command::Show(args) => show::run(args),
             Command::Rm(args) => rm::run(args),
+            Command::Daemon(args) => daemon::run(args),
+            Command::Worker(args) => worker::run(args),
             Command::Web(args) => web::run(args),
             Command::Forward(args) => forward::run(args),
             Command::Doctor(args) => doctor::run(args),

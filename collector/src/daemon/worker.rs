@@ -1,0 +1,141 @@
+//! A worker: it serves one user's crashes, as that user, and keeps their symbols warm in between.
+
+use super::channel::{Channel, Received};
+use crate::cli::say;
+use crate::collect::{self, Collector};
+use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
+use lastgasp_store::{Store, Stores};
+use nix::errno::Errno;
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+use nix::sys::resource::{Resource, getrlimit};
+use nix::sys::signal::Signal;
+use nix::sys::signalfd::SignalFd;
+use std::fs::File;
+use std::io::PipeReader;
+use std::os::fd::{AsFd, BorrowedFd};
+use std::os::unix::net::UnixStream;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::thread::{self, Scope};
+use std::time::{Duration, Instant};
+
+/// More connections than this at once are closed, and their agents go on to one-shot collectors.
+const MAX_CONNECTIONS: u64 = 4096;
+/// The connection, those that the agent passes, and the snapshot.
+const DESCRIPTORS_PER_CRASH: u64 = 8;
+/// An agent writes as soon as it has connected, but in a storm it may wait long for a CPU.
+const FIRST_BYTE_DEADLINE: Duration = Duration::from_secs(30);
+const HOUSEKEEPING_INTERVAL: Duration = Duration::from_secs(30);
+/// A pause of this length ends a burst of crashes.
+const LULL: Duration = Duration::from_secs(1);
+
+struct Worker {
+    collector: Collector,
+    connections: AtomicUsize,
+    max_connections: usize,
+    /// Becomes readable when the worker takes no more connections.
+    closing: PipeReader,
+}
+
+/// Serves the connections that arrive on stdin until it has been idle, is spent, or is told to stop.
+pub fn run(idle_timeout: Duration, resident: bool) -> anyhow::Result<()> {
+    let signals = super::catch(&[Signal::SIGTERM, Signal::SIGINT])?;
+    let _ = nix::sys::prctl::set_name(c"lastgasp");
+    let channel = Channel(std::io::stdin().as_fd().try_clone_to_owned()?);
+    // Children must not keep the channel open after this process has died.
+    nix::unistd::dup2_stdin(File::open("/dev/null")?)?;
+    collect::limit_resources();
+
+    let store = Store::writable()?;
+    let (closing, open) = std::io::pipe()?;
+    let (descriptors, _) = getrlimit(Resource::RLIMIT_NOFILE)?;
+    let max_connections = MAX_CONNECTIONS.min(descriptors / DESCRIPTORS_PER_CRASH) as usize;
+    let worker =
+        Worker { collector: Collector::new(store.clone(), true), connections: 0.into(), max_connections, closing };
+    let (served, crashes) = crossbeam_channel::bounded(1);
+    thread::scope(|scope| {
+        scope.spawn(|| keep_house(&store, crashes));
+        let _open = open;
+        worker.receive_all(scope, &channel, &signals, served, idle_timeout, resident)
+    })
+}
+
+impl Worker {
+    fn receive_all<'scope>(
+        &'scope self,
+        scope: &'scope Scope<'scope, '_>,
+        channel: &Channel,
+        signals: &SignalFd,
+        served: Sender<()>,
+        idle_timeout: Duration,
+        resident: bool,
+    ) -> anyhow::Result<()> {
+        let mut timeout = (!resident).then_some(idle_timeout.max(LULL));
+        loop {
+            let [has_message, is_signalled] = wait([channel.as_fd(), signals.as_fd()], timeout)?;
+            if is_signalled || !has_message || self.collector.is_spent() {
+                channel.refuse_more()?;
+            }
+            match channel.receive()? {
+                Received::Connection(connection) => self.start(scope, connection, served.clone()),
+                Received::Dropped => {}
+                Received::End => return Ok(()),
+            }
+            timeout = Some(idle_timeout);
+        }
+    }
+
+    /// Each crash has a thread of its own, whose end detaches whatever it traced.
+    fn start<'scope>(&'scope self, scope: &'scope Scope<'scope, '_>, connection: UnixStream, served: Sender<()>) {
+        let serve = move || {
+            if self.speaks(&connection) {
+                self.collector.serve(connection);
+                let _ = served.try_send(());
+            }
+            self.connections.fetch_sub(1, Relaxed);
+        };
+        let has_room = self.connections.fetch_add(1, Relaxed) < self.max_connections;
+        if !has_room || thread::Builder::new().spawn_scoped(scope, serve).is_err() {
+            self.connections.fetch_sub(1, Relaxed);
+        }
+    }
+
+    /// A client that says nothing takes none of the collector's slots, and does not hold up a stop.
+    fn speaks(&self, connection: &UnixStream) -> bool {
+        let first = wait([connection.as_fd(), self.closing.as_fd()], Some(FIRST_BYTE_DEADLINE));
+        first.is_ok_and(|[speaks, is_closing]| {
+            speaks || is_closing && wait([connection.as_fd()], Some(LULL)) == Ok([true])
+        })
+    }
+}
+
+/// Which of the descriptors can be read; none, if the time ran out.
+fn wait<const N: usize>(descriptors: [BorrowedFd; N], timeout: Option<Duration>) -> nix::Result<[bool; N]> {
+    let mut watched = descriptors.map(|descriptor| PollFd::new(descriptor, PollFlags::POLLIN));
+    let timeout = timeout.map_or(PollTimeout::NONE, |timeout| timeout.try_into().unwrap_or(PollTimeout::MAX));
+    loop {
+        match poll(&mut watched, timeout) {
+            Err(Errno::EINTR) => {}
+            other => return other.map(|_| watched.map(|descriptor| descriptor.any() != Some(false))),
+        }
+    }
+}
+
+/// Finishes what others left, now and then, and indexes new reports after each burst. Ends when `crashes` closes.
+fn keep_house(store: &Store, crashes: Receiver<()>) {
+    loop {
+        for store in Stores::readable().iter().flat_map(Stores::iter).filter(|store| store.foreign_owner().is_none()) {
+            collect::finish_unfinished(store, collect::Which::Abandoned);
+        }
+        match crashes.recv_timeout(HOUSEKEEPING_INTERVAL) {
+            Ok(()) => {
+                let deadline = Instant::now() + HOUSEKEEPING_INTERVAL;
+                while Instant::now() < deadline && crashes.recv_timeout(LULL).is_ok() {}
+                if let Err(error) = store.refresh_index() {
+                    say(error);
+                }
+            }
+            Err(RecvTimeoutError::Timeout) => {}
+            Err(RecvTimeoutError::Disconnected) => return,
+        }
+    }
+}
