@@ -21,13 +21,22 @@ pub struct Args {
     /// How long after a user's last crash their symbols stay in memory
     #[arg(long, env = "LASTGASP_IDLE_TIMEOUT", value_name = "DURATION", value_parser = duration, default_value = "5m")]
     idle_timeout: Duration,
+    #[command(flatten)]
+    forward: crate::forward::Settings,
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
     // An empty variable counts as unset, as it does for the agent.
     let path = |path: Option<OsString>| path.filter(|path| !path.is_empty()).map(std::path::absolute).transpose();
     let (socket, store) = (path(args.socket)?, path(args.store)?);
-    daemon::run(Settings { socket, store, max_size: args.max_size, idle_timeout: args.idle_timeout })
+    args.forward.check()?;
+    daemon::run(Settings {
+        socket,
+        store,
+        max_size: args.max_size,
+        idle_timeout: args.idle_timeout,
+        forward: args.forward,
+    })
 }
 
 pub fn duration(text: &str) -> Result<Duration, &'static str> {

@@ -12,8 +12,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStderr, Command, Stdio};
 
 /// What another user's worker gets of root's environment: the variables that start with one of these.
-const PASSED_ON: [&str; 9] =
-    ["LASTGASP_", "OTEL_", "DEBUGINFOD_URLS", "SSL_CERT_", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "PATH", "TZ"];
+const PASSED_ON: [&str; 8] =
+    ["LASTGASP_", "DEBUGINFOD_URLS", "SSL_CERT_", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "PATH", "TZ"];
 const LONGEST_LOG_LINE: u64 = 4096;
 
 pub struct Launcher {
@@ -40,6 +40,7 @@ impl Launcher {
             }
         }
         command.envs(self.settings.max_size.map(|size| (MAX_SIZE_VARIABLE, size.to_string())));
+        command.envs(self.settings.forward.variables());
         // With the agent preloaded, a worker that crashed would report to its successor, and so on for ever.
         command.env(DISABLE_VARIABLE, "1");
         let (ours, theirs) = Channel::pair()?;
@@ -50,10 +51,11 @@ impl Launcher {
         Ok((child, ours))
     }
 
-    /// The other users whose stores hold a crash without a report.
+    /// The other users whose stores hold a crash without a report, or one to forward.
     pub fn users_with_unfinished_work(&self) -> Vec<Identity> {
         let stores = self.users.as_deref().map(Store::all_beneath).unwrap_or_default();
-        let unfinished = stores.iter().filter(|store| store.has_unfinished());
+        let unfinished =
+            stores.iter().filter(|store| store.has_unfinished() || self.settings.forward.has_queued(store));
         unfinished.filter_map(Store::foreign_owner).map(|owner| Identity { uid: owner.uid, gid: owner.gid }).collect()
     }
 }

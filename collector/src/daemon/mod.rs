@@ -28,6 +28,7 @@ pub struct Settings {
     pub store: Option<PathBuf>,
     pub max_size: Option<u64>,
     pub idle_timeout: Duration,
+    pub forward: crate::forward::Settings,
 }
 
 pub fn run(settings: Settings) -> anyhow::Result<()> {

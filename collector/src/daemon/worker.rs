@@ -3,6 +3,7 @@
 use super::channel::{Channel, Received};
 use crate::cli::say;
 use crate::collect::{self, Collector};
+use crate::forward::Courier;
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
 use lastgasp_store::{Store, Stores};
 use nix::errno::Errno;
@@ -30,6 +31,7 @@ const LULL: Duration = Duration::from_secs(1);
 
 struct Worker {
     collector: Collector,
+    courier: Courier,
     connections: AtomicUsize,
     max_connections: usize,
     /// Becomes readable when the worker takes no more connections.
@@ -49,8 +51,9 @@ pub fn run(idle_timeout: Duration, resident: bool) -> anyhow::Result<()> {
     let (closing, open) = std::io::pipe()?;
     let (descriptors, _) = getrlimit(Resource::RLIMIT_NOFILE)?;
     let max_connections = MAX_CONNECTIONS.min(descriptors / DESCRIPTORS_PER_CRASH) as usize;
-    let worker =
-        Worker { collector: Collector::new(store.clone(), true), connections: 0.into(), max_connections, closing };
+    let collector = Collector::new(store.clone(), true);
+    let courier = collector.outgoing.courier();
+    let worker = Worker { collector, courier, connections: 0.into(), max_connections, closing };
     let (served, crashes) = crossbeam_channel::bounded(1);
     thread::scope(|scope| {
         scope.spawn(|| keep_house(&store, crashes));
@@ -72,6 +75,10 @@ impl Worker {
         let mut timeout = (!resident).then_some(idle_timeout.max(LULL));
         loop {
             let [has_message, is_signalled] = wait([channel.as_fd(), signals.as_fd()], timeout)?;
+            if !is_signalled && !has_message && self.collector.outgoing.has_queued() {
+                timeout = Some(idle_timeout.max(LULL));
+                continue;
+            }
             if is_signalled || !has_message || self.collector.is_spent() {
                 channel.refuse_more()?;
             }
@@ -89,6 +96,7 @@ impl Worker {
         let serve = move || {
             if self.speaks(&connection) {
                 self.collector.serve(connection);
+                self.courier.wake();
                 let _ = served.try_send(());
             }
             self.connections.fetch_sub(1, Relaxed);

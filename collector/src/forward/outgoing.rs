@@ -46,7 +46,7 @@ impl Outgoing {
     }
 
     pub fn has_queued(&self) -> bool {
-        self.forwarders.iter().any(|it| it.outbox(&self.store).ids().is_ok_and(|ids| !ids.is_empty()))
+        self.forwarders.iter().any(|it| it.has_queued(&self.store))
     }
 
     /// Comes before the crash is stored, so that it is forwarded whoever finishes its report.

@@ -42,6 +42,10 @@ impl Forwarder {
         store.outbox(&self.queue)
     }
 
+    pub fn has_queued(&self, store: &Store) -> bool {
+        self.outbox(store).ids().is_ok_and(|ids| !ids.is_empty())
+    }
+
     /// Lets a request that is under way finish, and starts no other.
     pub fn stop(&self) {
         self.is_stopped.store(true, Relaxed);

@@ -4,6 +4,7 @@ use super::otlp::Otlp;
 use super::sentry::Sentry;
 use super::{Destination, Forwarder};
 use anyhow::{Context, Result};
+use lastgasp_store::Store;
 
 const SENTRY_DSN: &str = "LASTGASP_SENTRY_DSN";
 const OTLP_ENDPOINT: &str = "LASTGASP_OTLP_ENDPOINT";
@@ -36,6 +37,10 @@ impl Settings {
             .into_iter()
             .zip(settings)
             .filter_map(|(name, it)| Some((name, it.as_ref()?)))
+    }
+
+    pub fn has_queued(&self, store: &Store) -> bool {
+        self.forwarders().flatten().any(|forwarder| forwarder.has_queued(store))
     }
 
     pub fn check(&self) -> Result<()> {

@@ -28,12 +28,15 @@ pub fn remarks(instruction: &Instruction) -> String {
 /// For shared views, so without the strings that instructions refer to.
 pub fn excerpt(page: &mut Page, report: &Report, reach: usize) {
     let mut table = Table::default();
-    for instruction in around_fault(report, reach).into_iter().filter(|_| report.instruction.is_some()) {
+    let instructions = if report.instruction.is_some() { around_fault(report, reach) } else { Vec::new() };
+    let mnemonics = instructions.iter().filter_map(|instruction| instruction.text.find(' '));
+    let width = mnemonics.fold(5, usize::max).min(12);
+    for instruction in instructions {
         let is_fault = is_fault(report, instruction);
         let (marker, style) = if is_fault { ("=>", FAULT) } else { ("  ", PLAIN) };
         let place = offset(instruction).unwrap_or_else(|| instruction.address.to_string());
         let (mnemonic, operands) = instruction.text.split_once(' ').unwrap_or((&instruction.text, ""));
-        let text = format!("{mnemonic:<5} {}", operands.trim_start());
+        let text = format!("{mnemonic:<width$} {}", operands.trim_start());
         table.row([
             (style, format!("{marker} {place}").into()),
             (style, clip(text.trim_end(), 64).into_owned().into()),

@@ -78,7 +78,7 @@ pub fn source_file<'a>(path: &'a str, directory: Option<&str>) -> &'a str {
     const ROOM: usize = 36;
     let in_package = ["/site-packages/", "/dist-packages/"].iter().find_map(|root| Some(path.rsplit_once(root)?.1));
     let relative = in_package.or_else(|| path.strip_prefix(directory?)?.strip_prefix('/')).unwrap_or(path);
-    let relative = relative.trim_start_matches("./").trim_start_matches("../");
+    let relative = relative.rsplit("../").next().unwrap_or(relative).trim_start_matches("./");
     if relative.len() <= ROOM && !relative.starts_with('/') {
         return relative;
     }
