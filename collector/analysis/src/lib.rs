@@ -44,7 +44,8 @@ pub fn touch(process: &Process) {
 }
 
 pub fn analyse<'a>(process: &'a Process<'a>) -> Report {
-    let environment = Environment::new(&process.snapshot.facts.environment);
+    let environment =
+        Environment::new(&process.snapshot.facts.environment).with_former(&process.snapshot.facts.former_environment);
     let mut report = describe::outline(process, &environment);
     let mut stacks = Vec::new();
     attempt(&mut report.notes, "stacks", || stacks = stack::native_stacks(process));

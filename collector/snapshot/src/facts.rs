@@ -18,6 +18,8 @@ pub struct Facts {
     pub directory: Option<String>,
     /// Every `NAME=value`, so that the analysis can keep the values out of the report.
     pub environment: Vec<String>,
+    /// Those that it started with and has since changed or unset. Copies of their values may remain.
+    pub former_environment: Vec<String>,
     pub run: Option<String>,
     /// Made by `fork`, with no `exec` since.
     pub forked: bool,

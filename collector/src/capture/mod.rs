@@ -18,12 +18,14 @@ use crate::intake::Crash;
 use lastgasp_analysis::{Detail, Process};
 use lastgasp_snapshot::{Memory, Segments, Snapshot};
 use recorder::Recorder;
+use std::collections::HashSet;
 
 /// Completes an agent's account with what the process and its files show, and returns the memory to store with it.
 pub fn of_crash(crash: &mut Crash, live: Option<&Live>, files: &ProcessFiles) -> Segments<'static> {
     let sent = crash.take_memory();
     let snapshot = &mut crash.snapshot;
     snapshot.facts.host = host::describe(&files.root, live);
+    snapshot.facts.former_environment = former_environment(&snapshot.facts.environment, live);
     let lack = match live {
         Some(_) => None,
         None if snapshot.facts.not_dumpable => {
@@ -34,6 +36,13 @@ pub fn of_crash(crash: &mut Crash, live: Option<&Live>, files: &ProcessFiles) ->
     snapshot.facts.notes.extend(lack.map(str::to_owned));
     let gathered = gather(snapshot, live.map_or(&sent as &dyn Memory, |live| live), live, files);
     sent.with(gathered)
+}
+
+fn former_environment(current: &[String], live: Option<&Live>) -> Vec<String> {
+    let current: HashSet<_> = current.iter().map(String::as_str).collect();
+    let initial = live.and_then(|live| live.contents("environ")).unwrap_or_default();
+    let initial = String::from_utf8_lossy(&initial);
+    initial.split_terminator('\0').filter(|variable| !current.contains(variable)).map(str::to_owned).collect()
 }
 
 /// Finds the snapshot's modules, pins their files, and returns the memory worth keeping out of `source`.

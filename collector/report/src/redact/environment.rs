@@ -63,6 +63,12 @@ impl Environment {
         Self { allowed, hidden }
     }
 
+    /// Also hides the values of these variables, which the process no longer has.
+    pub fn with_former(mut self, variables: &[String]) -> Self {
+        self.hidden.extend(Self::new(variables).hidden);
+        self
+    }
+
     /// The variables on the allow-list, with credentials masked.
     pub fn allowed(&self) -> BTreeMap<String, String> {
         self.allowed.clone()
