@@ -1,5 +1,6 @@
 //! Finds a daemon and connects to it.
 
+use super::proc::Proc;
 use crate::settings;
 use crate::sys::{self, Deadline, Fd, syscall};
 use crate::text::{Path, Text, decimal};
@@ -40,11 +41,25 @@ pub fn connect(path: &Path, deadline: Deadline) -> sys::Result<Fd> {
     unsafe {
         syscall!(SYS_getsockopt, socket.raw(), libc::SOL_SOCKET, libc::SO_PEERCRED, &raw mut peer, &raw mut length)
     }?;
-    if peer.uid != 0 && peer.uid != sys::user() {
+    if peer.uid != 0 && peer.uid != sys::user() && !may_be_host_root(peer.uid, path) {
         return Err(libc::EACCES);
     }
     allow_tracer(peer.pid);
     Ok(socket)
+}
+
+/// In a user namespace the host's root has no id, and looks like any other user without one. It is believed only at
+/// the system's socket, whose folder is root's, and at the one that the user named.
+fn may_be_host_root(listener: u32, path: &Path) -> bool {
+    const UNMAPPED: u32 = 65534;
+    let is_vouched_for =
+        path.bytes() == places::SYSTEM_SOCKET.as_bytes() || settings::get().variable(places::SOCKET_VARIABLE).is_some();
+    let mut is_in_namespace = false;
+    if listener == UNMAPPED && is_vouched_for {
+        // Outside a user namespace, every id is mapped.
+        Proc::find().read("uid_map", |map| is_in_namespace = !map.ends_with(b" 4294967295\n"));
+    }
+    is_in_namespace
 }
 
 /// Yama lets only ancestors trace a process, unless it names another.
