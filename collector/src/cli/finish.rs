@@ -7,6 +7,9 @@ use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// Write a line to stderr for each report
+    #[arg(long)]
+    log: bool,
     /// From 0, the least, to 2
     detail: u8,
     store: PathBuf,
@@ -17,6 +20,6 @@ pub struct Args {
 pub fn run(args: Args) -> anyhow::Result<()> {
     limit_resources();
     let detail = [Detail::Bare, Detail::Symbols].get(usize::from(args.detail)).copied().unwrap_or(Detail::Full);
-    finish_each(Store::open(args.store)?, detail, &args.items);
+    finish_each(Store::open(args.store)?, detail, &args.items, args.log);
     Ok(())
 }

@@ -117,6 +117,13 @@ impl Held {
         }
     }
 
+    /// Says why there is no report where it would have been printed, since a one-shot collector has no log.
+    pub fn explain(&mut self, error: &anyhow::Error) {
+        if let Some(stderr) = self.descriptor(role::STDERR) {
+            let _ = File::from(stderr).write_all(format!("lastgasp: {error:#}\n").as_bytes());
+        }
+    }
+
     fn descriptor(&mut self, role: u8) -> Option<OwnedFd> {
         let index = self.descriptors.iter().position(|passed| passed.0 == role)?;
         Some(self.descriptors.swap_remove(index).1)

@@ -64,12 +64,13 @@ impl Collector {
 
     fn try_serve(&self, socket: UnixStream) -> Result<()> {
         let Some(mut held) = Held::receive(socket, self)? else { return Ok(()) };
-        let (pending, files) = held.capture(self)?;
+        let (pending, files) = held.capture(self).inspect_err(|error| held.explain(error))?;
         // `None`: the same crash came by another way before.
         let Some(pending) = pending else { return Ok(()) };
         let is_last_chance = self.outgoing.is_on() && !self.log && held.may_end_collector();
         let mut waiting = held.unless_released(is_last_chance);
-        let filed = self.file_report(&pending, &files, Detail::Full)?;
+        let filed = self.file_report(&pending, &files, Detail::Full);
+        let filed = filed.inspect_err(|error| waiting.iter_mut().for_each(|held| held.explain(error)))?;
         if let Some(held) = &mut waiting {
             held.print(&filed);
         }

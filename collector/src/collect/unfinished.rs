@@ -18,13 +18,18 @@ use std::os::unix::fs::MetadataExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// How many crashes one child takes.
 const BATCH: usize = 256;
+/// How long a command waits for a collector, which may be stopped. It outlasts the longest analysis.
+const PATIENCE: Duration = Duration::from_secs(130);
+/// How long root spends on another user's store in all, since that user can hold its locks and stop its children.
+const PATIENCE_WITH_OTHERS: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Which {
+    /// As a daemon does, which logs each report.
     Abandoned,
     /// Also waits for the reports that other collectors are working on.
     All,
@@ -34,12 +39,15 @@ pub enum Which {
 pub fn finish_unfinished(store: &Store, which: Which) {
     let mut awaited = store.pending_ids().unwrap_or_default();
     let mut tried = HashSet::new();
+    let is_foreign = store.foreign_owner().is_some();
+    let deadline = Instant::now() + if is_foreign { PATIENCE_WITH_OTHERS } else { PATIENCE };
+    let children = Children { store, log: which == Which::Abandoned, deadline: is_foreign.then_some(deadline) };
     loop {
         let mut left = left_over(store, &awaited);
         left.retain(|item| tried.insert(item.clone()));
-        left.chunks(BATCH).for_each(|batch| finish_in_children(store, batch));
+        left.chunks(BATCH).for_each(|batch| children.finish(batch));
         awaited.retain(|id| !tried.contains(Path::new(id)) && !store.has_report(id) && store.has_snapshot(id));
-        if which == Which::Abandoned || awaited.is_empty() {
+        if which == Which::Abandoned || awaited.is_empty() || Instant::now() > deadline {
             return;
         }
         std::thread::sleep(Duration::from_millis(1 + awaited.len() as u64 / 8));
@@ -52,32 +60,49 @@ fn left_over(store: &Store, ids: &[String]) -> Vec<PathBuf> {
     store.spooled().unwrap_or_default().into_iter().chain(abandoned.map(PathBuf::from)).collect()
 }
 
-fn finish_in_children(store: &Store, batch: &[PathBuf]) {
-    if !run_child(store, Detail::Full, batch) {
-        let levels = &[Detail::Full, Detail::Symbols, Detail::Bare][usize::from(batch.len() == 1)..];
-        for item in batch {
-            levels.iter().any(|&detail| run_child(store, detail, std::slice::from_ref(item)));
-        }
-    }
+struct Children<'a> {
+    store: &'a Store,
+    log: bool,
+    /// After this none is started, and one that is running is left to finish by itself.
+    deadline: Option<Instant>,
 }
 
-/// Whether the child lived to the end.
-fn run_child(store: &Store, detail: Detail, items: &[PathBuf]) -> bool {
-    let mut child = Command::new("/proc/self/exe");
-    child.arg0("lastgasp").args(["finish", &(detail as u8).to_string()]).arg(store.path()).args(items);
-    child.env(places::DISABLE_VARIABLE, "1").stdin(Stdio::null()).stdout(Stdio::null());
-    // The child sends nothing, and a user can read its environment even where they cannot read a worker's.
-    child.env_remove(crate::forward::OTLP_HEADERS);
-    // Root does not parse a user's data.
-    if let Some(owner) = store.foreign_owner() {
-        child.uid(owner.uid.as_raw()).gid(owner.gid.as_raw()).env_clear().current_dir("/");
+impl Children<'_> {
+    fn finish(&self, batch: &[PathBuf]) {
+        if !self.run(Detail::Full, batch) {
+            let levels = &[Detail::Full, Detail::Symbols, Detail::Bare][usize::from(batch.len() == 1)..];
+            for item in batch {
+                levels.iter().any(|&detail| self.run(detail, std::slice::from_ref(item)));
+            }
+        }
     }
-    child.status().is_ok_and(|status| status.success())
+
+    /// Whether the child lived to the end.
+    fn run(&self, detail: Detail, items: &[PathBuf]) -> bool {
+        let mut child = Command::new("/proc/self/exe");
+        child.arg0("lastgasp").arg("finish").args(self.log.then_some("--log"));
+        child.args(["--", &(detail as u8).to_string()]).arg(self.store.path()).args(items);
+        child.env(places::DISABLE_VARIABLE, "1").stdin(Stdio::null()).stdout(Stdio::null());
+        // The child sends nothing, and a user can read its environment even where they cannot read a worker's.
+        child.env_remove(crate::forward::OTLP_HEADERS);
+        // Root does not parse a user's data, nor lend its terminal to a process that the user can debug.
+        if let Some(owner) = self.store.foreign_owner() {
+            child.uid(owner.uid.as_raw()).gid(owner.gid.as_raw()).env_clear().current_dir("/").stderr(Stdio::null());
+            // SAFETY: the closure makes one system call and allocates nothing.
+            unsafe { child.pre_exec(|| Ok(nix::unistd::setsid().map(drop)?)) };
+        }
+        let mut succeeds = move || child.status().is_ok_and(|status| status.success());
+        let Some(deadline) = self.deadline else { return succeeds() };
+        let (sender, outcome) = crossbeam_channel::bounded(1);
+        Instant::now() < deadline
+            && std::thread::Builder::new().spawn(move || sender.send(succeeds())).is_ok()
+            && outcome.recv_deadline(deadline) == Ok(true)
+    }
 }
 
 /// The child's side. Each item is a spooled stream's path or a pending snapshot's id.
-pub fn finish_each(store: Store, detail: Detail, items: &[PathBuf]) {
-    let collector = Collector::new(store, false);
+pub fn finish_each(store: Store, detail: Detail, items: &[PathBuf], log: bool) {
+    let collector = Collector::new(store, log);
     for item in items {
         if let Err(error) = collector.finish(item, detail) {
             say(format_args!("cannot make a report of {}: {error:#}", item.display()));
