@@ -6,10 +6,13 @@ use lastgasp_wire::places::{FALLBACK_SOCKET, SYSTEM_SOCKET, USER_SOCKET};
 use nix::unistd::Uid;
 use std::fs::{self, File, TryLockError};
 use std::io;
-use std::os::fd::FromRawFd;
+use std::os::fd::{AsRawFd, FromRawFd};
 use std::os::unix::fs::{FileTypeExt, OpenOptionsExt, PermissionsExt};
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::{Path, PathBuf};
+
+/// A longer path does not fit in a socket's address.
+const LONGEST_ADDRESS: usize = 107;
 
 pub struct Listener {
     socket: UnixListener,
@@ -41,7 +44,14 @@ impl Listener {
         let advised =
             |error: io::Error| anyhow::anyhow!("{error}; set LASTGASP_SOCKET to a short path that you can write");
         let beside = |suffix: &str| PathBuf::from([path.as_os_str(), suffix.as_ref()].join("".as_ref()));
-        super::create_public_directory(path.parent().context("it is not a file's path")?).map_err(advised)?;
+        let parent = path.parent().context("it is not a file's path")?;
+        let folder = super::create_public_directory(parent).and_then(|()| File::open(parent)).map_err(advised)?;
+        let reachable = |path: &Path| match path.file_name() {
+            Some(name) if path.as_os_str().len() > LONGEST_ADDRESS => {
+                Path::new("/proc/self/fd").join(folder.as_raw_fd().to_string()).join(name)
+            }
+            _ => path.to_owned(),
+        };
         let mut options = File::options();
         options.write(true).create(true).mode(0o600).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK);
         let lock = options.open(beside(".lock")).map_err(advised)?;
@@ -54,7 +64,7 @@ impl Listener {
                 bail!("it is not a socket; remove it, or set LASTGASP_SOCKET")
             }
             // systemd listens without taking the lock.
-            Ok(_) if UnixStream::connect(path).is_ok() => bail!(TAKEN),
+            Ok(_) if UnixStream::connect(reachable(path)).is_ok() => bail!(TAKEN),
             _ => {}
         }
         // Binding creates the file before the socket listens, so it is renamed into place, over any stale one.
@@ -62,7 +72,7 @@ impl Listener {
         if fs::symlink_metadata(&draft).is_ok_and(|stale| stale.file_type().is_socket()) {
             fs::remove_file(&draft)?;
         }
-        let socket = UnixListener::bind(&draft).map_err(advised)?;
+        let socket = UnixListener::bind(reachable(&draft)).map_err(advised)?;
         let mode = if Uid::effective().is_root() { 0o666 } else { 0o600 };
         fs::set_permissions(&draft, fs::Permissions::from_mode(mode))?;
         fs::rename(&draft, path)?;

@@ -11,9 +11,10 @@ use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::resource::{Resource, getrlimit};
 use nix::sys::signal::Signal;
 use nix::sys::signalfd::SignalFd;
+use nix::sys::socket::{MsgFlags, recv};
 use std::fs::File;
 use std::io::PipeReader;
-use std::os::fd::{AsFd, BorrowedFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
 use std::os::unix::net::UnixStream;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::thread::{self, Scope};
@@ -107,12 +108,12 @@ impl Worker {
         }
     }
 
-    /// A client that says nothing takes none of the collector's slots, and does not hold up a stop.
+    /// A client that says nothing, such as a check that the daemon is there, is not logged and does not hold up a stop.
     fn speaks(&self, connection: &UnixStream) -> bool {
-        let first = wait([connection.as_fd(), self.closing.as_fd()], Some(FIRST_BYTE_DEADLINE));
-        first.is_ok_and(|[speaks, is_closing]| {
-            speaks || is_closing && wait([connection.as_fd()], Some(LULL)) == Ok([true])
-        })
+        if wait([connection.as_fd(), self.closing.as_fd()], Some(FIRST_BYTE_DEADLINE)) == Ok([false, true]) {
+            let _ = wait([connection.as_fd()], Some(LULL));
+        }
+        recv(connection.as_raw_fd(), &mut [0], MsgFlags::MSG_PEEK | MsgFlags::MSG_DONTWAIT) == Ok(1)
     }
 }
 

@@ -84,6 +84,9 @@ pub(crate) fn readable() -> Result<Vec<Store>> {
     } else if is_directory_of(&beneath(&parent), Uid::effective()) {
         stores.push(Store::existing(beneath(&parent))?);
     }
+    // On some systems /var/tmp is /tmp.
+    let mut known = BTreeSet::new();
+    stores.retain(|store| fs::metadata(store.path()).is_ok_and(|it| known.insert((it.dev(), it.ino()))));
     Ok(stores)
 }
 

@@ -1,0 +1,51 @@
+use super::*;
+use lastgasp_tests::items;
+use std::collections::BTreeSet;
+
+const PROCESSES: usize = 1000;
+
+/// Forks its children, lets them all crash at once, and fails unless each died of SIGSEGV.
+const STORM: &str = r#"
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+int main(int count, char **arguments) {
+    int gate[2], status, left = atoi(arguments[1]);
+    char byte;
+    pipe(gate);
+    for (int i = 0; i < left; i++)
+        if (fork() == 0) {
+            close(gate[1]);
+            read(gate[0], &byte, 1);
+            return *(volatile int *)0;
+        }
+    close(gate[1]);
+    while (wait(&status) > 0) left -= WIFSIGNALED(status) && WTERMSIG(status) == SIGSEGV;
+    return left != 0;
+}"#;
+
+fn storm(sandbox: &Sandbox) {
+    sandbox.preloaded(Build::c(STORM).compile()).arg(PROCESSES.to_string()).succeed();
+    let rows = sandbox.list();
+    assert_eq!(BTreeSet::from_iter(rows.iter().map(|row| row["pid"].as_u64())).len(), PROCESSES);
+    assert!(rows.len() == PROCESSES && rows.iter().all(|row| row["function"] == "main"));
+    let groups = sandbox.lastgasp(["groups", "--json"]).json();
+    assert_eq!(Vec::from_iter(items(&groups).iter().map(|group| &group["count"])), [PROCESSES]);
+}
+
+#[test]
+fn with_a_daemon_each_crash_has_its_report_in_bounded_memory() {
+    let sandbox = Sandbox::new();
+    let mut daemon = sandbox.daemon();
+    storm(&sandbox);
+    wait_for_log(&mut daemon, PROCESSES);
+    let status = fs::read_to_string(format!("/proc/{}/status", first_worker(&daemon))).unwrap();
+    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
+    assert!(peak.trim_end_matches("kB").trim().parse::<u64>().unwrap() < 400 << 10, "{peak}");
+}
+
+#[test]
+fn without_a_daemon_each_crash_has_its_report() {
+    storm(&Sandbox::new());
+}

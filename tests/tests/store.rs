@@ -1,0 +1,136 @@
+//! Real crashes in stores that are shared, full, small, misplaced or old.
+
+use lastgasp_store::Store;
+use lastgasp_tests::{Build, Sandbox, Signal, TestCommand, Value, binary, functions, items, repository};
+use std::io::Read;
+use std::path::PathBuf;
+use std::process::Command;
+
+fn crasher() -> PathBuf {
+    Build::c("int main(void) { return *(volatile int *)0; }").compile()
+}
+
+/// A shell script in namespaces of its own, with `$LASTGASP` and `$CRASHER`.
+fn unshared(sandbox: &Sandbox, script: &str) -> Command {
+    let mut command = sandbox.command("unshare");
+    command.args(["--map-root-user", "--uts", "--mount", "sh", "-c", script]);
+    command.env("LASTGASP", binary()).env("CRASHER", crasher());
+    command
+}
+
+#[test]
+fn hosts_that_share_a_store_see_each_other_s_changes() {
+    let sandbox = Sandbox::new();
+    let on =
+        |host: &str, command: &str| unshared(&sandbox, &format!("hostname {host} && exec \"$LASTGASP\" {command}"));
+    let hosts = |host| {
+        let rows = on(host, "list --json").json();
+        Vec::from_iter(items(&rows).iter().map(|row| row["host"].as_str().unwrap().to_owned()))
+    };
+    on("one", "run \"$CRASHER\"").finish().assert_signal(Signal::SIGSEGV);
+    assert_eq!([hosts("one"), hosts("two")], [["one"], ["one"]]);
+    let second = on("two", "run \"$CRASHER\"").finish();
+    assert!(second.stderr.contains("Seen 2 times"), "{second}");
+    assert_eq!(hosts("one"), ["two", "one"]);
+    let newest = on("two", "show --json").json();
+    on("two", &format!("rm {}", newest["id"])).succeed();
+    assert_eq!(hosts("one"), ["one"]);
+    assert_eq!(on("one", "groups --json").json()[0]["count"], 1);
+    assert_eq!(std::fs::read_dir(sandbox.store().join("index")).unwrap().count(), 2);
+}
+
+#[test]
+fn a_full_disk_is_named_and_damages_nothing() {
+    let sandbox = Sandbox::new();
+    // The places that a crash falls back to are the sandbox too.
+    let script = r#"
+        cp "$LASTGASP" "$CRASHER" . && mkdir disk && mount --bind . /var/tmp && mount --bind . /tmp && cd /tmp || exit
+        mount -t tmpfs -o size=4m none disk && mount -t tmpfs none /var/lib || exit
+        unset XDG_CACHE_HOME XDG_DATA_HOME
+        export PATH=/tmp:$PATH HOME=/tmp/home LASTGASP_STORE=/tmp/disk/store LASTGASP_SOCKET=/tmp/socket
+        lastgasp run ./program 2>/dev/null
+        while [ -n "$(ls disk/store/pending)" ]; do sleep 0.1; done
+        lastgasp show --json >before.json
+        rm -r disk/store/index
+        cat /dev/zero >disk/filler 2>/dev/null
+        lastgasp run ./program 2>full.txt
+        echo $? >status.txt
+        lastgasp show --json >after.json
+        env -u LASTGASP_STORE lastgasp list --json >elsewhere.json
+        lastgasp rm $(lastgasp list | tail -n 1 | cut -d ' ' -f 1) && find disk/store/tmp disk/store/reports -type f"#;
+    assert_eq!(unshared(&sandbox, script).succeed(), "");
+    let read = |name| std::fs::read_to_string(sandbox.path().join(name)).unwrap();
+    assert!(read("full.txt").contains("the disk is full"), "{}", read("full.txt"));
+    assert_eq!(read("status.txt"), "139\n");
+    assert_eq!(read("before.json"), read("after.json"));
+    assert_eq!(read("elsewhere.json").matches("SIGSEGV").count(), 1);
+}
+
+#[test]
+fn a_crash_loop_stays_within_the_size_and_is_counted_exactly() {
+    let sandbox = Sandbox::new();
+    let other = Build::c("#include <stdlib.h>\nint main(void) { abort(); }").named("other").compile();
+    let daemon = sandbox.start_daemon(&mut sandbox.lastgasp(["daemon", "--max-size", "300K"]));
+    sandbox.run(other).finish().assert_signal(Signal::SIGABRT);
+    for _ in 0..80 {
+        sandbox.run(crasher()).finish().assert_signal(Signal::SIGSEGV);
+    }
+    daemon.signal(Signal::SIGTERM);
+    daemon.finish().assert_success();
+
+    let files = ["reports", "snapshots"].map(|name| std::fs::read_dir(sandbox.store().join(name)).unwrap());
+    let size: u64 = files.into_iter().flatten().map(|file| file.unwrap().metadata().unwrap().len()).sum();
+    assert!(size <= 300 << 10, "{size}");
+    let groups = sandbox.lastgasp(["groups", "--json"]).json();
+    assert_eq!(Vec::from_iter(items(&groups).iter().map(|group| &group["count"])), [80, 1]);
+    let rows = sandbox.list();
+    assert!(rows.len() < 81);
+    let store = Store::existing(sandbox.store()).unwrap();
+    for kept in [&rows[0], &rows[rows.len() - 2], &rows[rows.len() - 1]] {
+        assert!(store.has_snapshot(kept["id"].as_str().unwrap()), "{kept}");
+    }
+}
+
+#[test]
+fn without_a_named_store_reports_go_under_the_state_home() {
+    let sandbox = Sandbox::new();
+    let mut run = sandbox.run(crasher());
+    run.env_remove("LASTGASP_STORE").finish().assert_signal(Signal::SIGSEGV);
+    let store = sandbox.path().join("home/.local/state/lastgasp");
+    assert_eq!(items(&sandbox.lastgasp(["list", "--json"]).env("LASTGASP_STORE", store).json()).len(), 1);
+}
+
+/// `tests/fixtures/make-store` wrote it.
+#[test]
+fn the_store_of_format_1_opens_whole() {
+    let sandbox = Sandbox::new();
+    sandbox.command("cp").arg("-r").arg(repository().join("tests/fixtures/store-1")).arg(sandbox.store()).succeed();
+    let groups = sandbox.lastgasp(["groups", "--json"]).json();
+    assert_eq!(Vec::from_iter(items(&groups).iter().map(|group| &group["count"])), [2, 1]);
+
+    let reports = sandbox.reports();
+    assert_eq!(reports.len(), 3);
+    for report in reports {
+        let id = report["id"].as_str().unwrap();
+        let written = sandbox.command("zstdcat").arg(format!("store/reports/{id}.json.zst")).json();
+        assert_holds(&report, &written, id);
+        assert!(functions(&report).contains(&"main"), "{id}");
+        let mut core = Vec::new();
+        Store::existing(sandbox.store()).unwrap().snapshot(id).unwrap().read_to_end(&mut core).unwrap();
+        assert!(core.starts_with(b"\x7fELF"), "{id}");
+    }
+}
+
+/// Fields may be added, but none that was written may be lost or changed.
+fn assert_holds(shown: &Value, written: &Value, path: &str) {
+    match written {
+        Value::Object(fields) => {
+            fields.iter().for_each(|(name, value)| assert_holds(&shown[name], value, &format!("{path}.{name}")))
+        }
+        Value::Array(elements) => {
+            assert_eq!(items(shown).len(), elements.len(), "{path}");
+            items(shown).iter().zip(elements).for_each(|(shown, written)| assert_holds(shown, written, path));
+        }
+        _ => assert_eq!(shown, written, "{path}"),
+    }
+}
