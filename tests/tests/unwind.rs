@@ -1,7 +1,7 @@
 //! Native stacks: through every kind of frame, with the right name or none.
 
 use lastgasp_tests::{
-    Build, Sandbox, Signal, TestCommand, Value, address, binary, frames, functions, items, stack_text,
+    Build, Sandbox, Signal, TestCommand, Value, address, binary, frames, functions, items, stack_text, wait_until,
 };
 use std::path::{Path, PathBuf};
 
@@ -69,6 +69,20 @@ fn every_way_of_building_gives_the_same_frames() {
         assert_passes_through(&report, &["inner", "middle", "main"]);
         assert_eq!(lines(&report, 3), [Some(2), Some(3), Some(5)]);
     }
+}
+
+#[test]
+fn a_new_symbol_cache_is_filled_and_gives_the_same_frames() {
+    let (sandbox, program) = (Sandbox::new(), c(THREE_CALLS).compile());
+    let crash = || sandbox.run(&program).env_remove("XDG_CACHE_HOME").finish();
+    crash();
+    let cache = sandbox.path().join("home/.cache/lastgasp/symbols");
+    let is_entry = |file: std::fs::DirEntry| !file.file_name().as_encoded_bytes().starts_with(b".");
+    wait_until("an entry in the cache", || cache.read_dir().ok()?.flatten().any(is_entry).then_some(()));
+    crash();
+    let reports = sandbox.wait_for_reports(2);
+    assert_eq!(functions(&reports[0]), functions(&reports[1]));
+    assert_eq!(lines(&reports[0], usize::MAX), lines(&reports[1], usize::MAX));
 }
 
 #[test]

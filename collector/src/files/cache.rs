@@ -4,7 +4,7 @@ use super::library::map;
 use lastgasp_analysis::Cache;
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::os::unix::fs::MetadataExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, SystemTime};
@@ -62,12 +62,17 @@ impl DiskCache {
     /// A cache that cannot be written costs only time.
     pub fn save(&self) {
         let unsaved = std::mem::take(&mut *self.unsaved.lock().unwrap_or_else(PoisonError::into_inner));
-        if !unsaved.is_empty() && lastgasp_store::make_private_directory(&self.folder).is_ok() {
+        if !unsaved.is_empty() && self.make_folder().is_ok() {
             let mut fitting =
                 unsaved.iter().filter(|(name, bytes)| bytes.len() as u64 <= MAX_SIZE / 2 && self.get(name).is_none());
             let _ = fitting.try_for_each(|(name, bytes)| self.put(name, bytes));
             let _ = self.trim();
         }
+    }
+
+    fn make_folder(&self) -> io::Result<()> {
+        fs::DirBuilder::new().recursive(true).mode(0o700).create(&self.folder)?;
+        lastgasp_store::make_private_directory(&self.folder)
     }
 
     fn put(&self, name: &str, bytes: &[u8]) -> io::Result<()> {
