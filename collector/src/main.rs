@@ -4,10 +4,12 @@ mod capture;
 mod cli;
 mod collect;
 mod daemon;
+mod debuginfod;
 mod files;
 mod forward;
 mod install;
 mod intake;
+mod transfer;
 mod web;
 
 use clap::Parser;

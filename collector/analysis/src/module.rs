@@ -91,7 +91,7 @@ impl<'a> Module<'a> {
     }
 
     /// The separate file that has its debug info.
-    fn debug_file(&self) -> Option<&'static Image> {
+    pub fn debug_file(&self) -> Option<&'static Image> {
         *self.debug_file.get_or_init(|| {
             if self.detail < Detail::Full || self.image().is_some_and(Image::has_dwarf) {
                 return None;

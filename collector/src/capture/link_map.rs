@@ -12,6 +12,8 @@ pub struct Loaded {
     pub bias: u64,
     /// The address of its dynamic section.
     pub dynamic: u64,
+    /// The path that it was opened by, which may be a link to the mapped one.
+    pub name: Vec<u8>,
 }
 
 pub fn keep(snapshot: &Snapshot, memory: &dyn Memory) -> Vec<Loaded> {
@@ -21,8 +23,7 @@ pub fn keep(snapshot: &Snapshot, memory: &dyn Memory) -> Vec<Loaded> {
         let &[bias, name, dynamic, following, _] = &lastgasp_snapshot::words(&entry).collect::<Vec<_>>()[..] else {
             break;
         };
-        memory.c_string(name, libc::PATH_MAX as usize);
-        loaded.push(Loaded { bias, dynamic });
+        loaded.push(Loaded { bias, dynamic, name: memory.c_string(name, libc::PATH_MAX as usize).unwrap_or_default() });
         next = Some(following);
     }
     loaded

@@ -2,15 +2,17 @@
 
 mod emulator;
 mod host;
-mod link_map;
+pub mod link_map;
 mod live;
 mod modules;
+mod outside;
 mod pointers;
 mod recorder;
 mod stacks;
 mod threads;
 
 pub use live::Live;
+pub use outside::{of_kernel_core, of_running};
 pub use threads::Stopped;
 
 use crate::files::ProcessFiles;
@@ -46,7 +48,7 @@ fn former_environment(current: &[String], live: Option<&Live>) -> Vec<String> {
 }
 
 /// Finds the snapshot's modules, pins their files, and returns the memory worth keeping out of `source`.
-pub fn gather(
+fn gather(
     snapshot: &mut Snapshot,
     source: &dyn Memory,
     live: Option<&Live>,

@@ -72,6 +72,16 @@ impl Stopped {
         stopped
     }
 
+    /// Says how many threads the snapshot lacks, after `recovered` came by another way.
+    pub fn note_missed(&self, snapshot: &mut Snapshot, recovered: usize) {
+        if let missed @ 1.. = self.missed.saturating_sub(recovered) {
+            snapshot
+                .facts
+                .notes
+                .push(format!("Threads are missing ({missed}): they could not be stopped to read their registers."));
+        }
+    }
+
     pub fn is_empty(&self) -> bool {
         self.threads.is_empty()
     }

@@ -3,24 +3,31 @@
 mod agent_path;
 mod collect;
 mod daemon;
+mod debug;
 mod doctor;
+mod export;
 mod filters;
 mod finish;
 mod forward;
 mod groups;
+mod import;
 mod list;
+mod reanalyze;
 mod rm;
 mod run;
 mod schema;
 mod show;
+mod snap;
 mod stored;
 mod table;
 mod web;
 mod worker;
 
+use anyhow::Context;
 use clap::{Parser, Subcommand};
 use std::fmt::Display;
 use std::io::Write;
+use std::path::PathBuf;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -34,6 +41,9 @@ Examples:
 pub struct Cli {
     #[command(subcommand)]
     command: Command,
+    /// Look for debug files in this folder too; may be repeated [env: LASTGASP_DEBUG_DIR, separated by colons]
+    #[arg(long, global = true, value_name = "FOLDER")]
+    debug_dir: Vec<PathBuf>,
 }
 
 #[derive(Subcommand)]
@@ -48,6 +58,16 @@ enum Command {
     Groups(groups::Args),
     /// Print a crash's report
     Show(show::Args),
+    /// Open gdb on a crash's snapshot
+    Debug(debug::Args),
+    /// Write a crash as a core, a minidump or a bundle for another machine
+    Export(export::Args),
+    /// Make a report from a kernel core or a bundle
+    Import(import::Args),
+    /// Report on a live or hung process, which goes on running
+    Snap(snap::Args),
+    /// Analyse a crash again, with debug info that has come since
+    Reanalyze(reanalyze::Args),
     /// Delete a report and its snapshot
     Rm(rm::Args),
     /// Collect crashes in the foreground, with symbols kept warm
@@ -70,12 +90,18 @@ enum Command {
 
 impl Cli {
     pub fn run(self) -> anyhow::Result<()> {
+        use_debug_folders(&self.debug_dir)?;
         match self.command {
             Command::Run(args) => run::run(args),
             Command::AgentPath(args) => agent_path::run(args),
             Command::List(args) => list::run(args),
             Command::Groups(args) => groups::run(args),
             Command::Show(args) => show::run(args),
+            Command::Debug(args) => debug::run(args),
+            Command::Export(args) => export::run(args),
+            Command::Import(args) => import::run(args),
+            Command::Snap(args) => snap::run(args),
+            Command::Reanalyze(args) => reanalyze::run(args),
             Command::Rm(args) => rm::run(args),
             Command::Daemon(args) => daemon::run(args),
             Command::Worker(args) => worker::run(args),
@@ -87,6 +113,21 @@ impl Cli {
             Command::Finish(args) => finish::run(args),
         }
     }
+}
+
+fn use_debug_folders(folders: &[PathBuf]) -> anyhow::Result<()> {
+    if folders.is_empty() {
+        return Ok(());
+    }
+    let resolve = |folder: &PathBuf| {
+        folder.canonicalize().with_context(|| format!("cannot use --debug-dir {}", folder.display()))
+    };
+    let folders = folders.iter().map(resolve).collect::<anyhow::Result<Vec<_>>>()?;
+    let joined =
+        std::env::join_paths(folders).context("cannot use --debug-dir; give it a link whose path has no colon")?;
+    // SAFETY: no other thread has been started yet.
+    unsafe { std::env::set_var(crate::files::DEBUG_DIR_VARIABLE, joined) };
+    Ok(())
 }
 
 /// Writes one line to stderr, in one piece so that concurrent writers do not interleave. A closed stderr is no error.

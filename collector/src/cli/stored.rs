@@ -35,6 +35,15 @@ impl Chosen {
     }
 }
 
+/// For root, which does not parse another user's snapshot or open the files that it names.
+pub fn become_owner(store: Store) -> anyhow::Result<Store> {
+    let Some(owner) = store.foreign_owner() else { return Ok(store) };
+    nix::unistd::setgroups(&[])?;
+    nix::unistd::setgid(owner.gid)?;
+    nix::unistd::setuid(owner.uid)?;
+    Ok(Store::open(store.path())?)
+}
+
 /// Every store that the user may read, with a report for each crash that has reached it.
 pub fn finished_stores() -> anyhow::Result<Stores> {
     let stores = Stores::readable()?;

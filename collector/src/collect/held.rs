@@ -72,18 +72,13 @@ impl Held {
     /// By ptrace, and failing that by asking the agent to collect them.
     fn add_threads(&mut self, live: Option<&Live>) {
         let stopped = live.map(|live| Stopped::all(live, &mut self.crash.snapshot));
-        let mut missed = stopped.as_ref().map_or(0, |stopped| stopped.missed);
-        if stopped.as_ref().is_none_or(|stopped| stopped.is_empty() && missed > 0) {
-            let before = self.crash.snapshot.threads.len();
+        let before = self.crash.snapshot.threads.len();
+        if stopped.as_ref().is_none_or(|stopped| stopped.is_empty() && stopped.missed > 0) {
             self.stream.get_mut().ask(reply::SEND_THREADS);
             self.crash.read_to_end(&mut self.stream);
-            missed = missed.saturating_sub(self.crash.snapshot.threads.len() - before);
         }
-        if missed > 0 {
-            self.crash.snapshot.facts.notes.push(format!(
-                "Threads are missing ({missed}): they could be stopped neither by ptrace nor by a signal."
-            ));
-        }
+        let recovered = self.crash.snapshot.threads.len() - before;
+        stopped.iter().for_each(|stopped| stopped.note_missed(&mut self.crash.snapshot, recovered));
         self.stopped = stopped;
     }
 

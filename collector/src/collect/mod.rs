@@ -1,5 +1,6 @@
 //! Takes one crash from an agent's connection to a stored report.
 
+mod again;
 mod held;
 mod slots;
 mod supervisor;
@@ -9,6 +10,7 @@ pub use supervisor::limit_resources;
 pub use unfinished::{Which, finish_each, finish_unfinished};
 
 use crate::cli::say;
+use crate::debuginfod;
 use crate::files::{self, Library, ProcessFiles};
 use crate::forward::Outgoing;
 use crate::intake::Crash;
@@ -16,7 +18,7 @@ use anyhow::{Context, Result};
 use held::Held;
 use lastgasp_analysis::{Detail, Process};
 use lastgasp_report::{Report, render};
-use lastgasp_snapshot::{Segments, core_file};
+use lastgasp_snapshot::{Segments, Snapshot, core_file};
 use lastgasp_store::{Pending, Store};
 use lastgasp_wire::flag;
 use slots::Slots;
@@ -62,6 +64,22 @@ impl Collector {
         self.library.file_count() > SPENT_FILES || supervisor::own_memory() > SPENT_MEMORY
     }
 
+    pub fn library(&self) -> &Library {
+        &self.library
+    }
+
+    /// Stores and analyses a snapshot that came from no agent.
+    pub fn add(&self, snapshot: &Snapshot, memory: &Segments, files: &ProcessFiles) -> Result<Report> {
+        let id = &snapshot.facts.id;
+        match self.store.add_pending(id, |file| core_file::write(snapshot, memory, file))? {
+            Some(pending) => self
+                .file_report(&pending, files, Detail::Full)
+                .and_then(|filed| self.wrap_up(pending, &filed.report))?,
+            None => finish_unfinished(&self.store, Which::All),
+        }
+        Ok(self.store.report(id)?)
+    }
+
     fn try_serve(&self, socket: UnixStream) -> Result<()> {
         let Some(mut held) = Held::receive(socket, self)? else { return Ok(()) };
         let (pending, files) = held.capture(self).inspect_err(|error| held.explain(error))?;
@@ -78,7 +96,7 @@ impl Collector {
             self.outgoing.send_now(pending.id());
         }
         drop((waiting, files));
-        self.wrap_up(pending)
+        self.wrap_up(pending, &filed.report)
     }
 
     fn add_pending(&self, crash: &Crash, memory: &Segments) -> Result<Option<Pending>> {
@@ -102,12 +120,15 @@ impl Collector {
     }
 
     /// What nobody waits for.
-    fn wrap_up(&self, pending: Pending) -> Result<()> {
+    fn wrap_up(&self, pending: Pending, report: &Report) -> Result<()> {
         let archived = {
             let _slot = self.slots.for_archive();
             pending.archive()
         };
         self.library.save();
+        if debuginfod::is_opted_in() && debuginfod::fetch_missing(report, &self.library) {
+            self.reanalyse(&report.id)?;
+        }
         Ok(archived?)
     }
 }

@@ -125,7 +125,7 @@ impl Collector {
             }
             return Err(error);
         }
-        self.wrap_up(pending)
+        self.wrap_up(pending, &self.store.report(&id)?)
     }
 
     /// Turns a stream into a pending snapshot, and returns its id. `None` if another process has.

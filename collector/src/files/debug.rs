@@ -1,29 +1,66 @@
-//! Finds separate debug files, where gdb would.
+//! Finds separate debug files: where gdb would, in the folders that the user names, and among debuginfod's downloads.
 
 use super::{ProcessFiles, Root};
+use crate::debuginfod;
 use lastgasp_analysis::Link;
 use lastgasp_analysis::image::Image;
 use std::path::{Path, PathBuf};
 
+/// Folders, separated by colons. `--debug-dir` sets it, which is how it reaches workers and one-shot collectors.
+pub const DEBUG_DIR_VARIABLE: &str = "LASTGASP_DEBUG_DIR";
 const SYSTEM_FOLDER: &str = "/usr/lib/debug";
+
+pub fn debug_folders() -> impl Iterator<Item = PathBuf> {
+    own_folders().into_iter().chain([SYSTEM_FOLDER.into()])
+}
+
+fn own_folders() -> Vec<PathBuf> {
+    let folders = std::env::var_os(DEBUG_DIR_VARIABLE).unwrap_or_default();
+    std::env::split_paths(&folders).filter_map(|folder| std::path::absolute(folder).ok()).collect()
+}
+
+/// An id is part of a path and of a URL, and a stored one is untrusted.
+pub fn is_build_id(id: &str) -> bool {
+    (4..=128).contains(&id.len()) && id.bytes().all(|digit| digit.is_ascii_hexdigit())
+}
+
+pub fn build_id_path(folder: &Path, id: &str) -> Option<PathBuf> {
+    is_build_id(id).then(|| folder.join(format!(".build-id/{}/{}.debug", &id[..2], &id[2..])))
+}
 
 impl ProcessFiles<'_> {
     pub(super) fn find_debug_file(&self, link: Link, from: &Path) -> Option<&'static Image> {
         let folder = from.parent().unwrap_or(Path::new("/"));
-        let has_id = |image: &Image, id: &str| image.build_id().as_deref() == Some(id);
         match link {
-            Link::BuildId(id) => self.first(by_build_id(id), |image| has_id(image, id)),
+            Link::BuildId(id) => {
+                let has_more = |image: &Image| {
+                    image.has_dwarf() || image.symbol_detail() == lastgasp_report::SymbolDetail::SymbolTable
+                };
+                let named = namesakes(from).flat_map(|path| [path.with_added_extension("debug"), path]);
+                self.first(by_build_id(id).chain(named), |image| has_id(image, id) && has_more(image))
+            }
             Link::Checksum { name, crc, build_id } => {
-                let mirrored = Path::new(SYSTEM_FOLDER).join(folder.strip_prefix("/").unwrap_or(folder));
-                let places = [folder.to_owned(), folder.join(".debug"), mirrored].map(|folder| folder.join(name));
+                let mirrored = debug_folders().map(|top| top.join(folder.strip_prefix("/").unwrap_or(folder)));
+                let places =
+                    [folder.to_owned(), folder.join(".debug")].into_iter().chain(mirrored).chain(own_folders());
                 // The checksum means reading the whole file, so it is the last resort.
                 let matches =
                     |image: &Image| build_id.map_or_else(|| crc32fast::hash(image.data) == crc, |id| has_id(image, id));
-                self.first(places.into_iter().filter(|place| place != from), matches)
+                self.first(places.map(|folder| folder.join(name)).filter(|place| place != from), matches)
             }
-            Link::Supplementary { path, build_id } => self
-                .first([folder.join(path)].into_iter().chain(by_build_id(build_id)), |image| has_id(image, build_id)),
+            Link::Supplementary { path, build_id } => {
+                let places = [folder.join(path)].into_iter().chain(by_build_id(build_id)).chain(namesakes(path));
+                self.first(places, |image| has_id(image, build_id))
+            }
         }
+    }
+
+    /// A module's own file, or a copy of it if that is gone.
+    pub(super) fn find_binary(&self, id: &str, path: &Path) -> Option<&'static Image> {
+        let places =
+            [path.to_owned()].into_iter().chain(namesakes(path)).chain(debuginfod::cached(id, debuginfod::EXECUTABLE));
+        let has_code = |image: &Image| image.section(".text").is_none_or(|(_, code)| !code.is_empty());
+        self.first(places, |image| has_id(image, id) && has_code(image))
     }
 
     /// In the process's files, and then in the collector's, which for a container are others.
@@ -41,7 +78,17 @@ impl ProcessFiles<'_> {
     }
 }
 
-fn by_build_id(id: &str) -> Option<PathBuf> {
-    let (first, rest) = id.split_at_checked(2).filter(|_| id.bytes().all(|digit| digit.is_ascii_hexdigit()))?;
-    Some(format!("{SYSTEM_FOLDER}/.build-id/{first}/{rest}.debug").into())
+fn has_id(image: &Image, id: &str) -> bool {
+    image.build_id().as_deref() == Some(id)
+}
+
+fn by_build_id(id: &str) -> impl Iterator<Item = PathBuf> {
+    debug_folders()
+        .filter_map(|folder| build_id_path(&folder, id))
+        .chain(debuginfod::cached(id, debuginfod::DEBUG_INFO))
+}
+
+/// The files of the same name in the user's folders.
+fn namesakes(path: &Path) -> impl Iterator<Item = PathBuf> {
+    own_folders().into_iter().filter_map(|folder| Some(folder.join(path.file_name()?)))
 }

@@ -5,6 +5,8 @@ mod debug;
 mod library;
 mod root;
 
+pub use cache::cache_home;
+pub use debug::{DEBUG_DIR_VARIABLE, build_id_path, debug_folders, is_build_id};
 pub use library::{Library, changed, map_for_now, version};
 pub use root::{Root, open_in, with_contents};
 
@@ -41,13 +43,14 @@ impl Files for ProcessFiles<'_> {
         if let Some(image) = self.pinned.borrow().get(&module.range.start) {
             return Some(image);
         }
-        let (file, metadata) = self.root.open(path)?;
-        let image = self.library.image(path, &file, &metadata)?;
-        let is_same = match module.build_id {
-            Some(_) => image.build_id() == module.build_id,
-            None => module.origin == Origin::File(version(&metadata)),
-        };
-        is_same.then_some(image)
+        match &module.build_id {
+            Some(id) => self.find_binary(id, path),
+            None => {
+                let (file, metadata) =
+                    self.root.open(path).filter(|(_, now)| module.origin == Origin::File(version(now)))?;
+                self.library.image(path, &file, &metadata)
+            }
+        }
     }
 
     fn debug_file(&self, link: Link, from: &Path) -> Option<&'static Image> {

@@ -92,7 +92,12 @@ impl Image {
         files.debug_file(Link::Checksum { name, crc, build_id: self.build_id().as_deref() }, &self.path)
     }
 
-    fn supplementary(&self, files: &dyn Files) -> Option<&'static Self> {
+    /// The build id of the file that `dwz` moved part of this one's debug info to.
+    pub fn supplementary_id(&self) -> Option<String> {
+        self.link(".gnu_debugaltlink").map(|(_, build_id)| hex::encode(build_id))
+    }
+
+    pub fn supplementary(&self, files: &dyn Files) -> Option<&'static Self> {
         let (path, build_id) = self.link(".gnu_debugaltlink")?;
         files.debug_file(Link::Supplementary { path, build_id: &hex::encode(build_id) }, &self.path)
     }

@@ -1,0 +1,49 @@
+//! `lastgasp debug`
+
+use super::stored::{self, Chosen};
+use crate::debuginfod;
+use crate::files::{self, Library, ProcessFiles, Root};
+use crate::transfer::gdb;
+use anyhow::{Context, Result};
+use lastgasp_analysis::{Detail, Process};
+use lastgasp_snapshot::core_file;
+use nix::sys::signal::{SigSet, Signal};
+use std::ffi::OsString;
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  lastgasp debug
+  lastgasp debug 7f3a9c -- -batch -ex 'thread apply all bt'")]
+pub struct Args {
+    #[command(flatten)]
+    report: Chosen,
+    /// More arguments for gdb
+    #[arg(last = true, value_name = "GDB-ARGS")]
+    gdb_arguments: Vec<OsString>,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let (store, id) = args.report.find()?;
+    let store = stored::become_owner(store)?;
+    let (bytes, library) = (files::map_for_now(&store.snapshot(&id)?)?, Library::new());
+    debuginfod::fetch_missing(&store.report(&id)?, &library);
+    let core = core_file::read(&bytes).context("cannot read the snapshot")?;
+    let files = ProcessFiles::new(&library, Root::own());
+    let process = Process::new(&core.snapshot, &core.memory, &files, Detail::Full);
+
+    let scratch = tempfile::Builder::new()
+        .prefix("lastgasp-")
+        .permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700))
+        .tempdir()?;
+    let mut command = gdb::command(&process, &core.memory, scratch.path())?;
+    let mut gdb = command
+        .args(args.gdb_arguments)
+        .spawn()
+        .context("cannot start gdb; install it, or use `lastgasp show --full`")?;
+    // Ctrl-C is for gdb, and this process has the snapshot's copy to delete afterwards.
+    SigSet::from_iter([Signal::SIGINT, Signal::SIGQUIT, Signal::SIGHUP]).thread_block()?;
+    let status = gdb.wait()?;
+    drop(scratch);
+    std::process::exit(status.code().unwrap_or(1))
+}

@@ -1,0 +1,88 @@
+//! `lastgasp export`
+
+use super::say;
+use super::stored::{self, Chosen};
+use crate::files::{self, Library, ProcessFiles, Root};
+use crate::transfer::{bundle::Bundle, minidump, whole_pages};
+use anyhow::{Context, Result};
+use lastgasp_analysis::{Detail, Process};
+use lastgasp_report::Report;
+use lastgasp_snapshot::core_file;
+use lastgasp_store::Store;
+use std::fs::File;
+use std::io::Write;
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  lastgasp export --format bundle -o crash.lastgasp
+  lastgasp export 7f3a9c --format core -o core && eu-stack --core core")]
+pub struct Args {
+    #[command(flatten)]
+    report: Chosen,
+    #[arg(long, value_enum)]
+    format: Format,
+    /// The file to write, which only you can read
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Format {
+    /// For gdb and eu-stack
+    Core,
+    /// For minidump-stackwalk
+    Minidump,
+    /// For `lastgasp import` on another machine
+    Bundle,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let (store, id) = args.report.find()?;
+    let snapshot =
+        (args.format != Format::Bundle || store.has_snapshot(&id)).then(|| store.snapshot(&id)).transpose()?;
+    let cannot_write = || format!("cannot write {}", args.output.display());
+    // Before root gives up its rights. What is there stays until there is something to put in its place.
+    let mut output = File::options()
+        .write(true)
+        .create(true)
+        .truncate(false)
+        .mode(0o600)
+        .open(&args.output)
+        .with_context(cannot_write)?;
+    let is_file = output.metadata()?.is_file();
+    if is_file {
+        output.set_permissions(PermissionsExt::from_mode(0o600)).with_context(cannot_write)?;
+    }
+    let bytes = encode(args.format, &stored::become_owner(store)?, &id, snapshot)?;
+    if is_file {
+        output.set_len(0).with_context(cannot_write)?;
+    }
+    output.write_all(&bytes).with_context(cannot_write)?;
+    say(format_args!(
+        "wrote {}. It holds process memory, which may include secrets: share it with care",
+        args.output.display()
+    ));
+    Ok(())
+}
+
+fn encode(format: Format, store: &Store, id: &str, snapshot: Option<File>) -> Result<Vec<u8>> {
+    let snapshot = snapshot.as_ref().map(files::map_for_now).transpose()?;
+    let mut bytes = Vec::new();
+    if format == Format::Bundle {
+        Bundle { report: Report { seen: None, ..store.report(id)? }, snapshot: snapshot.as_deref() }
+            .write(&mut bytes)?;
+        return Ok(bytes);
+    }
+    let core = core_file::read(snapshot.as_deref().unwrap_or_default()).context("cannot read the snapshot")?;
+    let library = Library::new();
+    let files = ProcessFiles::new(&library, Root::own());
+    let process = Process::new(&core.snapshot, &core.memory, &files, Detail::Symbols);
+    if format == Format::Minidump {
+        return minidump::encode(&process, &core.memory);
+    }
+    core_file::write(&core.snapshot, &whole_pages(&process, core.memory.clone()), &mut bytes)?;
+    Ok(bytes)
+}

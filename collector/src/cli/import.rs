@@ -1,0 +1,62 @@
+//! `lastgasp import`
+
+use super::stored;
+use crate::capture;
+use crate::collect::Collector;
+use crate::files::{self, ProcessFiles, Root};
+use crate::transfer::bundle::{Bundle, is_bundle};
+use crate::transfer::input;
+use anyhow::{Context, Result, ensure};
+use jiff::Timestamp;
+use lastgasp_report::text::printable;
+use lastgasp_report::{Report, render};
+use lastgasp_snapshot::core_file;
+use lastgasp_store::Store;
+use std::fs::File;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  lastgasp import core.4121
+  coredumpctl dump python | lastgasp import /dev/stdin")]
+pub struct Args {
+    /// A kernel core, plain or compressed with zstd, or a bundle from `lastgasp export`
+    file: PathBuf,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let report = import(&args.file, Store::writable()?);
+    let report = report.with_context(|| format!("cannot import {}", printable(&args.file.to_string_lossy())))?;
+    stored::print(&render::brief(&report))
+}
+
+fn import(path: &Path, store: Store) -> Result<Report> {
+    let file = File::open(path)?;
+    let time = Timestamp::try_from(file.metadata()?.modified()?)?;
+    let bytes = files::map_for_now(&input::unpacked(file, store.path())?)?;
+    if is_bundle(&bytes) {
+        return add_bundle(Bundle::read(&bytes)?, &store);
+    }
+    let collector = Collector::new(store, false);
+    let files = ProcessFiles::new(collector.library(), Root::own());
+    let core = core_file::read(&bytes)?;
+    let (snapshot, memory) =
+        if core.is_snapshot { (core.snapshot, core.memory) } else { capture::of_kernel_core(core, time, &files) };
+    collector.add(&snapshot, &memory, &files)
+}
+
+fn add_bundle(Bundle { report, snapshot }: Bundle, store: &Store) -> Result<Report> {
+    let mut pending = None;
+    if let Some(bytes) = snapshot {
+        let core = core_file::read(bytes).context("the bundle's snapshot cannot be read")?;
+        ensure!(core.snapshot.facts.id == report.id, "the bundle's snapshot is of another crash than its report");
+        pending = store.add_pending(&report.id, |file| file.write_all(bytes))?;
+    }
+    if !store.has_report(&report.id) {
+        store.add_report(&report)?;
+    }
+    pending.map(|pending| pending.archive()).transpose()?;
+    Ok(store.report(&report.id)?)
+}

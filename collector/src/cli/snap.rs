@@ -1,0 +1,20 @@
+//! `lastgasp snap`
+
+use super::stored;
+use crate::capture;
+use crate::collect::Collector;
+use lastgasp_report::render;
+use lastgasp_store::Store;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The process, which is stopped for a few milliseconds and then goes on
+    #[arg(value_parser = clap::value_parser!(u32).range(1..=i32::MAX.into()))]
+    pid: u32,
+}
+
+pub fn run(args: Args) -> anyhow::Result<()> {
+    let collector = Collector::new(Store::writable()?, false);
+    let (snapshot, memory, files) = capture::of_running(args.pid, collector.library())?;
+    stored::print(&render::brief(&collector.add(&snapshot, &memory, &files)?))
+}

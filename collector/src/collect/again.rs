@@ -1,0 +1,95 @@
+//! Analyses a stored crash again. Files may have gone since, so the new report replaces the old only where it is better.
+
+use super::{Collector, supervisor};
+use crate::debuginfod;
+use crate::files::{ProcessFiles, Root};
+use anyhow::Result;
+use lastgasp_analysis::Detail;
+use lastgasp_report::{Frame, Language, Module, Report, SymbolDetail};
+use std::collections::{HashMap, HashSet};
+
+/// A downloaded executable can lead the unwinder into more modules.
+const DOWNLOAD_ROUNDS: usize = 3;
+
+impl Collector {
+    /// Downloads what `DEBUGINFOD_URLS` offers, and stores the result.
+    pub fn reanalyse(&self, id: &str) -> Result<Report> {
+        let (old, snapshot) = (self.store.report(id)?, self.store.snapshot(id)?);
+        let analyse = || {
+            let _watch = self.supervisor.watch(supervisor::ANALYSIS_LIMIT);
+            super::analyse(&snapshot, &ProcessFiles::new(&self.library, Root::own()), Detail::Full)
+        };
+        let mut new = analyse()?;
+        for _ in 0..DOWNLOAD_ROUNDS {
+            if !debuginfod::fetch_missing(&new, &self.library) {
+                break;
+            }
+            new = analyse()?;
+        }
+        self.store.add_report(&Report { seen: None, ..best_of(old, new) })?;
+        self.library.save();
+        Ok(self.store.report(id)?)
+    }
+}
+
+fn best_of(mut old: Report, mut new: Report) -> Report {
+    // The same snapshot gives the same modules.
+    let detail = |module: &Module| module.symbols.as_ref().map_or(SymbolDetail::None, |symbols| symbols.detail);
+    let has_lost = |(old, new): (&Module, &Module)| {
+        detail(new) < detail(old) || new.problem.is_some() && old.problem.is_none() && old.symbols.is_some()
+    };
+    keep_sources(&old, &mut new);
+    if !old.modules.iter().zip(&new.modules).any(has_lost) {
+        // A package database and a user name are as they were at the crash only in the old one.
+        for (old, new) in old.modules.into_iter().zip(&mut new.modules) {
+            new.package = old.package.or(new.package.take());
+        }
+        return Report { id: old.id, process: old.process, ..new };
+    }
+    let mut improved = HashSet::new();
+    for (old, new) in old.modules.iter_mut().zip(new.modules).filter(|(old, new)| detail(new) > detail(old)) {
+        improved.insert(new.path);
+        old.symbols = new.symbols;
+    }
+    for (index, (thread, better)) in old.threads.iter_mut().zip(new.threads).enumerate() {
+        let places = replace_frames(&mut thread.frames, &better.frames, &improved);
+        if let Some(blame) = old.blame.as_mut().filter(|_| index == 0) {
+            blame.frame = places.get(blame.frame).copied().unwrap_or(0);
+            blame.user_frame = blame.user_frame.and_then(|frame| places.get(frame).copied());
+        }
+    }
+    old
+}
+
+/// A source file may have been edited or deleted since the crash.
+fn keep_sources(old: &Report, new: &mut Report) {
+    let frames = old.threads.iter().flat_map(|thread| &thread.frames);
+    let sources: HashMap<_, _> =
+        frames.filter_map(|frame| Some(((frame.file.as_deref()?, frame.line?), frame.source.as_ref()?))).collect();
+    for frame in new.threads.iter_mut().flat_map(|thread| &mut thread.frames) {
+        if let Some(source) =
+            frame.file.as_deref().zip(frame.line).and_then(|place| sources.get(&place).map(|text| text.to_string()))
+        {
+            frame.source = Some(source);
+        }
+    }
+}
+
+/// Takes the frames in `improved` modules from `better`, as far as both stacks agree. Returns each old frame's new index.
+fn replace_frames(frames: &mut Vec<Frame>, better: &[Frame], improved: &HashSet<String>) -> Vec<usize> {
+    // A machine frame is a function with the calls inlined into it.
+    let is_one_machine_frame = |inner: &Frame, outer: &Frame| inner.inlined && inner.address == outer.address;
+    let is_native = |calls: &&[Frame]| {
+        calls[0].language == Language::Native && calls[0].found_by != Some(lastgasp_report::FoundBy::TailCall)
+    };
+    let mut better = better.chunk_by(is_one_machine_frame).filter(is_native).peekable();
+    let (mut merged, mut places) = (Vec::new(), Vec::new());
+    for calls in frames.chunk_by(is_one_machine_frame) {
+        let same = better.next_if(|other| is_native(&calls) && other[0].address == calls[0].address);
+        let replacement = same.filter(|_| calls[0].module.as_ref().is_some_and(|module| improved.contains(module)));
+        places.extend((0..calls.len()).map(|offset| merged.len() + if replacement.is_some() { 0 } else { offset }));
+        merged.extend_from_slice(replacement.unwrap_or(calls));
+    }
+    *frames = merged;
+    places
+}
