@@ -27,5 +27,8 @@ fn main() {
 
     let agent = target_folder.join(target).join("agent/liblastgasp.so");
     fs::copy(agent, out.join("liblastgasp.so")).expect("the agent was built");
-    println!("cargo::rerun-if-changed=../agent");
+    // The last two hold its profile and the versions of its dependencies.
+    for input in ["agent", "Cargo.toml", "Cargo.lock"] {
+        println!("cargo::rerun-if-changed=../{input}");
+    }
 }

@@ -29,13 +29,22 @@ macro_rules! exits {
         }
     )*};
 }
-exits!(exit => exit, _exit => _exit, _Exit => _exit);
+exits!(exit => exit, _exit => _exit, _Exit => _exit, quick_exit => quick_exit);
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn abort() {
+    stop_ignoring_abort();
     before_signal_to_self(libc::SIGABRT);
     // SAFETY: it takes no arguments.
     unsafe { next::abort()() }
+}
+
+/// libc is about to, where the agent cannot see it.
+#[inline(never)]
+fn stop_ignoring_abort() {
+    if table::is_watched(libc::SIGABRT) && table::exchange(libc::SIGABRT, None).sa_sigaction == libc::SIG_IGN {
+        table::exchange(libc::SIGABRT, Some(table::Action::DEFAULT));
+    }
 }
 
 #[unsafe(no_mangle)]

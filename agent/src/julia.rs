@@ -1,7 +1,7 @@
 //! What Julia needs beyond other programs.
 
 use crate::signals::forwarded;
-use crate::{arch, crash, process, settings};
+use crate::{arch, crash, next, process};
 use core::ffi::{CStr, c_char, c_int};
 use core::ops::Range;
 use core::time::Duration;
@@ -26,6 +26,7 @@ struct LoaderState {
 
 unsafe extern "C" {
     static _r_debug: LoaderState;
+    fn secure_getenv(name: *const c_char) -> *const c_char;
 }
 
 /// Where the code of Julia's runtime is. It takes no lock, since a signal handler asks.
@@ -45,12 +46,16 @@ fn runtime() -> Option<Range<usize>> {
     }
 }
 
+pub fn is_its_handler(handler: usize) -> bool {
+    runtime().is_some_and(|code| code.contains(&handler))
+}
+
 /// Julia's handler resets the signal first when the fault is fatal, and never otherwise. The report cannot wait for the
 /// handler's end: it may hang, or another thread may die first at a safepoint, whose signal is no longer handled.
 pub fn notice_reset(signal: c_int) {
     if let Some(current) = forwarded::innermost(arch::current_sp())
         && current.fault.signal() == signal
-        && runtime().is_some_and(|code| code.contains(&current.handler))
+        && is_its_handler(current.handler)
         && crash::report_doomed(&current.fault)
     {
         crash::watchdog::arm(&current.fault, HANDLER_TIME);
@@ -61,14 +66,11 @@ pub fn notice_reset(signal: c_int) {
 /// environment, keeps it from the program and its children.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn getenv(name: *const c_char) -> *const c_char {
-    // SAFETY: the caller passes a string, and libc keeps the environment as an array of them.
+    // SAFETY: the caller passes a string.
     unsafe {
-        let name = CStr::from_ptr(name).to_bytes();
-        // Allocators call this as they start, when `dlsym` cannot be used to find libc's own.
-        match settings::entries(settings::environ).find_map(|entry| entry.strip_prefix(name)?.strip_prefix(b"=")) {
-            Some(value) if !name.is_empty() => value.as_ptr().cast(),
-            _ if name == b"ENABLE_GDBLISTENER" && process::is_watched() && runtime().is_some() => c"1".as_ptr(),
-            _ => core::ptr::null(),
-        }
+        // An allocator asks as it starts, which may be inside `dlsym`.
+        let value = if next::is_resolved() { next::getenv()(name) } else { secure_getenv(name) };
+        let is_wanted = value.is_null() && CStr::from_ptr(name) == c"ENABLE_GDBLISTENER" && process::is_watched();
+        if is_wanted && runtime().is_some() { c"1".as_ptr() } else { value }
     }
 }

@@ -1,10 +1,16 @@
 //! The definitions that the agent's own hide: libc's, or those of a library that is preloaded after it.
 
 use core::ffi::{c_char, c_int, c_void};
-use core::sync::atomic::{AtomicPtr, Ordering::Relaxed};
+use core::sync::atomic::{AtomicBool, AtomicPtr, Ordering::Relaxed};
 use libc::{pid_t, pthread_attr_t, pthread_t, sighandler_t, sigset_t, stack_t};
 
 pub type ThreadRoutine = unsafe extern "C" fn(*mut c_void) -> *mut c_void;
+
+static RESOLVED: AtomicBool = AtomicBool::new(false);
+
+pub fn is_resolved() -> bool {
+    RESOLVED.load(Relaxed)
+}
 
 macro_rules! hidden {
     ($($name:ident($($argument:ty),*) $(-> $result:ty)?;)*) => {
@@ -19,6 +25,7 @@ macro_rules! hidden {
         /// `dlsym` is not safe in a signal handler, where many of these are called.
         pub fn resolve_all() {
             $($name();)*
+            RESOLVED.store(true, Relaxed);
         }
     };
 }
@@ -37,10 +44,12 @@ hidden! {
     __longjmp_chk(*mut c_void, c_int);
     exit(c_int);
     _exit(c_int);
+    quick_exit(c_int);
     abort();
     raise(c_int) -> c_int;
     kill(pid_t, c_int) -> c_int;
     pthread_create(*mut pthread_t, *const pthread_attr_t, ThreadRoutine, *mut c_void) -> c_int;
+    getenv(*const c_char) -> *const c_char;
     dlclose(*mut c_void) -> c_int;
 }
 

@@ -103,13 +103,22 @@ pub fn extended_state(context: &ucontext_t) -> &[u8] {
     }
 }
 
-/// Makes the thread repeat the `int3` or `syscall` that it has already passed.
-pub fn repeat_trap(context: &mut ucontext_t, info: &siginfo_t) {
+/// Makes the thread repeat the instruction that raised the signal. False if none did.
+pub fn repeat(context: &mut ucontext_t, info: &siginfo_t) -> bool {
     context.uc_mcontext.gregs[REG_RIP as usize] -= match (info.si_signo, info.si_code) {
+        // The thread has already passed an `int3` or a `syscall`.
         (libc::SIGTRAP, libc::SI_KERNEL) => 1,
         (libc::SIGSYS, _) => 2,
+        (libc::SIGTRAP, _) | (libc::SIGBUS, libc::BUS_MCEERR_AO) => return false,
         _ => 0,
     };
+    true
+}
+
+/// Linux has set this flag since 4.6, and qemu-user does not.
+pub fn may_be_emulated(context: &ucontext_t) -> bool {
+    const UC_SIGCONTEXT_SS: u64 = 2;
+    context.uc_flags & UC_SIGCONTEXT_SS == 0
 }
 
 /// Gives a system call that seccomp trapped an error as its result.

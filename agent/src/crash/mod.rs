@@ -70,15 +70,18 @@ pub fn report_live(request: &Fault) {
     report(request, Fate::Lives);
 }
 
-/// Queues the signal to kill the thread as it returns to `here`, so that the core file has the original details.
+/// Makes the signal kill the thread as it returns to `here`, with the original details for the core file.
 fn end_with(info: &libc::siginfo_t, here: &Fault) {
     own::KernelAction::plain(libc::SIG_DFL).install(info.si_signo);
     // No other signal that came meanwhile may get there first.
     here.edit_context(|context| (Set::ALL - Set::of(&[info.si_signo])).write(&mut context.uc_sigmask));
-    if process::is_init() && info.si_code > 0 {
-        // Only an instruction can kill it.
-        here.edit_context(|context| arch::repeat_trap(context, info));
-    } else if sys::queue_signal(sys::tid(), info).is_err() {
+    // Queueing is surer than faulting again, since another thread may have mapped the page by now. But PID 1 ignores a
+    // queued signal, and qemu-user takes a queued fault for one of its own.
+    let cannot_queue = info.si_code > 0 && (process::is_init() || arch::may_be_emulated(here.context()));
+    if cannot_queue && core::ptr::eq(info, here.info()) && here.edit_context(|context| arch::repeat(context, info)) {
+        return;
+    }
+    if cannot_queue || sys::queue_signal(sys::tid(), info).is_err() {
         // SAFETY: it takes no pointers.
         let _ = unsafe { syscall!(SYS_tgkill, sys::pid(), sys::tid(), info.si_signo) };
     }

@@ -105,7 +105,10 @@ fn execute(path: &[&[u8]]) {
     };
     let arguments = [path.c_str().as_ptr(), command.c_str().as_ptr(), core::ptr::null()];
     let mut environment = [core::ptr::null::<c_char>(); MOST_VARIABLES + 1];
-    for (slot, entry) in environment[..MOST_VARIABLES].iter_mut().zip(settings::get().environment()) {
+    // An agent that is preloaded system-wide would answer a crash of the collector with another collector.
+    let inert = Text::<32>::join(&[places::DISABLE_VARIABLE.as_bytes(), b"=1"]).unwrap_or(Text::new());
+    let entries = core::iter::once(inert.bytes()).chain(settings::get().environment());
+    for (slot, entry) in environment[..MOST_VARIABLES].iter_mut().zip(entries) {
         *slot = entry.as_ptr().cast();
     }
     // SAFETY: each string ends in NUL, and each array in null.

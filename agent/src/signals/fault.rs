@@ -59,6 +59,11 @@ impl Fault {
         arch::sp(self.context())
     }
 
+    pub fn alternate_stack(&self) -> core::ops::Range<usize> {
+        let stack = &self.context().uc_stack;
+        stack.ss_sp as usize..stack.ss_sp as usize + stack.ss_size
+    }
+
     /// The mask that the thread had when the signal arrived.
     pub fn mask(&self) -> Set {
         Set::read(&self.context().uc_sigmask)

@@ -1,10 +1,10 @@
 //! The faults that handlers of the program's are working on. If the process ends meanwhile, the first is the crash.
 
 use super::{fault::Fault, set::Set};
-use crate::{arch, local, next, sys};
+use crate::{arch, julia, local, next, sys};
 use core::ffi::{c_int, c_void};
 
-/// A handler is taken to have been left if the stack pointer is further below its frame than this.
+/// How much stack a handler is taken to use at most, unless it is on an alternate stack.
 const DEEPEST_HANDLER: usize = 8 << 20;
 const SEAL: usize = 0x5a17_c3d2_9e4b_7081;
 
@@ -12,6 +12,8 @@ const SEAL: usize = 0x5a17_c3d2_9e4b_7081;
 pub struct Forwarded {
     /// Shows that the memory has not been reused since a handler left by a way that the agent does not see.
     seal: usize,
+    /// The handler has been left once the stack pointer is not between this and the record.
+    floor: usize,
     outer: *const Forwarded,
     outer_hidden: Set,
     pub fault: Fault,
@@ -22,14 +24,16 @@ pub struct Forwarded {
 #[derive(Clone, Copy)]
 pub struct Returned {
     place: (usize, usize),
-    pub info: libc::siginfo_t,
+    info: libc::siginfo_t,
 }
 
 /// Runs `call`, which calls `handler`, with the fault on record.
 pub fn during(fault: Fault, handler: usize, call: impl FnOnce()) {
     let local = local::get();
+    let (sp, alternate) = (arch::current_sp(), fault.alternate_stack());
+    let floor = if alternate.contains(&sp) { alternate.start } else { sp.saturating_sub(DEEPEST_HANDLER) };
     let mut record =
-        Forwarded { seal: 0, outer: local.forwarded.get(), outer_hidden: local.hidden.get(), fault, handler };
+        Forwarded { seal: 0, floor, outer: local.forwarded.get(), outer_hidden: local.hidden.get(), fault, handler };
     let address = &raw mut record;
     // SAFETY: the record is this frame's own. The writes are volatile because only a signal handler may read them.
     unsafe {
@@ -40,13 +44,8 @@ pub fn during(fault: Fault, handler: usize, call: impl FnOnce()) {
         (&raw mut (*address).seal).write_volatile(0);
     }
     if !fault.was_sent() {
-        note(&fault);
+        local.returned.set(Returned { place: (fault.pc(), fault.sp()), info: *fault.info() });
     }
-}
-
-/// Keeps the fault's details for when its frame has gone.
-pub fn note(fault: &Fault) {
-    local::get().returned.set(Returned { place: (fault.pc(), fault.sp()), info: *fault.info() });
 }
 
 fn leave(record: &Forwarded) {
@@ -71,7 +70,7 @@ pub fn innermost(sp: usize) -> Option<&'static Forwarded> {
     let local = local::get();
     while !local.forwarded.get().is_null() {
         match intact(local.forwarded.get()) {
-            Some(record) if (local.forwarded.get() as usize).wrapping_sub(sp) < DEEPEST_HANDLER => return Some(record),
+            Some(record) if (record.floor..=local.forwarded.get() as usize).contains(&sp) => return Some(record),
             Some(record) => leave(record),
             None => {
                 local.forwarded.set(core::ptr::null());
@@ -82,8 +81,11 @@ pub fn innermost(sp: usize) -> Option<&'static Forwarded> {
     None
 }
 
+/// The crash, if the process ends at `sp`. Julia says itself which faults are fatal: its threads wait for the collector
+/// inside the handler, and SIGTERM makes the main one exit from wherever it is.
 pub fn first_fault(sp: usize) -> Option<Fault> {
-    core::iter::successors(innermost(sp), |record| intact(record.outer)).last().map(|record| record.fault)
+    let records = core::iter::successors(innermost(sp), |record| intact(record.outer));
+    records.filter(|record| !julia::is_its_handler(record.handler)).last().map(|record| record.fault)
 }
 
 /// The details of the fault, if `raised` is only what its handler raised before returning.

@@ -86,13 +86,12 @@ pub unsafe extern "C" fn handle(signal: c_int, info: *mut siginfo_t, context: *m
 
 /// The end of the signal frame, if it is a SIGSEGV's and only the agent caused it to be on an alternate stack.
 fn misplaced_frame_top(fault: &Fault, action: Action, frame: usize) -> Option<usize> {
-    let stack = &fault.context().uc_stack;
-    let range = stack.ss_sp as usize..stack.ss_sp as usize + stack.ss_size;
+    let range = fault.alternate_stack();
     let has_switched =
         range.contains(&frame) && !range.contains(&fault.sp()) && arch::is_kernel_frame(frame, fault.context());
     (fault.signal() == libc::SIGSEGV
         && has_switched
-        && (action.flags & libc::SA_ONSTACK == 0 || stacks::is_ours(stack)))
+        && (action.flags & libc::SA_ONSTACK == 0 || stacks::is_ours(&fault.context().uc_stack)))
     .then_some(range.end)
 }
 

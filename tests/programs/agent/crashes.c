@@ -70,7 +70,7 @@ CASE(overflow_after_own_stack) {
 }
 
 CASE(smashed_stack) { memset(__builtin_frame_address(0), 0x41, 256), first_fault(); }
-CASE(lost_stack) { __asm__ volatile("xor %esp, %esp; jmp first_fault + 4"); }
+CASE(lost_stack) { __asm__ volatile("xor %esp, %esp; xor %ebp, %ebp; push %rax"); }
 
 static pthread_barrier_t together;
 static void fault_together(void) { pthread_barrier_wait(&together), first_fault(); }
@@ -89,7 +89,7 @@ static void start_idlers(int count) {
 CASE(thousand_threads) { start_idlers(999), first_fault(); }
 CASE(four_threads) { change_mask(SIG_BLOCK, 0), start_idlers(3), first_fault(); }
 CASE(ptrace_refused) { filter(SYS_ptrace, SECCOMP_RET_ERRNO | EPERM), four_threads(); }
-CASE(agent_call_trapped) { filter(SYS_getrandom, SECCOMP_RET_TRAP), filter(SYS_getcwd, SECCOMP_RET_TRAP), plain(); }
+CASE(agent_call_trapped) { filter(SYS_timer_create, SECCOMP_RET_TRAP), plain(); }
 
 CASE(signals_blocked) { change_mask(SIG_BLOCK, 0), in_thread(first_fault); }
 CASE(fault_blocked) { change_mask(SIG_BLOCK, SIGSEGV), first_fault(); }

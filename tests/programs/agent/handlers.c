@@ -22,6 +22,7 @@ CASE(aborts) { on(SIGSEGV, call_abort, 0), first_fault(); }
 CASE(aborts_into_a_handler) { on(SIGABRT, speak, 0), aborts(); }
 CASE(exits) { on(SIGSEGV, call_exit, 0), first_fault(); }
 CASE(exits_at_once) { on(SIGSEGV, call_underscore_exit, SA_ONSTACK), first_fault(); }
+CASE(exits_quickly) { on(SIGSEGV, quick_exit, 0), first_fault(); }
 CASE(raises_sigkill) { on(SIGSEGV, call_kill, 0), first_fault(); }
 CASE(faults) { on(SIGSEGV, fault_again, 0), first_fault(); }
 CASE(cannot_run_while_blocked) { on(SIGSEGV, call_exit, 0), change_mask(SIG_BLOCK, 0), first_fault(); }
@@ -40,5 +41,6 @@ CASE(recovered_earlier) {
 }
 
 CASE(returns_from_abort) { on(SIGABRT, speak, 0), abort(); }
+CASE(ignores_abort) { signal(SIGABRT, SIG_IGN), abort(); }
 CASE(has_no_stack) { on(SIGSEGV, call_exit, 0), recurse(NULL); }
 CASE(has_no_alternate_stack) { on(SIGSEGV, call_exit, SA_ONSTACK), recurse(NULL); }

@@ -78,6 +78,24 @@ CASE(probe_by_setcontext) {
   exit(0);
 }
 
+// As Wasmtime leaves a trap. The handler's stack lies just above the thread's, and nothing writes over it.
+static void *landing[5];
+static void builtin_jump(void) { __builtin_longjmp(landing, 1); }
+static void trap_and_exit(void) {
+  CHECK(sigaltstack(&(stack_t){page + (1 << 20), 0, 1 << 20}, NULL) == 0);
+  if (!__builtin_setjmp(landing)) first_fault();
+  exit(0);
+}
+
+CASE(probe_by_builtin_jump) {
+  pthread_t thread;
+  pthread_attr_t attributes;
+  page = mmap(NULL, 2 << 20, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  pthread_attr_init(&attributes), pthread_attr_setstack(&attributes, page, 1 << 20);
+  on(SIGSEGV, builtin_jump, SA_ONSTACK | SA_NODEFER);
+  pthread_create(&thread, &attributes, (void *)trap_and_exit, NULL), idle();
+}
+
 CASE(exit_below_a_probe) {
   on(SIGSEGV, jump_out, SA_NODEFER);
   if (!sigsetjmp(recovery, 0)) first_fault();

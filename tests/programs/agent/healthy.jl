@@ -7,7 +7,7 @@ foreach(_ -> GC.gc(false), 1:5)
 println(sum(fetch, tasks))
 
 recurse(depth) = recurse(depth + 1) + 1
-caught(work) = try work() catch error typeof(error) end
+caught(work) = try Base.invokelatest(work) catch error typeof(error) end
 println(caught(() -> recurse(0)))
 println(fetch(Threads.@spawn caught(() -> recurse(0))))
 println(caught(() -> open(file -> Mmap.mmap(file)[1] = 0, @__FILE__)))

@@ -1,0 +1,40 @@
+//! Julia, whose own crash handler can hang or let another thread take the blame.
+
+use lastgasp_tests::*;
+
+fn crash(version: &str, script: &str) -> (Outcome, Value) {
+    let sandbox = Sandbox::new();
+    let outcome = sandbox.preloaded(julia(version)).args(["--startup-file=no", "--threads=4", "-e", script]).finish();
+    (outcome, sandbox.report())
+}
+
+#[test]
+fn with_other_threads_allocating() {
+    let script = "for _ in 1:3; Threads.@spawn while true; sum(length, [string(i) for i in 1:1000]); yield(); end; end
+        sleep(0.3); unsafe_load(Ptr{Int}(UInt(0x1230)))";
+    for version in julias() {
+        let (outcome, report) = crash(version, script);
+        assert!(outcome.assert_signal(Signal::SIGSEGV).stderr.contains("Segmentation fault"));
+        assert_eq!(report["signal"]["address"], "0x1230");
+    }
+}
+
+#[test]
+fn after_heap_corruption() {
+    // `free` finds the next chunk's size ruined, and aborts with the arena's lock held.
+    let script =
+        "function ruin(); p = Libc.malloc(5000); unsafe_store!(Ptr{UInt}(p + 5000), 0x1); Libc.free(p); end; ruin()";
+    std::thread::scope(|scope| {
+        for version in julias() {
+            scope.spawn(move || {
+                let (outcome, report) = crash(version, script);
+                outcome.assert_signal(Signal::SIGABRT);
+                assert!(
+                    functions(&report).iter().any(|name| name.ends_with("free")),
+                    "{}",
+                    stack_text(frames(&report))
+                );
+            });
+        }
+    });
+}

@@ -1,0 +1,134 @@
+//! Crashes in hard places, and under the program's own handlers, by each of the agent's ways out.
+
+use lastgasp_tests::*;
+use std::ffi::OsStr;
+use std::path::Path;
+
+fn each_way(program: &Path, arguments: &[&OsStr], check: impl Fn(&Value, Way)) {
+    for way in Way::ALL {
+        eprintln!("by way of {way:?}");
+        let sandbox = Sandbox::new();
+        let mut command = sandbox.command(program);
+        let _daemon = way.open(&sandbox, command.args(arguments));
+        assert_same_with_agent(&mut command);
+        assert_eq!(sandbox.spooled().len(), usize::from(way == Way::Spool));
+        check(&sandbox.report(), way);
+    }
+}
+
+fn first_fault(report: &Value, _: Way) {
+    assert_first_fault(report);
+}
+
+/// The stack is whole, down to `main`.
+fn unwound(report: &Value, _: Way) {
+    assert_first_fault(report);
+    assert!(functions(report).contains(&"main"), "{}", stack_text(frames(report)));
+}
+
+fn overflowed(report: &Value, _: Way) {
+    assert_eq!(report["signal"]["name"], "SIGSEGV");
+    assert_eq!(functions(report)[..3], ["recurse"; 3]);
+}
+
+fn signal(name: &str, code: &str, caller: &str) -> impl Fn(&Value, Way) {
+    move |report, _| {
+        assert_eq!([&report["signal"]["name"], &report["signal"]["code"]], [name, code]);
+        assert!(functions(report).contains(&caller), "{}", stack_text(frames(report)));
+    }
+}
+
+/// A spooled crash has the crashed thread alone.
+fn threads(count: usize) -> impl Fn(&Value, Way) {
+    move |report, way| {
+        assert_first_fault(report);
+        let is_idle =
+            |thread: &&Value| items(&thread["frames"]).iter().any(|frame| frame["function"] == "idle_together");
+        assert_eq!(
+            items(&report["threads"]).iter().filter(is_idle).count(),
+            if way == Way::Spool { 0 } else { count - 1 }
+        );
+    }
+}
+
+macro_rules! cases {
+    ($program:ident { $($check:expr => $($case:ident),+;)* }) => {
+        mod $program {
+            use super::*;
+            $($(#[test]
+            fn $case() {
+                each_way(&cases(stringify!($program)), &[stringify!($case).as_ref()], $check);
+            })+)*
+        }
+    };
+}
+
+cases!(crashes {
+    unwound => plain, in_malloc, after_fork, after_vfork, fault_blocked, soft_descriptor_limit, no_descriptors, descriptors_closed,
+        environment_cleared, environment_corrupt, no_address_space, no_file_size, small_own_stack, cancel_pending, agent_call_trapped;
+    first_fault => at_exit, after_main_thread, smashed_stack, all_at_once, signals_blocked;
+    overflowed => overflow, thread_overflow, overflow_after_own_stack;
+    threads(1000) => thousand_threads;
+    threads(4) => ptrace_refused;
+    signal("SIGILL", "ILL_ILLOPN", "illegal") => illegal;
+    signal("SIGFPE", "FPE_INTDIV", "divide") => divide;
+    signal("SIGTRAP", "SI_KERNEL", "breakpoint") => breakpoint;
+    signal("SIGABRT", "SI_TKILL", "aborts") => aborts;
+    signal("SIGSEGV", "SI_USER", "killed") => killed;
+    signal("SIGBUS", "BUS_ADRERR", "bus") => bus;
+    signal("SIGSYS", "SYS_SECCOMP", "forbidden_call") => forbidden_call;
+    signal("SIGSEGV", "SEGV_MAPERR", "null_call") => null_call;
+    signal("SIGSEGV", "SEGV_MAPERR", "lost_stack") => lost_stack;
+});
+
+cases!(handlers {
+    unwound => reraises, reraises_at_once, reraises_by_system_call, kills_its_process, resets_and_returns, one_shot, aborts,
+        aborts_into_a_handler, exits, exits_at_once, exits_quickly, raises_sigkill, faults, cannot_run_while_blocked, jumps_within_itself, recovered_earlier;
+    overflowed => has_no_stack, has_no_alternate_stack;
+    signal("SIGABRT", "SI_TKILL", "returns_from_abort") => returns_from_abort;
+    signal("SIGABRT", "SI_TKILL", "ignores_abort") => ignores_abort;
+});
+
+fn crashing_constructor() -> std::path::PathBuf {
+    Build::c("__attribute__((constructor)) void set_up(void) { *(volatile int *)8 = 0; }")
+        .library("libearly.so")
+        .compile()
+}
+
+#[test]
+fn in_dlopen() {
+    each_way(
+        &cases("crashes"),
+        &["in_dlopen".as_ref(), crashing_constructor().as_ref()],
+        signal("SIGSEGV", "SEGV_MAPERR", "set_up"),
+    );
+}
+
+#[test]
+fn in_a_linked_librarys_constructor() {
+    let program = Build::c("int main(void) {}").flags("-Wl,--no-as-needed").link(&crashing_constructor()).compile();
+    each_way(&program, &[], signal("SIGSEGV", "SEGV_MAPERR", "set_up"));
+}
+
+#[test]
+fn the_core_file_has_the_original_signal_and_registers() {
+    for (program, case) in
+        [("crashes", "plain"), ("crashes", "breakpoint"), ("crashes", "aborts"), ("handlers", "one_shot")]
+    {
+        let describe = |preload: Option<&Path>| {
+            let sandbox = Sandbox::new();
+            let mut command = sandbox.command(cases(program));
+            let core = sandbox.core_of(command.arg(case).envs(preload.map(|path| ("LD_PRELOAD", path))));
+            let questions = ["p $_siginfo.si_signo", "p $_siginfo.si_code", "info symbol $rip", "p $eflags"];
+            let mut gdb = sandbox.command("gdb");
+            let answers = gdb
+                .args(["-nx", "-batch", "-readnever"])
+                .arg(cases(program))
+                .arg(core)
+                .args(questions.iter().flat_map(|question| ["-ex", question]))
+                .succeed();
+            answers[answers.find("$1 = ").unwrap()..].to_owned()
+        };
+        assert_eq!(describe(Some(agent())), describe(None));
+    }
+}
