@@ -3,6 +3,7 @@
 
 import argparse
 import fcntl
+import importlib.util
 import os
 import shutil
 import subprocess
@@ -65,6 +66,8 @@ def conda_client() -> Path:
     folder = CACHE / f".{CONDA_CLIENT}"
     with locked(CONDA_CLIENT):
         if not (folder / READY).exists():
+            if not importlib.util.find_spec("pip"):
+                install_debian_packages(["python3-pip"])
             pip_install(sys.executable, "--upgrade", "--target", str(folder), CONDA_CLIENT)
             (folder / READY).touch()
     return folder
