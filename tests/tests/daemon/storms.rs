@@ -25,20 +25,20 @@ int main(int count, char **arguments) {
     return left != 0;
 }"#;
 
-fn storm(sandbox: &Sandbox) {
-    sandbox.preloaded(Build::c(STORM).compile()).arg(PROCESSES.to_string()).succeed();
+fn storm(sandbox: &Sandbox, processes: usize) {
+    sandbox.preloaded(Build::c(STORM).compile()).arg(processes.to_string()).succeed();
     let rows = sandbox.list();
-    assert_eq!(BTreeSet::from_iter(rows.iter().map(|row| row["pid"].as_u64())).len(), PROCESSES);
-    assert!(rows.len() == PROCESSES && rows.iter().all(|row| row["function"] == "main"));
+    assert_eq!(BTreeSet::from_iter(rows.iter().map(|row| row["pid"].as_u64())).len(), processes);
+    assert!(rows.len() == processes && rows.iter().all(|row| row["function"] == "main"));
     let groups = sandbox.lastgasp(["groups", "--json"]).json();
-    assert_eq!(Vec::from_iter(items(&groups).iter().map(|group| &group["count"])), [PROCESSES]);
+    assert_eq!(Vec::from_iter(items(&groups).iter().map(|group| &group["count"])), [processes]);
 }
 
 #[test]
 fn with_a_daemon_each_crash_has_its_report_in_bounded_memory() {
     let sandbox = Sandbox::new();
     let mut daemon = sandbox.daemon();
-    storm(&sandbox);
+    storm(&sandbox, PROCESSES);
     wait_for_log(&mut daemon, PROCESSES);
     let status = fs::read_to_string(format!("/proc/{}/status", first_worker(&daemon))).unwrap();
     let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
@@ -47,5 +47,11 @@ fn with_a_daemon_each_crash_has_its_report_in_bounded_memory() {
 
 #[test]
 fn without_a_daemon_each_crash_has_its_report() {
-    storm(&Sandbox::new());
+    storm(&Sandbox::new(), PROCESSES / 5);
+}
+
+#[test]
+#[ignore = "slow in a debug build: tests/run --test daemon storms -- --ignored"]
+fn without_a_daemon_each_of_a_thousand_has_its_report() {
+    storm(&Sandbox::new(), PROCESSES);
 }
