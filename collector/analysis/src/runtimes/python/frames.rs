@@ -1,0 +1,113 @@
+//! Walks one thread's chain of frames.
+
+use super::code::Code;
+use super::heap::Heap;
+use super::layout::NO;
+use foldhash::{HashMap, HashSet};
+use lastgasp_report::Variable;
+use std::rc::Rc;
+
+/// In all threads together.
+const MAX_FRAMES: usize = 1 << 19;
+const BROKEN: &str = "the next frame was not captured, or is corrupt";
+
+pub struct Frame {
+    pub address: u64,
+    pub code: Rc<Code>,
+    /// Of the current instruction, in bytes.
+    pub offset: u32,
+    /// From 3.11, an address in the native frame of the call to the interpreter that runs it.
+    pub anchor: Option<u64>,
+    pub variables: Vec<Variable>,
+}
+
+pub struct Walker<'h> {
+    heap: &'h Heap<'h>,
+    codes: HashMap<u64, Rc<Code>>,
+    seen: HashSet<u64>,
+}
+
+impl<'h> Walker<'h> {
+    pub fn new(heap: &'h Heap) -> Self {
+        Self { heap, codes: HashMap::default(), seen: HashSet::default() }
+    }
+
+    /// Adds a thread state's frames, innermost first. An error says why they end early.
+    pub fn walk(&mut self, state: u64, frames: &mut Vec<Frame>) -> Result<(), &'static str> {
+        let (heap, layout) = (self.heap, &self.heap.layout);
+        let word = |base, field| heap.word(base, field).ok_or(BROKEN);
+        let mut cframe = heap.pointer(state, layout.thread_cframe);
+        let mut address = match cframe {
+            Some(cframe) => word(cframe, layout.cframe_frame)?,
+            None => word(state, layout.thread_frame)?,
+        };
+        let mut without_anchor = frames.len();
+        while address != 0 {
+            self.visit(address)?;
+            if layout.minor == 11 {
+                // Each call to the interpreter has a `_PyCFrame`, which points to its innermost frame.
+                while let Some(outer) = cframe.and_then(|cframe| heap.pointer(cframe, layout.cframe_previous))
+                    && heap.word(outer, layout.cframe_frame) == Some(address)
+                {
+                    self.visit(outer)?;
+                    cframe = Some(outer);
+                }
+            }
+            let owner = heap.unsigned(address, layout.frame_owner, 1);
+            if owner.is_some_and(|owner| owner >= layout.owner_entry) {
+                // From 3.12 each call to the interpreter starts its frames with one on the native stack.
+                frames[without_anchor..].iter_mut().for_each(|frame| frame.anchor = Some(address));
+                without_anchor = frames.len();
+            } else {
+                let frame = self.frame(address, cframe.filter(|_| layout.minor == 11)).ok_or(BROKEN)?;
+                frames
+                    .extend(Some(frame).filter(|frame| owner == Some(layout.owner_generator) || self.has_begun(frame)));
+            }
+            address = word(address, layout.frame_previous)?;
+        }
+        Ok(())
+    }
+
+    fn visit(&mut self, address: u64) -> Result<(), &'static str> {
+        if self.seen.len() == MAX_FRAMES {
+            return Err("there are too many");
+        }
+        self.seen.insert(address).then_some(()).ok_or(BROKEN)
+    }
+
+    fn frame(&mut self, address: u64, anchor: Option<u64>) -> Option<Frame> {
+        let heap = self.heap;
+        let object = heap.reference(address, heap.layout.frame_code)?;
+        let code = match self.codes.get(&object) {
+            Some(code) => Rc::clone(code),
+            None => Rc::clone(self.codes.entry(object).or_insert(Code::read(heap, object, address)?.into())),
+        };
+        // Until its first instruction, a frame points just before it.
+        let offset = self.offset(address, object).filter(|&offset| offset >= -2)?.max(0).try_into().ok()?;
+        Some(Frame { address, code, offset, anchor, variables: Vec::new() })
+    }
+
+    fn offset(&self, frame: u64, code: u64) -> Option<i64> {
+        let (heap, layout) = (self.heap, &self.heap.layout);
+        if layout.minor < 11 {
+            let unit = if layout.minor == 10 { 2 } else { 1 };
+            return Some(i64::from(heap.int(frame, layout.frame_instruction)?) * unit);
+        }
+        let start = match layout.frame_copy {
+            NO => code.checked_add(layout.code_instructions)?,
+            // Without a GIL, each thread specializes its own copy of the bytecode.
+            field => heap.word(
+                heap.word(code, layout.code_copies)?,
+                layout.copies_entries + 8 * heap.unsigned(frame, field, 4)?,
+            )?,
+        };
+        let offset = heap.word(frame, layout.frame_instruction)?.wrapping_sub(start) as i64;
+        (offset / 2 < heap.word(code, layout.object_size)? as i64).then_some(offset)
+    }
+
+    /// Python's own tracebacks leave out a frame that is being set up, and its shims, which never get further.
+    fn has_begun(&self, frame: &Frame) -> bool {
+        let first = self.heap.int(frame.code.address, self.heap.layout.code_first_traceable);
+        first.is_none_or(|first| i64::from(frame.offset / 2) >= first.into())
+    }
+}

@@ -1,0 +1,46 @@
+#!/usr/bin/env python3
+"""Prints table.rs, from the headers of the interpreters that are named: generate.py PYTHON... > table.rs"""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+# By field: its value, then its place in _Py_DebugOffsets if it has one.
+Layout = dict[str, list[int]]
+
+
+def probe(python: str) -> Layout:
+    ask = "import sysconfig; print(sysconfig.get_path('include'), end='')"
+    headers = subprocess.check_output([python, "-c", ask], text=True)
+    with tempfile.TemporaryDirectory() as folder:
+        program = Path(folder, "probe")
+        subprocess.check_call(["cc", "-I", headers, "-o", program, Path(__file__).with_name("probe.c")])
+        lines = subprocess.check_output([program], text=True).splitlines()
+    return {name: [int(number) for number in numbers] for name, *numbers in map(str.split, lines)}
+
+
+def rows(layouts: list[Layout], names: list[str], part: int) -> str:
+    text = ""
+    for name in names:
+        cells = [(layout.get(name, [])[part:] or ["NO"])[0] for layout in layouts]
+        if set(cells) != {"NO"}:
+            text += f"        {name:24}[{','.join(f'{cell:>6}' for cell in cells)}]\n"
+    return text
+
+
+def main() -> None:
+    layouts = sorted(map(probe, sys.argv[1:]), key=lambda layout: (layout["minor"], layout["free_threaded"]))
+    first = ["minor", "free_threaded"]
+    names = first + sorted({name for layout in layouts for name in layout}.difference(first))
+    print("//! Written by generate.py. A column for each build of CPython.\n")
+    print("use super::NO;\n")
+    print(f"pub const BUILDS: usize = {len(layouts)};\n")
+    print("layouts! {")
+    print(f"    values {{\n{rows(layouts, names, 0)}    }}")
+    print(f"    places_in_debug_offsets {{\n{rows(layouts, names, 1)}    }}")
+    print("}")
+
+
+if __name__ == "__main__":
+    main()

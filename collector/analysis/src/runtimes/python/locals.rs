@@ -1,0 +1,74 @@
+//! The variables of the innermost frames. They are read while the process is held, so their number is bounded.
+
+use super::dict::Dict;
+use super::frames::Frame;
+use super::heap::Heap;
+use super::plumbing;
+use super::threads::Thread;
+use super::values::Renderer;
+use lastgasp_report::Variable;
+
+/// How many frames have variables, in the first thread and in each other.
+const FIRST_THREAD_FRAMES: usize = 32;
+const OTHER_THREAD_FRAMES: usize = 4;
+/// How deep to look for them, and for the names of modules that are being imported.
+const MAX_DEPTH: usize = 1000;
+const MAX_VARIABLES: usize = 48;
+/// What a module's variables are when they are only definitions.
+const DEFINITIONS: &[&str] = &["module", "function", "builtin_function_or_method", "type"];
+
+pub fn add(heap: &Heap, environment: &[String], threads: &mut [Thread]) {
+    let mut renderer = Renderer::new(heap, environment);
+    for (index, thread) in threads.iter_mut().enumerate() {
+        let mut left = if index == 0 { FIRST_THREAD_FRAMES } else { OTHER_THREAD_FRAMES };
+        for frame in thread.frames.iter_mut().take(MAX_DEPTH) {
+            let variables = if plumbing::is_import_machinery(&frame.code) {
+                imported_name(heap, frame, &mut renderer)
+            } else if left == 0 || renderer.is_spent() || plumbing::is_plumbing(&frame.code) {
+                continue;
+            } else {
+                left -= 1;
+                let read = if frame.code.is_function() { of_function } else { of_namespace };
+                read(heap, frame, &mut renderer)
+            };
+            frame.variables = variables.unwrap_or_default();
+        }
+    }
+}
+
+fn imported_name(heap: &Heap, frame: &Frame, renderer: &mut Renderer) -> Option<Vec<Variable>> {
+    let (names, _) = heap.items(heap.word(frame.code.address, heap.layout.code_locals)?, 1)?;
+    let name = heap.name(*names.first()?).filter(|name| name == "name")?;
+    let value = heap.reference(frame.address, heap.layout.frame_slots).filter(|&it| heap.is_a(it, "str"))?;
+    Some(vec![Variable { argument: true, ..renderer.variable(name, value) }])
+}
+
+fn of_function(heap: &Heap, frame: &Frame, renderer: &mut Renderer) -> Option<Vec<Variable>> {
+    let layout = &heap.layout;
+    // Before 3.11 the names are in three tuples, and an argument that became a cell is in two of them.
+    let tuples = [layout.code_locals, layout.code_cells, layout.code_free].into_iter();
+    let tuples = tuples.map_while(|field| heap.items(heap.word(frame.code.address, field)?, MAX_VARIABLES));
+    let names = tuples.flat_map(|tuple| tuple.0).take(MAX_VARIABLES);
+    let names: Vec<_> = names.map(|name| heap.name(name)).collect::<Option<_>>()?;
+    let arguments = &names[..frame.code.argument_count(heap)?.min(names.len())];
+    let variables = names.iter().zip(0..).filter_map(|(name, slot)| {
+        let mut value = heap.reference(frame.address, layout.frame_slots + 8 * slot)?;
+        if heap.is_a(value, "cell") {
+            value = heap.pointer(value, layout.object_body)?;
+        }
+        Some(Variable { argument: arguments.contains(name), ..renderer.variable(name.clone(), value) })
+    });
+    Some(variables.collect())
+}
+
+/// The body of a module or class: the last of what it has assigned.
+fn of_namespace(heap: &Heap, frame: &Frame, renderer: &mut Renderer) -> Option<Vec<Variable>> {
+    let namespace = Dict::at(heap, heap.pointer(frame.address, heap.layout.frame_namespace)?)?;
+    let last = namespace.entry_count.saturating_sub(MAX_VARIABLES as u64)..namespace.entry_count;
+    let variables = last.filter_map(|index| {
+        let (key, value) = namespace.entry(index)?;
+        let name = heap.name(key).filter(|name| !name.starts_with("__"))?;
+        (!DEFINITIONS.contains(&&*heap.type_of(value)?.name)).then(|| renderer.variable(name, value))
+    });
+    Some(variables.collect())
+}

@@ -1,0 +1,78 @@
+//! A frame's line of source, unless the file is no longer the one that was compiled.
+
+use super::code::Code;
+use super::lines::Span;
+use crate::source::{line_text, read};
+use crate::{Detail, Process};
+use foldhash::HashMap;
+use std::collections::BTreeSet;
+
+struct File {
+    text: Vec<u8>,
+    starts: Vec<usize>,
+}
+
+#[derive(Default)]
+pub struct Sources {
+    files: HashMap<String, Option<File>>,
+    /// By the address of a code object.
+    fitting: HashMap<u64, bool>,
+    pub changed: BTreeSet<String>,
+}
+
+impl Sources {
+    pub fn line(&mut self, process: &Process, code: &Code, span: &Span) -> Option<String> {
+        if process.detail < Detail::Full || code.file.starts_with('<') {
+            return None;
+        }
+        let file = self.files.entry(code.file.clone()).or_insert_with(|| read(process, &code.file).map(File::new));
+        let file = file.as_ref()?;
+        if !*self.fitting.entry(code.address).or_insert_with(|| file.fits(code)) || !file.has_expression(span) {
+            self.changed.insert(code.file.clone());
+            return None;
+        }
+        line_text(file.line(span.line?)?)
+    }
+}
+
+impl File {
+    fn new(text: Vec<u8>) -> Self {
+        let first = if text.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 };
+        let ends = memchr::memchr_iter(b'\n', &text).map(|end| end + 1);
+        Self { starts: [first].into_iter().chain(ends).chain([text.len()]).collect(), text }
+    }
+
+    fn line(&self, number: u32) -> Option<&[u8]> {
+        let bounds = self.starts.get((number as usize).checked_sub(1)?..=number as usize)?;
+        Some(self.text[bounds[0]..bounds[1]].trim_ascii_end())
+    }
+
+    /// Whether a function is still defined where it was, and each line that was compiled still holds code.
+    fn fits(&self, code: &Code) -> bool {
+        let has_code = |number| {
+            let line = self.line(number).unwrap_or_default().trim_ascii_start();
+            // A string of many lines may end in one that looks like a comment.
+            !line.is_empty() && (!line.starts_with(b"#") || line.contains(&b'"') || line.contains(&b'\''))
+        };
+        let mut lines = code.spans().iter().filter_map(|span| span.line).filter(|&line| line != code.first_line);
+        let is_named = code.is_function() && code.name.is_ascii() && !code.bare_name().starts_with('<');
+        let defines = |line: &[u8]| {
+            line.trim_ascii_start().starts_with(b"@")
+                || memchr::memmem::find(line, code.bare_name().as_bytes()).is_some()
+        };
+        (!is_named || self.line(code.first_line).is_some_and(defines)) && lines.all(has_code)
+    }
+
+    /// Whether the columns that were compiled could be an expression: they cut no word, and end in no space.
+    fn has_expression(&self, span: &Span) -> bool {
+        let Some(line) = span.line.and_then(|number| self.line(number)) else { return span.line.is_none() };
+        // Columns count UTF-8, whatever the file's encoding.
+        let columns = span.columns.as_ref().filter(|columns| columns.len() > 1 && line.is_ascii());
+        let Some((start, end)) = columns.map(|columns| (columns.start as usize, columns.end as usize)) else {
+            return true;
+        };
+        let in_word = |at: usize| line.get(at).is_some_and(|&byte| byte.is_ascii_alphanumeric() || byte == b'_');
+        let cuts = |at: usize| at > 0 && in_word(at - 1) && in_word(at);
+        line.get(start..end).is_some_and(|text| text.trim_ascii() == text) && !cuts(start) && !cuts(end)
+    }
+}

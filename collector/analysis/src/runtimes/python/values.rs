@@ -1,0 +1,143 @@
+//! Writes objects much as `repr` would, without running any of their code.
+
+use super::dict::Dict;
+use super::heap::{BYTES, DICT, Heap, INT, LIST, TEXT, TUPLE, TYPE, Type};
+use lastgasp_report::Variable;
+
+/// In the whole process.
+const MAX_OBJECTS: usize = 1500;
+const MAX_ITEMS: usize = 8;
+const MAX_TEXT: usize = 200;
+/// Containers inside more containers than this show only their size.
+const MAX_DEPTH: usize = 2;
+const UNREADABLE: &str = "<unreadable>";
+
+pub struct Renderer<'h> {
+    heap: &'h Heap<'h>,
+    /// As `NAME=value`.
+    environment: &'h [String],
+    objects: usize,
+}
+
+impl<'h> Renderer<'h> {
+    pub fn new(heap: &'h Heap, environment: &'h [String]) -> Self {
+        Self { heap, environment, objects: 0 }
+    }
+
+    pub fn is_spent(&self) -> bool {
+        self.objects >= MAX_OBJECTS
+    }
+
+    pub fn variable(&mut self, name: String, object: u64) -> Variable {
+        let class = self.heap.type_of(object);
+        Variable {
+            name,
+            value: self.value(object, 0),
+            scalar: class.as_ref().and_then(|class| self.scalar(object, class)),
+            type_name: class.map(|class| class.name.clone()),
+            argument: false,
+        }
+    }
+
+    fn value(&mut self, object: u64, depth: usize) -> String {
+        self.objects += 1;
+        let Some(class) = self.heap.type_of(object) else { return UNREADABLE.to_owned() };
+        let known = self.scalar(object, &class).or_else(|| self.compound(object, &class, depth));
+        known.unwrap_or_else(|| format!("<{}>", class.name))
+    }
+
+    fn scalar(&self, object: u64, class: &Type) -> Option<String> {
+        let heap = self.heap;
+        let float = |index: u64| heap.word(object, heap.layout.object_body + 8 * index).map(f64::from_bits);
+        Some(match &*class.name {
+            "NoneType" => "None".to_owned(),
+            "bool" => if heap.integer(object)? == 0 { "False" } else { "True" }.to_owned(),
+            "float" | "numpy.float64" => format!("{:?}", float(0)?).to_lowercase(),
+            "complex" => format!("({:?}{:+?}j)", float(0)?, float(1)?).to_lowercase(),
+            _ if class.has(INT) => heap.integer(object)?.to_string(),
+            _ => return None,
+        })
+    }
+
+    fn compound(&mut self, object: u64, class: &Type, depth: usize) -> Option<String> {
+        let heap = self.heap;
+        let room = if depth < MAX_DEPTH && !self.is_spent() { MAX_ITEMS } else { 0 };
+        let cut = |length| if length > MAX_TEXT as u64 { format!("... ({length} long)") } else { String::new() };
+        if class.has(TEXT) {
+            let (text, length) = heap.text(object, MAX_TEXT)?;
+            Some(format!("'{}'{}", text.escape_debug().to_string().replace("\\\"", "\""), cut(length)))
+        } else if class.has(BYTES) {
+            let (bytes, length) = heap.bytes(object, MAX_TEXT)?;
+            Some(format!("b'{}'{}", bytes.escape_ascii(), cut(length)))
+        } else if class.has(TUPLE | LIST) {
+            let (items, length) = heap.items(object, room)?;
+            let items = listed(items.into_iter().map(|item| self.value(item, depth + 1)), length);
+            Some(if class.has(LIST) { format!("[{items}]") } else { tuple(&items, length) })
+        } else if class.has(DICT) {
+            self.dict(object, room, depth)
+        } else if class.has(TYPE) {
+            Some(format!("<class '{}'>", heap.type_at(object)?.name))
+        } else if matches!(&*class.name, "set" | "frozenset") {
+            self.set(object, room, depth)
+        } else {
+            self.array(object, class)
+        }
+    }
+
+    fn dict(&mut self, object: u64, room: usize, depth: usize) -> Option<String> {
+        let (dict, length) = (Dict::at(self.heap, object)?, self.heap.word(object, self.heap.layout.dict_used)?);
+        let entries = (0..dict.entry_count).take(4 * room).filter_map(|index| dict.entry(index)).take(room);
+        let entries = entries.map(|(key, value)| {
+            let is_hidden = self.names_environment_variable(key) && self.heap.expect(value, TEXT | BYTES).is_some();
+            let key = self.value(key, depth + 1);
+            format!("{key}: {}", if is_hidden { "<hidden>".to_owned() } else { self.value(value, depth + 1) })
+        });
+        Some(format!("{{{}}}", listed(entries, length)))
+    }
+
+    /// A dictionary may be a copy of `os.environ`, with variables that the program has set since it started.
+    fn names_environment_variable(&self, key: u64) -> bool {
+        let bytes = || self.heap.bytes(key, MAX_TEXT).map(|bytes| String::from_utf8_lossy(&bytes.0).into_owned());
+        let Some(name) = self.heap.text(key, MAX_TEXT).map(|text| text.0).or_else(bytes) else { return false };
+        let is_in_capitals = name.contains(char::is_uppercase) && !name.contains(char::is_lowercase);
+        is_in_capitals || self.environment.iter().any(|it| it.strip_prefix(&name).is_some_and(|it| it.starts_with('=')))
+    }
+
+    fn set(&mut self, object: u64, room: usize, depth: usize) -> Option<String> {
+        let (heap, layout) = (self.heap, &self.heap.layout);
+        let Some(length) = heap.word(object, layout.set_used).filter(|&length| length > 0) else {
+            return Some(format!("{}()", heap.type_of(object)?.name));
+        };
+        let slots = heap.word(object, layout.set_mask)?.saturating_add(1).min(8 * room as u64);
+        let table = heap.array(heap.word(object, layout.set_table)?, 0, 2 * slots as usize)?;
+        // Each slot is a key and its hash, which is -1 where the key was removed.
+        let keys = table.chunks(2).filter(|slot| slot[0] != 0 && slot[1] != u64::MAX).take(room);
+        Some(format!("{{{}}}", listed(keys.map(|slot| self.value(slot[0], depth + 1)), length)))
+    }
+
+    /// numpy's ABI fixes these fields of `PyArrayObject` and `PyArray_Descr`.
+    fn array(&self, object: u64, class: &Type) -> Option<String> {
+        const MAX_DIMENSIONS: u64 = 64;
+        let (heap, body) = (self.heap, self.heap.layout.object_body);
+        let base = |class: &std::rc::Rc<Type>| heap.type_at(heap.pointer(class.address, heap.layout.type_base)?);
+        std::iter::successors(heap.type_at(class.address), base).take(4).find(|it| it.name == "numpy.ndarray")?;
+        let rank = heap.unsigned(object, body + 8, 4).filter(|&rank| rank <= MAX_DIMENSIONS)?;
+        let shape = heap.array(heap.word(object, body + 16)?, 0, rank as usize)?;
+        let shape = tuple(&listed(shape.iter().map(u64::to_string), rank), rank);
+        let element = heap.type_at(heap.word(heap.word(object, body + 40)?, body)?)?;
+        let dtype = element.name.trim_start_matches("numpy.").trim_end_matches('_');
+        Some(format!("<{} shape={shape} dtype={dtype}>", class.name))
+    }
+}
+
+fn listed(items: impl Iterator<Item = String>, length: u64) -> String {
+    let mut items: Vec<_> = items.collect();
+    if (items.len() as u64) < length {
+        items.push(format!("... ({length} in all)"));
+    }
+    items.join(", ")
+}
+
+fn tuple(items: &str, length: u64) -> String {
+    format!("({items}{})", if length == 1 { "," } else { "" })
+}
