@@ -10,6 +10,7 @@ pub mod worker;
 use crate::cli::say;
 pub use account::Identity;
 use anyhow::Context;
+use lastgasp_snapshot::PAGE_SIZE;
 use lastgasp_store::Store;
 use lastgasp_wire::places::SYSTEM_STORES;
 use launch::Launcher;
@@ -53,6 +54,7 @@ pub fn run(settings: Settings) -> anyhow::Result<()> {
     say(format_args!("listening on {}; reports go to {}", listener.path().display(), place.display()));
     let _ = sd_notify::notify(&[NotifyState::Ready]);
 
+    unmap_start_up_code();
     let served = front.serve(listener.socket(), &signals);
     let _ = sd_notify::notify(&[NotifyState::Stopping]);
     drop(listener);
@@ -65,6 +67,18 @@ fn catch(signals: &[Signal]) -> nix::Result<SignalFd> {
     let signals: SigSet = signals.iter().copied().collect();
     signals.thread_block()?;
     SignalFd::with_flags(&signals, SfdFlags::SFD_CLOEXEC | SfdFlags::SFD_NONBLOCK)
+}
+
+/// Most of an idle process's resident memory is code that only start-up ran, and what the kernel mapped around it.
+fn unmap_start_up_code() {
+    unsafe extern "C" {
+        static __executable_start: u8;
+        static etext: u8;
+    }
+    let (start, end) = (&raw const __executable_start, &raw const etext);
+    let length = (end.addr() - start.addr()) & !(PAGE_SIZE as usize - 1);
+    // SAFETY: the linker puts only code and constants between the two, so each page comes back the same from the file.
+    unsafe { libc::madvise(start.cast_mut().cast(), length, libc::MADV_DONTNEED) };
 }
 
 /// Every user must be able to pass through it, whatever the umask.

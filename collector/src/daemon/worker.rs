@@ -59,6 +59,7 @@ pub fn run(idle_timeout: Duration, resident: bool) -> anyhow::Result<()> {
     thread::scope(|scope| {
         scope.spawn(|| keep_house(&store, crashes));
         let _open = open;
+        super::unmap_start_up_code();
         worker.receive_all(scope, &channel, &signals, served, idle_timeout, resident)
     })
 }

@@ -1,7 +1,7 @@
 //! One daemon, run by root, for several users. These tests need root.
 
 use super::*;
-use lastgasp_tests::{Value, agent, binary, frames, functions, items};
+use lastgasp_tests::{Value, agent, binary, frames, functions, items, repository};
 use nix::sys::signal::kill;
 use std::ffi::OsStr;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
@@ -30,7 +30,13 @@ impl Machine {
         for file in [&binary(), agent(), &crasher()] {
             fs::set_permissions(sandbox.copy(file), fs::Permissions::from_mode(0o755)).unwrap();
         }
-        let daemon = sandbox.start_daemon(sandbox.lastgasp(["daemon"]).env("ROOT_S_SECRET", "1"));
+        // The daemon has only the capabilities that its unit leaves it.
+        let unit = fs::read_to_string(repository().join("packaging/systemd/system/lastgasp.service")).unwrap();
+        let kept = unit.lines().find_map(|line| line.strip_prefix("CapabilityBoundingSet=")).unwrap();
+        let kept = kept.replace("CAP_", ",+").replace(' ', "").to_lowercase();
+        let mut command = sandbox.command("setpriv");
+        command.args(["--no-new-privs", &format!("--bounding-set=-all{kept}")]).arg(binary()).arg("daemon");
+        let daemon = sandbox.start_daemon(command.env("ROOT_S_SECRET", "1"));
         Some(Self { sandbox, daemon })
     }
 
