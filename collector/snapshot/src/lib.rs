@@ -45,6 +45,10 @@ impl Snapshot {
         auxiliary(&self.auxv, key)
     }
 
+    pub fn module_path(&self, module: &ModuleFacts) -> &std::path::Path {
+        self.maps.at(module.range.start).map_or("".as_ref(), |mapping| &mapping.path)
+    }
+
     pub fn crashed_thread(&self) -> Option<&Thread> {
         self.threads.first().filter(|_| self.signal.is_some())
     }

@@ -2,10 +2,9 @@
 
 use super::say;
 use super::stored::{self, Chosen};
-use crate::files::{self, Library, ProcessFiles, Root};
-use crate::transfer::{bundle::Bundle, minidump, whole_pages};
+use crate::files;
+use crate::transfer::{bundle::Bundle, minidump};
 use anyhow::{Context, Result};
-use lastgasp_analysis::{Detail, Process};
 use lastgasp_report::Report;
 use lastgasp_snapshot::core_file;
 use lastgasp_store::Store;
@@ -77,12 +76,9 @@ fn encode(format: Format, store: &Store, id: &str, snapshot: Option<File>) -> Re
         return Ok(bytes);
     }
     let core = core_file::read(snapshot.as_deref().unwrap_or_default()).context("cannot read the snapshot")?;
-    let library = Library::new();
-    let files = ProcessFiles::new(&library, Root::own());
-    let process = Process::new(&core.snapshot, &core.memory, &files, Detail::Symbols);
     if format == Format::Minidump {
-        return minidump::encode(&process, &core.memory);
+        return minidump::encode(&core.snapshot, &core.memory);
     }
-    core_file::write(&core.snapshot, &whole_pages(&process, core.memory.clone()), &mut bytes)?;
+    core_file::write(&core.snapshot, &core.memory, &mut bytes)?;
     Ok(bytes)
 }

@@ -1,8 +1,7 @@
 //! Writes a snapshot as a minidump, in Breakpad's dialect for Linux.
 
 use anyhow::{Context, Result};
-use lastgasp_analysis::Process;
-use lastgasp_snapshot::{Memory, Segments, Thread, arch};
+use lastgasp_snapshot::{Memory, Segments, Snapshot, Thread, arch};
 use minidump_common::format::{self as md, MINIDUMP_LOCATION_DESCRIPTOR as Location, MINIDUMP_STREAM_TYPE as Stream};
 use scroll::ctx::{SizeWith, TryFromCtx, TryIntoCtx};
 use scroll::{Endian, LE, Pread, Pwrite};
@@ -17,8 +16,8 @@ struct Writer {
     streams: Vec<md::MINIDUMP_DIRECTORY>,
 }
 
-pub fn encode(process: &Process, memory: &Segments) -> Result<Vec<u8>> {
-    let (snapshot, facts) = (process.snapshot, &process.snapshot.facts);
+pub fn encode(snapshot: &Snapshot, memory: &Segments) -> Result<Vec<u8>> {
+    let facts = &snapshot.facts;
     let mut out = Writer::default();
     out.part(zeroed::<md::MINIDUMP_HEADER>()?)?;
 
@@ -58,7 +57,7 @@ pub fn encode(process: &Process, memory: &Segments) -> Result<Vec<u8>> {
         let location = out.part(exception)?;
         out.stream(Stream::ExceptionStream, location);
     }
-    let modules = out.modules(process)?;
+    let modules = out.modules(snapshot)?;
     out.list(Stream::ThreadListStream, threads)?;
     out.list(Stream::ThreadNamesStream, names)?;
     out.list(Stream::MemoryListStream, pieces)?;
@@ -117,15 +116,16 @@ impl Writer {
     }
 
     /// Readers take the first for the executable.
-    fn modules(&mut self, process: &Process) -> Result<Vec<md::MINIDUMP_MODULE>> {
-        let mut modules: Vec<_> = process.modules.iter().collect();
-        modules.sort_by_key(|module| module.path != &process.snapshot.facts.executable);
-        let entries = modules.into_iter().map(|module| {
-            let build_id = module.facts.build_id.as_ref().and_then(|id| hex::decode(id).ok()).unwrap_or_default();
+    fn modules(&mut self, snapshot: &Snapshot) -> Result<Vec<md::MINIDUMP_MODULE>> {
+        let mut modules: Vec<_> =
+            snapshot.facts.modules.iter().map(|module| (module, snapshot.module_path(module))).collect();
+        modules.sort_by_key(|(_, path)| *path != &snapshot.facts.executable);
+        let entries = modules.into_iter().map(|(module, path)| {
+            let build_id = module.build_id.as_ref().and_then(|id| hex::decode(id).ok()).unwrap_or_default();
             Ok(md::MINIDUMP_MODULE {
-                base_of_image: module.facts.range.start,
-                size_of_image: module.facts.range.end.wrapping_sub(module.facts.range.start) as u32,
-                module_name_rva: self.text(&module.path.to_string_lossy())?,
+                base_of_image: module.range.start,
+                size_of_image: module.range.end.wrapping_sub(module.range.start) as u32,
+                module_name_rva: self.text(&path.to_string_lossy())?,
                 cv_record: self.raw(&[&(md::CvSignature::Elf as u32).to_le_bytes()[..], &build_id].concat())?,
                 ..zeroed()?
             })

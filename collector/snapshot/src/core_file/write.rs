@@ -38,7 +38,8 @@ pub fn write(snapshot: &Snapshot, memory: &Segments, mut out: impl Write) -> io:
         if mapping.is_some_and(|mapping| mapping.executable) {
             flags |= elf::PF_X;
         }
-        segment(elf::PT_LOAD, flags, address, bytes, 1);
+        // elfutils takes an alignment of 1 to mean a page, and then reads at wrong offsets.
+        segment(elf::PT_LOAD, flags, address, bytes, 2);
     }
 
     let pieces = [&headers[..], &notes].into_iter().chain(memory.iter().map(|(_, bytes)| bytes));

@@ -1,0 +1,83 @@
+use crate::{Crasher, assert_refused};
+use lastgasp_tests::*;
+use std::path::{Path, PathBuf};
+
+fn kernel_core(crasher: &Crasher) -> PathBuf {
+    crasher.sandbox.core_of(
+        crasher.sandbox.command(&crasher.program).args(["two words", ""]).env("EARLY_SECRET", "given-at-the-start"),
+    )
+}
+
+fn imported(file: &Path) -> Value {
+    let sandbox = Sandbox::new();
+    sandbox.lastgasp(["import"]).arg(file).succeed();
+    sandbox.report()
+}
+
+#[test]
+fn a_kernel_core_gets_the_same_analysis_as_a_live_crash() {
+    let crasher = Crasher::new();
+    let (live, report) = (crasher.crash(), imported(&kernel_core(&crasher)));
+    assert_eq!(functions(&report)[..3], ["write_slot", "store_sample", "main"]);
+    assert_eq!((&report["group"], finding_kinds(&report)), (&live["group"], finding_kinds(&live)));
+    assert_eq!(report["signal"], live["signal"]);
+    assert_eq!(report["process"]["executable"], crasher.program.to_str().unwrap());
+    assert_eq!(items(&report["process"]["command_line"])[1..], ["two words", ""]);
+    assert_eq!(items(&report["threads"]).len(), 2);
+    let text = report.to_string();
+    assert!(!text.contains("given-at-the-start") && !text.contains("set-after-the-start"), "{text}");
+}
+
+#[test]
+fn a_compressed_core_and_a_piped_one_give_the_same_report_once() {
+    let crasher = Crasher::new();
+    let (sandbox, core) = (&crasher.sandbox, kernel_core(&crasher));
+    sandbox.command("zstd").arg(&core).args(["-q", "-o", "core.zst"]).succeed();
+    crasher.lastgasp(&["import", "core.zst"]);
+    sandbox.command("sh").args(["-c", r#"cat "$0" | "$1" import /dev/stdin"#]).arg(&core).arg(binary()).succeed();
+    assert_eq!(sandbox.report()["threads"], imported(&core)["threads"]);
+}
+
+#[test]
+fn a_truncated_core_gives_what_it_can() {
+    let crasher = Crasher::new();
+    let whole = std::fs::read(kernel_core(&crasher)).unwrap();
+    let report = imported(&crasher.sandbox.write("cut", &whole[..whole.len() - 200_000]));
+    assert_eq!((functions(&report)[0], &report["signal"]["name"]), ("write_slot", &Value::from("SIGSEGV")));
+    assert!(report["notes"].to_string().contains("truncated"));
+    let stump = crasher.sandbox.write("stump", &whole[..200]);
+    assert_refused(&crasher.sandbox.lastgasp(["import"]).arg(stump).finish(), "cut off");
+}
+
+#[test]
+fn any_other_file_is_refused_by_name() {
+    let crasher = Crasher::new();
+    let sandbox = &crasher.sandbox;
+    for (file, cause) in [
+        (sandbox.write("notes.txt", "Segmentation fault"), "neither a 64-bit core nor a bundle"),
+        (sandbox.write("empty", ""), "it is empty"),
+        (sandbox.write("core.gz", b"\x1f\x8b\x08\0"), "gzip"),
+        (
+            sandbox.write("core.zst", b"\x28\xb5\x2f\xfd\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff"),
+            "damaged",
+        ),
+        (crasher.program.clone(), "not a core"),
+        (sandbox.path().join("absent"), "No such file"),
+        (sandbox.path().join("home"), "directory"),
+        (PathBuf::from("/dev/zero"), "neither"),
+    ] {
+        let outcome = sandbox.lastgasp(["import"]).arg(&file).finish();
+        assert_refused(&outcome, cause);
+        assert_refused(&outcome, file.to_str().unwrap());
+    }
+    assert_eq!(sandbox.list().len(), 0);
+}
+
+#[test]
+fn a_python_core_has_its_python_frames() {
+    let sandbox = Sandbox::new();
+    let script = sandbox.write("job.py", "import ctypes\ndef load():\n    ctypes.string_at(0)\nload()\n");
+    let report = imported(&sandbox.core_of(sandbox.command(python("3.12")).arg(script)));
+    let load = frames(&report).iter().find(|frame| frame["function"] == "load");
+    assert_eq!(load.map(|frame| (&frame["language"], &frame["line"])), Some((&"python".into(), &3.into())));
+}

@@ -1,0 +1,77 @@
+use crate::{Crasher, LIBRARY};
+use lastgasp_tests::*;
+
+#[test]
+fn a_stored_snapshot_gives_the_same_report_again() {
+    let crasher = Crasher::new();
+    let report = crasher.crash();
+    crasher.lastgasp(&["reanalyze"]);
+    assert_eq!(crasher.sandbox.report(), report);
+}
+
+#[test]
+fn debug_info_that_comes_later_improves_the_report_and_stays() {
+    let crasher = Crasher::new();
+    crasher.strip(&crasher.library);
+    assert_eq!(functions(&crasher.crash())[..2], ["?", "store_sample"]);
+    for arguments in [&["reanalyze", "--debug-dir", "symbols"][..], &["reanalyze"]] {
+        assert!(crasher.lastgasp(arguments).stdout.contains("write_slot"));
+        assert_eq!(frames(&crasher.sandbox.report())[0]["line"], 2);
+    }
+}
+
+#[test]
+fn a_debug_file_of_another_build_is_never_used() {
+    let crasher = Crasher::new();
+    let debug_file = crasher.strip(&crasher.library);
+    crasher.crash();
+    std::fs::copy(Build::c(LIBRARY.replace("write_slot", "other_name")).library("libsamples.so").compile(), debug_file)
+        .unwrap();
+    crasher.lastgasp(&["reanalyze", "--debug-dir", "symbols"]);
+    assert_eq!(functions(&crasher.sandbox.report())[0], "?");
+}
+
+#[test]
+fn one_module_gains_while_another_that_has_gone_keeps_its_names() {
+    let crasher = Crasher::new();
+    crasher.strip(&crasher.library);
+    assert_eq!(functions(&crasher.crash())[..3], ["?", "store_sample", "main"]);
+    std::fs::remove_file(&crasher.program).unwrap();
+    crasher.lastgasp(&["reanalyze", "--debug-dir", "symbols"]);
+    let report = crasher.sandbox.report();
+    assert_eq!(functions(&report)[..3], ["write_slot", "store_sample", "main"]);
+    assert_eq!(functions(&report).last(), Some(&"_start"));
+}
+
+#[test]
+fn a_replaced_library_changes_nothing() {
+    let crasher = Crasher::new();
+    let report = crasher.crash();
+    crasher.replace_library();
+    crasher.lastgasp(&["reanalyze"]);
+    assert_eq!(crasher.sandbox.report(), report);
+}
+
+#[test]
+fn run_passes_its_debug_dir_on_to_the_collector() {
+    let crasher = Crasher::new();
+    crasher.strip(&crasher.library);
+    let outcome = crasher.sandbox.lastgasp(["run", "--debug-dir", "symbols", "--"]).arg(&crasher.program).finish();
+    assert!(outcome.stderr.contains("write_slot"), "{outcome}");
+}
+
+#[test]
+fn a_damaged_cache_entry_is_built_again() {
+    let crasher = Crasher::new();
+    let (report, cache) = (crasher.crash(), crasher.sandbox.path().join("cache"));
+    let reanalyze = || crasher.sandbox.lastgasp(["reanalyze"]).env("XDG_CACHE_HOME", &cache).succeed();
+    reanalyze();
+    let entries: Vec<_> =
+        cache.join("lastgasp/symbols").read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
+    assert!(!entries.is_empty());
+    for entry in entries {
+        std::fs::write(&entry, std::fs::read(&entry).unwrap().iter().map(|byte| byte ^ 1).collect::<Vec<_>>()).unwrap();
+    }
+    reanalyze();
+    assert_eq!(crasher.sandbox.report(), report);
+}
