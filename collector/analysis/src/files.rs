@@ -29,6 +29,8 @@ pub enum Link<'a> {
     Checksum { name: &'a Path, crc: u32, build_id: Option<&'a str> },
     /// `.gnu_debugaltlink`: what `dwz` moved to a shared file.
     Supplementary { path: &'a Path, build_id: &'a str },
+    /// A `.dwo` file or a `.dwp` package. The analysis checks the ids of its units.
+    Split { path: &'a Path },
 }
 
 /// Keeps what is slow to derive from one file: decompressed sections and sorted tables.

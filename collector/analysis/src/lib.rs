@@ -4,6 +4,7 @@
 //! `'static`, since a worker keeps them for the next crash and exits when they have grown too many.
 #![forbid(unsafe_code)]
 
+mod calls;
 mod demangle;
 mod describe;
 pub mod dwarf;
@@ -17,6 +18,7 @@ mod source;
 mod stack;
 mod symbolize;
 mod unwind;
+pub mod values;
 mod x86_64;
 
 pub use files::{Cache, Files, Link};
@@ -49,6 +51,9 @@ pub fn analyse<'a>(process: &'a Process<'a>) -> Report {
     let mut report = describe::outline(process, &environment);
     let mut stacks = Vec::new();
     attempt(&mut report.notes, "stacks", || stacks = stack::native_stacks(process));
+    let mut omissions = Vec::new();
+    attempt(&mut report.notes, "variables", || values::add_variables(process, &mut stacks, &mut omissions));
+    report.notes.append(&mut omissions);
     runtimes::add_frames(process, &mut stacks, &mut report);
     attempt(&mut report.notes, "source lines", || source::add_lines(process, &mut stacks));
 

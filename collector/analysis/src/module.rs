@@ -1,6 +1,6 @@
 //! An ELF object as it was loaded in the process.
 
-use crate::dwarf::DebugInfo;
+use crate::dwarf::{DebugInfo, Unit};
 use crate::image::{Headers, Image, Symbol};
 use crate::{Detail, Files, Link};
 use lastgasp_report::{SymbolDetail, Symbols};
@@ -111,6 +111,11 @@ impl<'a> Module<'a> {
         self.images()
             .filter(|image| self.detail == Detail::Full && image.has_dwarf())
             .find_map(|image| image.debug_info(self.files))
+    }
+
+    /// The unit that describes the code at an address in the file.
+    pub fn unit_at(&self, file_address: u64) -> Option<&'static Unit> {
+        Some(self.debug_info()?.unit_at(file_address)?.whole(self.files, self.path))
     }
 
     pub fn symbol_at(&self, address: u64) -> Option<Symbol> {

@@ -1,6 +1,7 @@
 //! A thread's frames while they are analysed: what the report will show, and the machine state behind it.
 
 use crate::arch::Registers;
+use crate::calls::TailCalls;
 use crate::unwind::{MachineFrame, Unwinder};
 use crate::{Module, Process, symbolize};
 use foldhash::HashMap;
@@ -38,6 +39,7 @@ impl Stack<'_> {
 pub fn native_stacks<'a>(process: &'a Process<'a>) -> Vec<Stack<'a>> {
     let mut unwinder = Unwinder::new(process);
     let mut calls_at = HashMap::default();
+    let mut tail_calls = TailCalls::default();
     let snapshot = process.snapshot;
     let stacks = snapshot.threads.iter().enumerate().map(|(index, thread)| {
         let crashed = index == 0 && snapshot.signal.is_some();
@@ -46,7 +48,7 @@ pub fn native_stacks<'a>(process: &'a Process<'a>) -> Vec<Stack<'a>> {
             incomplete = Some("the last frames are from the backtrace that the process took of itself");
         }
         let mut frames = Vec::new();
-        for &machine in without_agent_handler(process, &machine_frames) {
+        for machine in tail_calls.restore(process, without_agent_handler(process, &machine_frames)) {
             let module = process.module_at(machine.code_address());
             let calls = calls_at.entry(machine.code_address()).or_insert_with(|| symbolize::calls(module, &machine));
             frames.extend(calls.iter().map(|call| Frame::new(Native { machine, module, call: Rc::clone(call) })));

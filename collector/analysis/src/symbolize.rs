@@ -2,7 +2,7 @@
 
 use crate::Module;
 use crate::demangle::{demangled, symbol_name};
-use crate::dwarf::{Entry, Place};
+use crate::dwarf::{Entry, Function, Place};
 use crate::unwind::MachineFrame;
 use std::rc::Rc;
 
@@ -14,6 +14,8 @@ pub struct Call {
     pub inlined: bool,
     /// Its own entry, then the blocks in it that enclose the address, outermost first. Empty without debug info.
     pub scopes: Vec<Entry>,
+    /// The function whose machine frame it runs in.
+    pub owner: Option<&'static Function>,
 }
 
 /// Innermost first, and at least one.
@@ -23,16 +25,17 @@ pub fn calls(module: Option<&Module>, frame: &MachineFrame) -> Vec<Rc<Call>> {
     }
     let Some(module) = module else { return vec![Rc::default()] };
     let address = module.to_file(frame.code_address());
-    let unit = module.debug_info().and_then(|info| info.unit_at(address));
+    let unit = module.unit_at(address);
     let mut scopes = unit.map(|unit| unit.scopes_at(address)).unwrap_or_default();
     let mut place = unit.map(|unit| unit.place_at(address)).unwrap_or_default();
+    let owner = scopes.first().map(Function::of);
 
     let mut calls = Vec::new();
     while let Some(start) = scopes.iter().rposition(|scope| scope.tag() == gimli::DW_TAG_inlined_subroutine) {
         let scopes = scopes.split_off(start);
         let place = std::mem::replace(&mut place, scopes[0].call_place());
         let function = scopes[0].demangled_name().or_else(|| scopes[0].qualified_name());
-        calls.push(Rc::new(Call { function, place, inlined: true, scopes }));
+        calls.push(Rc::new(Call { function, place, inlined: true, scopes, owner }));
     }
     let symbol = || module.symbol_at(frame.code_address()).map(|symbol| symbol.name);
     let function = match scopes.first() {
@@ -44,6 +47,6 @@ pub fn calls(module: Option<&Module>, frame: &MachineFrame) -> Vec<Rc<Call>> {
         None => None,
     };
     let function = function.or_else(|| symbol().map(symbol_name));
-    calls.push(Rc::new(Call { function, place, inlined: false, scopes }));
+    calls.push(Rc::new(Call { function, place, inlined: false, scopes, owner }));
     calls
 }

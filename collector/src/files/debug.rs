@@ -52,6 +52,7 @@ impl ProcessFiles<'_> {
                 let places = [folder.join(path)].into_iter().chain(by_build_id(build_id)).chain(namesakes(path));
                 self.first(places, |image| has_id(image, build_id))
             }
+            Link::Split { path } => self.first([folder.join(path)].into_iter().chain(namesakes(path)), |_| true),
         }
     }
 

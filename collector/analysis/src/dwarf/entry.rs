@@ -13,6 +13,12 @@ pub struct Entry {
     pub raw: gimli::DebuggingInformationEntry<Reader>,
 }
 
+impl PartialEq for Entry {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.unit, other.unit) && self.offset() == other.offset()
+    }
+}
+
 impl Entry {
     pub fn tag(&self) -> gimli::DwTag {
         self.raw.tag()
@@ -27,12 +33,22 @@ impl Entry {
         self.raw.attr_value(name)
     }
 
+    /// For an attribute that has a standard name and an older one from GNU.
+    pub fn first_of(&self, names: &[DwAt]) -> Option<AttributeValue<Reader>> {
+        names.iter().find_map(|&name| self.own(name))
+    }
+
+    pub fn flag(&self, name: DwAt) -> bool {
+        self.own(name) == Some(AttributeValue::Flag(true))
+    }
+
     /// The entry that an attribute of this very entry refers to.
     pub fn follow(&self, name: DwAt) -> Option<Self> {
         match self.own(name)? {
             AttributeValue::UnitRef(offset) => self.unit.entry(offset),
             AttributeValue::DebugInfoRef(offset) => self.unit.info.entry(offset),
             AttributeValue::DebugInfoRefSup(offset) => self.unit.info.supplementary?.entry(offset),
+            AttributeValue::DebugTypesRef(signature) => self.unit.info.type_with(signature),
             _ => None,
         }
     }

@@ -25,15 +25,28 @@ const NO_CODE: u32 = u32::MAX;
 
 impl Unit {
     pub fn place_at(&self, address: u64) -> Place {
-        let rows = self.rows.get_or_init(|| self.table("lines", || self.index_lines()));
-        match rows[..rows.partition_point(|row| row.address.get() <= address)].last() {
+        match self.rows_up_to(address).last() {
             Some(row) if row.file != NO_CODE => self.place(row.file.get().into(), row.line.get().into()),
             _ => Place::default(),
         }
     }
 
+    /// Whether no other statement starts after `start`, up to `address`.
+    pub fn is_one_statement(&self, start: u64, address: u64) -> bool {
+        self.rows_up_to(address).last().is_some_and(|row| row.address == start)
+    }
+
+    fn rows_up_to(&self, address: u64) -> &'static [Row] {
+        let unit = self.skeleton.unwrap_or(self);
+        let rows = unit.rows.get_or_init(|| unit.table("statements", || unit.index_lines()));
+        &rows[..rows.partition_point(|row| row.address.get() <= address)]
+    }
+
     fn place(&self, file: u64, line: u64) -> Place {
-        Place { file: self.file_path(file), line: u32::try_from(line).ok().filter(|&line| line != 0) }
+        Place {
+            file: self.skeleton.unwrap_or(self).file_path(file),
+            line: u32::try_from(line).ok().filter(|&line| line != 0),
+        }
     }
 
     fn file_path(&self, index: u64) -> Option<String> {
@@ -57,7 +70,7 @@ impl Unit {
             let line = row.line().map_or(0, |line| line.get() as u32);
             // Of rows at one address, the last describes the instruction.
             sequence.pop_if(|last| last.address == row.address());
-            if sequence.last().is_none_or(|last| (last.file.get(), last.line.get()) != (file, line)) {
+            if row.is_stmt() || sequence.last().is_none_or(|last| (last.file.get(), last.line.get()) != (file, line)) {
                 sequence.push(Row { address: row.address().into(), file: file.into(), line: line.into() });
             }
             if row.end_sequence() {

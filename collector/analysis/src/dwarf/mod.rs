@@ -1,19 +1,24 @@
 //! DWARF by address: from an address to its one unit, and from there to its function and line.
 
+mod definitions;
 mod entry;
+mod functions;
 mod lines;
+mod memo;
 mod names;
 mod scopes;
+mod split;
 mod unit;
 
 pub use entry::Entry;
+pub use functions::Function;
 pub use lines::Place;
+pub use memo::Memo;
 pub use unit::Unit;
 
 use crate::image::Image;
-use foldhash::HashMap;
-use gimli::{DebugInfoOffset, LittleEndian};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use gimli::{DebugInfoOffset, DebugTypeSignature, DwarfPackage, LittleEndian, Section};
+use std::sync::OnceLock;
 use zerocopy::little_endian::U64;
 use zerocopy::{FromBytes, Immutable, IntoBytes, Unaligned};
 
@@ -35,6 +40,9 @@ const SECTIONS: [&str; 13] = [
     ".debug_types",
 ];
 
+/// Added to the offset of a unit in DWARF 4's `.debug_types`.
+const IN_TYPES_SECTION: usize = 1 << 62;
+
 pub struct DebugInfo {
     pub image: &'static Image,
     pub dwarf: gimli::Dwarf<Reader>,
@@ -43,7 +51,17 @@ pub struct DebugInfo {
     size: usize,
     unit_ranges: OnceLock<&'static [UnitRange]>,
     unit_offsets: OnceLock<&'static [U64]>,
-    units: Mutex<HashMap<usize, Option<&'static Unit>>>,
+    units: Memo<usize, Option<Unit>>,
+    type_units: OnceLock<definitions::Index>,
+    types_section: OnceLock<Vec<gimli::UnitHeader<Reader>>>,
+    classes: OnceLock<definitions::Index>,
+    /// Tells its tables from others that are cached with the same image.
+    prefix: String,
+    /// The packages that its skeletons have led to, by the address of their image.
+    packages: Memo<usize, Option<DwarfPackage<Reader>>>,
+    /// The package that it is one unit of.
+    package: Option<&'static DwarfPackage<Reader>>,
+    packaged_types: Memo<DebugTypeSignature, Option<DebugInfo>>,
 }
 
 #[derive(Clone, Copy, FromBytes, IntoBytes, Immutable, Unaligned)]
@@ -69,14 +87,42 @@ impl DebugInfo {
         let section = |name| SECTIONS.iter().position(|known| *known == name).map_or(&[][..], |index| sections[index]);
         let Ok(dwarf) =
             gimli::Dwarf::load(|id| Ok::<_, std::convert::Infallible>(Reader::new(section(id.name()), LittleEndian)));
-        let (unit_ranges, unit_offsets, units) = Default::default();
-        Self { image, dwarf, supplementary: None, size: section(".debug_info").len(), unit_ranges, unit_offsets, units }
+        Self::of(image, dwarf, String::new())
+    }
+
+    fn of(image: &'static Image, dwarf: gimli::Dwarf<Reader>, prefix: String) -> Self {
+        let (unit_ranges, unit_offsets, units, type_units, types_section, classes, packages, packaged_types) =
+            Default::default();
+        let size = dwarf.debug_info.reader().len() + dwarf.debug_types.reader().len();
+        let (supplementary, package) = (None, None);
+        Self {
+            image,
+            dwarf,
+            supplementary,
+            size,
+            unit_ranges,
+            unit_offsets,
+            units,
+            type_units,
+            types_section,
+            classes,
+            prefix,
+            packages,
+            package,
+            packaged_types,
+        }
+    }
+
+    fn table<Row>(&self, name: &str, input_size: usize, build: impl FnMut() -> Vec<Row>) -> &'static [Row]
+    where
+        Row: FromBytes + IntoBytes + Immutable + Unaligned,
+    {
+        self.image.table(&format!("{}{name}", self.prefix), input_size, build)
     }
 
     /// The unit whose code holds `address`.
     pub fn unit_at(&'static self, address: u64) -> Option<&'static Unit> {
-        let ranges =
-            self.unit_ranges.get_or_init(|| self.image.table("unit-ranges", self.size / 16, || self.index_units()));
+        let ranges = self.unit_ranges.get_or_init(|| self.table("unit-ranges", self.size / 16, || self.index_units()));
         let before = &ranges[..ranges.partition_point(|range| range.start.get() <= address)];
         self.unit(before.iter().rev().take(8).find(|range| address < range.end.get())?.unit.get() as usize)
     }
@@ -84,7 +130,7 @@ impl DebugInfo {
     /// The entry at an offset in `.debug_info`.
     pub fn entry(&'static self, offset: DebugInfoOffset) -> Option<Entry> {
         let starts = self.unit_offsets.get_or_init(|| {
-            self.image.table("unit-offsets", self.size / 16, || {
+            self.table("unit-offsets", self.size / 16, || {
                 self.headers().map(|header| (header.offset().0 as u64).into()).collect()
             })
         });
@@ -97,12 +143,22 @@ impl DebugInfo {
         self.dwarf.units().map_while(Result::ok)
     }
 
+    fn types_section(&self) -> &[gimli::UnitHeader<Reader>] {
+        self.types_section.get_or_init(|| self.dwarf.type_units().map_while(Result::ok).collect())
+    }
+
     fn unit(&'static self, offset: usize) -> Option<&'static Unit> {
         let parse = || {
-            let parsed = self.dwarf.unit(self.dwarf.unit_header(DebugInfoOffset(offset)).ok()?).ok()?;
-            Some(&*Box::leak(Box::new(Unit::new(self, parsed))))
+            let header = match offset.checked_sub(IN_TYPES_SECTION) {
+                Some(offset) => {
+                    let headers = self.types_section();
+                    headers[headers.binary_search_by_key(&offset, |header| header.offset().0).ok()?]
+                }
+                None => self.dwarf.unit_header(DebugInfoOffset(offset)).ok()?,
+            };
+            Some(Unit::new(self, self.dwarf.unit(header).ok()?, None))
         };
-        *self.units.lock().unwrap_or_else(PoisonError::into_inner).entry(offset).or_insert_with(parse)
+        self.units.get(offset, parse).as_ref()
     }
 
     /// From `.debug_aranges`, and from the first entry of each unit that it leaves out, as clang's and Julia's are.

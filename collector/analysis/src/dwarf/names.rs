@@ -50,9 +50,7 @@ impl Entry {
     fn containers(&self) -> impl Iterator<Item = Self> {
         let (unit, offset) = (self.unit, self.offset().0 as u32);
         let all = unit.containers.get_or_init(|| match unit.language() {
-            Some(
-                gimli::DW_LANG_C | gimli::DW_LANG_C89 | gimli::DW_LANG_C99 | gimli::DW_LANG_C11 | gimli::DW_LANG_Julia,
-            ) => &[],
+            language if unit.is_c() || language == Some(gimli::DW_LANG_Julia) => &[],
             _ => unit.table("containers", || unit.index_containers().unwrap_or_default()),
         });
         let nearest = all[..all.partition_point(|container| container.offset.get() < offset)].last();

@@ -1,6 +1,6 @@
 //! The function, inlined calls and blocks that enclose an address.
 
-use super::{Entry, Unit};
+use super::{Entry, Function, Unit};
 use gimli::UnitOffset;
 use zerocopy::little_endian::{U32, U64};
 use zerocopy::{FromBytes, Immutable, IntoBytes, Unaligned};
@@ -19,11 +19,9 @@ pub(super) struct Scope {
 impl Unit {
     /// Outermost first, starting with the function.
     pub fn scopes_at(&'static self, address: u64) -> Vec<Entry> {
-        let all = self.scopes.get_or_init(|| self.table("scopes", || self.index_scopes()));
-        let before = &all[..all.partition_point(|scope| scope.start.get() <= address)];
-        let Some(first) = before.iter().rposition(|scope| scope.entry == scope.function) else { return Vec::new() };
-        let function = before[first];
-        let mut entries: Vec<u32> = before[first..]
+        let candidates = self.scopes_before(address);
+        let Some(function) = candidates.first() else { return Vec::new() };
+        let mut entries: Vec<u32> = candidates
             .iter()
             .filter(|scope| address < scope.end.get().min(function.end.get()) && scope.function == function.entry)
             .map(|scope| scope.entry.get())
@@ -32,6 +30,18 @@ impl Unit {
         entries.sort_unstable();
         entries.dedup();
         entries.into_iter().map_while(|offset| self.entry(UnitOffset(offset as usize))).collect()
+    }
+
+    pub fn function_at(&'static self, address: u64) -> Option<&'static Function> {
+        let scope = self.scopes_before(address).first().filter(|function| address < function.end.get())?;
+        Some(Function::of(&self.entry(UnitOffset(scope.entry.get() as usize))?))
+    }
+
+    /// The last function that starts at or before `address`, and the scopes that start from there up to it.
+    fn scopes_before(&self, address: u64) -> &'static [Scope] {
+        let all = self.scopes.get_or_init(|| self.table("scopes", || self.index_scopes()));
+        let before = &all[..all.partition_point(|scope| scope.start.get() <= address)];
+        before.iter().rposition(|scope| scope.entry == scope.function).map_or(&[], |first| &before[first..])
     }
 
     fn index_scopes(&self) -> Vec<Scope> {

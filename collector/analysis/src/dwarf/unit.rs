@@ -1,6 +1,6 @@
 //! One compilation unit, and the tables derived from it.
 
-use super::{DebugInfo, Entry, Reader, lines, names, scopes};
+use super::{DebugInfo, Entry, Function, Memo, Reader, functions, lines, names, scopes};
 use gimli::UnitOffset;
 use std::sync::OnceLock;
 use zerocopy::{FromBytes, Immutable, IntoBytes, Unaligned};
@@ -11,11 +11,19 @@ pub struct Unit {
     pub(super) scopes: OnceLock<&'static [scopes::Scope]>,
     pub(super) rows: OnceLock<&'static [lines::Row]>,
     pub(super) containers: OnceLock<&'static [names::Container]>,
+    pub(super) sites: OnceLock<&'static [functions::Site]>,
+    pub(super) functions: Memo<UnitOffset, Function>,
+    /// The two halves of a split unit know each other. The skeleton has the lines.
+    pub(super) split: OnceLock<&'static Unit>,
+    pub(super) skeleton: Option<&'static Unit>,
+    pub(crate) values: crate::values::Decoded,
+    language: OnceLock<Option<gimli::DwLang>>,
 }
 
 impl Unit {
-    pub(super) fn new(info: &'static DebugInfo, parsed: gimli::Unit<Reader>) -> Self {
-        Self { info, parsed, scopes: OnceLock::new(), rows: OnceLock::new(), containers: OnceLock::new() }
+    pub(super) fn new(info: &'static DebugInfo, parsed: gimli::Unit<Reader>, skeleton: Option<&'static Self>) -> Self {
+        let (scopes, rows, containers, sites, functions, split, values, language) = Default::default();
+        Self { info, parsed, scopes, rows, containers, sites, functions, split, skeleton, values, language }
     }
 
     /// The unit together with its sections, which is how gimli resolves strings, addresses and lists.
@@ -27,11 +35,20 @@ impl Unit {
         Some(Entry { unit: self, raw: self.parsed.entry(offset).ok()? })
     }
 
+    pub fn root(&'static self) -> Option<Entry> {
+        self.entry(self.parsed.header.root_offset())
+    }
+
     pub fn language(&'static self) -> Option<gimli::DwLang> {
-        match self.entry(self.parsed.header.root_offset())?.own(gimli::DW_AT_language)? {
+        *self.language.get_or_init(|| match self.root()?.own(gimli::DW_AT_language)? {
             gimli::AttributeValue::Language(language) => Some(language),
             _ => None,
-        }
+        })
+    }
+
+    pub fn is_c(&'static self) -> bool {
+        use gimli::{DW_LANG_C, DW_LANG_C11, DW_LANG_C17, DW_LANG_C89, DW_LANG_C99};
+        matches!(self.language(), Some(DW_LANG_C | DW_LANG_C89 | DW_LANG_C99 | DW_LANG_C11 | DW_LANG_C17))
     }
 
     /// A table derived from this unit alone.
@@ -40,6 +57,7 @@ impl Unit {
         Row: FromBytes + IntoBytes + Immutable + Unaligned,
     {
         let header = &self.parsed.header;
-        self.info.image.table(&format!("{name}-{:x}", header.offset().0), header.unit_length(), build)
+        let section = if header.section() == gimli::SectionId::DebugTypes { "types-" } else { "" };
+        self.info.table(&format!("{section}{name}-{:x}", header.offset().0), header.unit_length(), build)
     }
 }

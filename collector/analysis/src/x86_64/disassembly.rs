@@ -53,7 +53,7 @@ pub fn disassemble(process: &Process, fault: &Fault) -> (Option<report::Instruct
     (faulting, listing)
 }
 
-fn function_at(process: &Process, address: u64) -> Option<Range<u64>> {
+pub fn function_at(process: &Process, address: u64) -> Option<Range<u64>> {
     let module = process.module_at(address)?;
     let by_unwind_info = || {
         let range = module.unwind_image()?.call_frames().function_at(module.to_file(address))?;

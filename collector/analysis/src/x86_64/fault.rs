@@ -1,6 +1,7 @@
 //! The faulting instruction, and the memory access that failed.
 
 use super::instruction_at;
+use super::registers::dwarf_number;
 use crate::Process;
 use iced_x86::{Instruction, InstructionInfoFactory, OpAccess, Register, UsedMemory};
 use lastgasp_report::{Access, AccessKind, Address};
@@ -35,15 +36,13 @@ impl Fault {
 
     /// The value of a general register of any width, or the base of a segment.
     pub fn register(&self, register: Register) -> Option<u64> {
-        // The order of iced's registers, as DWARF numbers.
-        const NUMBERS: [usize; 16] = [0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15];
         match register {
             Register::FS => Some(self.registers.fs_base),
             Register::GS => Some(self.registers.gs_base),
             _ if register.is_segment_register() => Some(0),
             _ if register.is_gpr() => {
                 let shift = if (Register::AH..=Register::BH).contains(&register) { 8 } else { 0 };
-                let value = self.registers.general()[NUMBERS[register.full_register().number()]] >> shift;
+                let value = self.registers.general()[usize::from(dwarf_number(register.full_register())?.0)] >> shift;
                 Some(value & u64::MAX >> (64 - 8 * register.size()))
             }
             _ => None,

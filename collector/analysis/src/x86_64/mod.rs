@@ -2,13 +2,19 @@
 
 mod convention;
 mod disassembly;
+mod extended;
 mod fault;
+mod provenance;
 mod registers;
+mod targets;
 
 pub use convention::caller_by_convention;
 pub use disassembly::disassemble;
+pub use extended::ExtendedState;
 pub use fault::Fault;
-pub use registers::{PC, Registers, SP};
+pub use provenance::{ARGUMENTS, Held, MemoryOperand, Source, Trace};
+pub use registers::{PC, Registers, SP, is_preserved};
+pub use targets::{Target, call_target, jump_at, jump_before};
 
 use iced_x86::{Decoder, DecoderOptions, Instruction};
 use lastgasp_snapshot::Memory;

@@ -1,0 +1,259 @@
+//! Evaluates locations in one frame of one thread.
+
+use super::location::Location;
+use super::object::{Known, Missing, Object, Piece};
+use crate::arch::{self, ExtendedState};
+use crate::dwarf::{Entry, Function, Reader, Unit};
+use crate::stack::{Frame, Native};
+use crate::{Module, Process};
+use gimli::{EvaluationResult as Needs, Expression, Register, UnitOffset, Value, ValueType};
+use lastgasp_report::FoundBy;
+use std::cell::Cell;
+
+/// How many expressions one variable may take. Entry values lead from caller to caller, and damage leads in circles.
+const FUEL: u32 = 256;
+const MAX_OPERATIONS: u32 = 1000;
+const MAX_NESTING: u32 = 24;
+
+pub type Code<'a> = Expression<gimli::EndianSlice<'a, gimli::LittleEndian>>;
+
+/// What the frames of one thread share.
+pub struct Context<'a> {
+    pub process: &'a Process<'a>,
+    pub frames: &'a [Frame<'a>],
+    pub extended_state: &'a [u8],
+    pub(super) entries: super::entry_value::Entries,
+    fuel: Cell<u32>,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(process: &'a Process<'a>, frames: &'a [Frame<'a>], extended_state: &'a [u8]) -> Self {
+        Self { process, frames, extended_state, entries: Default::default(), fuel: Cell::new(FUEL) }
+    }
+
+    pub fn refuel(&self) {
+        self.fuel.set(FUEL);
+    }
+
+    /// `None` for a frame without debug info.
+    pub fn activation(&'a self, index: usize) -> Option<Activation<'a>> {
+        let native = self.frames.get(index)?.native.as_ref()?;
+        Some(Activation {
+            context: self,
+            index,
+            native,
+            module: native.module?,
+            function: native.call.owner?,
+            nesting: 0,
+        })
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Activation<'a> {
+    pub context: &'a Context<'a>,
+    pub index: usize,
+    pub native: &'a Native<'a>,
+    pub module: &'a Module<'a>,
+    pub function: &'static Function,
+    pub(super) nesting: u32,
+}
+
+impl Activation<'_> {
+    /// Of its instruction, in the file.
+    pub fn address(&self) -> u64 {
+        self.module.to_file(self.native.machine.code_address())
+    }
+
+    pub fn variable(&self, variable: &Entry) -> Object {
+        self.locate(&Location::of_variable(variable, self.address()))
+    }
+
+    pub fn locate(&self, location: &Location) -> Object {
+        let found = match location {
+            Location::Register(register) => self.register(*register),
+            Location::Frame { is_blanket: true, .. } if self.is_in_prologue() => Err(Missing::OptimizedOut),
+            Location::Frame { offset, .. } => {
+                self.frame_base().map(|base| Object::Memory(base.wrapping_add_signed(*offset)))
+            }
+            Location::Computed(unit, expression) => self.evaluate(unit, *expression, None),
+            Location::Pieces(pieces) => {
+                let pieces =
+                    pieces.iter().map(|&(ref piece, skip, bits)| Piece { object: self.locate(piece), skip, bits });
+                Ok(Object::Pieces(pieces.collect(), 0))
+            }
+            Location::Missing(why) => Err(*why),
+            Location::Number(value) => Ok(Object::Number(*value, 16)),
+            Location::Bytes(bytes) => Ok(Object::Bytes(bytes[..].into())),
+        };
+        found.unwrap_or_else(Object::Missing)
+    }
+
+    /// The result of an expression that stands for a number rather than a place.
+    pub fn number(&self, unit: &'static Unit, expression: Expression<Reader>) -> Known<u64> {
+        // Without this ending, gimli takes the result for an address, and refuses a floating-point one.
+        let bytes = [expression.0.slice(), &[gimli::DW_OP_stack_value.0]].concat();
+        let as_value = self.evaluate(unit, Expression(gimli::EndianSlice::new(&bytes, gimli::LittleEndian)), None);
+        self.as_number(&match as_value {
+            Err(Missing::Unreadable) => self.evaluate(unit, expression, None)?,
+            result => result?,
+        })
+    }
+
+    fn as_number(&self, result: &Object) -> Known<u64> {
+        match *result {
+            Object::Memory(value) => Ok(value),
+            Object::Number(value, _) => Ok(value as u64),
+            _ => result.pointer(self.context.process),
+        }
+    }
+
+    /// Unoptimized code has not yet stored its arguments where its debug info says they are.
+    fn is_in_prologue(&self) -> bool {
+        self.native.machine.is_interrupted()
+            && self.function.start.is_some_and(|start| self.function.entry.unit.is_one_statement(start, self.address()))
+    }
+
+    fn frame_base(&self) -> Known<u64> {
+        let machine = &self.native.machine;
+        match Location::of(&self.function.entry, gimli::DW_AT_frame_base, self.address()) {
+            Some(Location::Register(register)) => {
+                let base = self.as_number(&self.register(register)?)?;
+                // Until it is set and once it is restored, the frame pointer is the caller's.
+                let is_own = base < self.cfa()? && machine.registers.get(arch::SP).is_some_and(|sp| sp <= base);
+                if is_own { Ok(base) } else { Err(Missing::OptimizedOut) }
+            }
+            Some(Location::Computed(_, expression)) if expression.0.slice() == [gimli::DW_OP_call_frame_cfa.0] => {
+                self.cfa()
+            }
+            Some(Location::Computed(unit, expression)) => self.number(unit, expression),
+            Some(Location::Missing(why)) => Err(why),
+            _ => Err(Missing::Unreadable),
+        }
+    }
+
+    fn cfa(&self) -> Known<u64> {
+        let machine = &self.native.machine;
+        machine.cfa.ok_or(if machine.found_by == FoundBy::TailCall {
+            Missing::OptimizedOut
+        } else {
+            Missing::NotCaptured
+        })
+    }
+
+    fn register(&self, register: Register) -> Known<Object> {
+        let machine = &self.native.machine;
+        if let Some(value) = machine.registers.get(register) {
+            return Ok(Object::word(value));
+        }
+        let Context { process, frames, extended_state, .. } = *self.context;
+        let read = |area: &[u8]| ExtendedState::new(area, process.snapshot.facts.cpu.as_ref())?.register(register);
+        let saved_by_signal = || {
+            let inner = frames[..self.index].iter().rev().filter_map(|frame| frame.native.as_ref());
+            let trampoline = inner.map(|native| &native.machine).find(|inner| inner.is_signal_frame)?;
+            ExtendedState::saved_by_signal(process, trampoline.registers.get(arch::SP)?)
+        };
+        let bytes = match machine.found_by {
+            FoundBy::Registers => read(extended_state),
+            FoundBy::SignalContext => saved_by_signal().and_then(|area| read(&area)),
+            _ if arch::is_preserved(register) => None,
+            FoundBy::Agent if register == arch::SP => None,
+            _ => return Err(Missing::OptimizedOut),
+        };
+        bytes.map(|bytes| Object::Bytes(bytes.into())).ok_or(Missing::NotCaptured)
+    }
+
+    fn nested(&self) -> Known<Self> {
+        let fuel = self.context.fuel.get().checked_sub(1).filter(|_| self.nesting < MAX_NESTING);
+        self.context.fuel.set(fuel.ok_or(Missing::OptimizedOut)?);
+        Ok(Self { nesting: self.nesting + 1, ..*self })
+    }
+
+    /// `object` is the address of the struct, for the location of one of its members.
+    pub fn evaluate(&self, unit: &'static Unit, expression: Code, object: Option<u64>) -> Known<Object> {
+        let (this, process) = (self.nested()?, self.context.process);
+        let mut evaluation = expression.evaluation(unit.parsed.encoding());
+        evaluation.set_max_iterations(MAX_OPERATIONS);
+        object.into_iter().for_each(|address| evaluation.set_initial_value(address));
+        // The linker gives address 0 to what it discarded.
+        let loaded =
+            |address| if address == 0 { Err(Missing::OptimizedOut) } else { Ok(self.module.to_process(address)) };
+        let typed = |object: Object, size: Option<u8>, base_type| {
+            let kind = value_type(unit, base_type)?;
+            let bits =
+                object.bits(process, 0, size.map_or(kind.bit_size(u64::MAX).into(), |size| 8 * u64::from(size)))?;
+            Known::Ok(match kind {
+                ValueType::Generic => Value::Generic(bits as u64),
+                _ => Value::parse(kind, gimli::EndianSlice::new(&bits.to_le_bytes(), gimli::LittleEndian))?,
+            })
+        };
+        let mut state = evaluation.evaluate()?;
+        loop {
+            state = match state {
+                Needs::Complete => break,
+                Needs::RequiresMemory { address, size, base_type, .. } => {
+                    evaluation.resume_with_memory(typed(Object::Memory(address), Some(size), base_type)?)
+                }
+                Needs::RequiresRegister { register, base_type } => {
+                    evaluation.resume_with_register(typed(this.register(register)?, None, base_type)?)
+                }
+                Needs::RequiresFrameBase => evaluation.resume_with_frame_base(this.frame_base()?),
+                Needs::RequiresCallFrameCfa => evaluation.resume_with_call_frame_cfa(this.cfa()?),
+                Needs::RequiresRelocatedAddress(address) => evaluation.resume_with_relocated_address(loaded(address)?),
+                Needs::RequiresIndexedAddress { index, relocate } => {
+                    let address = unit.resolver().address(index)?;
+                    evaluation.resume_with_indexed_address(if relocate { loaded(address)? } else { address })
+                }
+                Needs::RequiresBaseType(offset) => evaluation.resume_with_base_type(value_type(unit, offset)?),
+                Needs::RequiresEntryValue(inner) => {
+                    let (value, base_type) = this.entry_value(unit, inner).ok_or(Missing::OptimizedOut)?;
+                    evaluation.resume_with_entry_value(typed(value, None, base_type)?)
+                }
+                Needs::RequiresParameterRef(offset) => {
+                    let value = unit.entry(offset).and_then(|parameter| this.removed_argument(&parameter));
+                    evaluation.resume_with_parameter_ref(value.ok_or(Missing::OptimizedOut)?.pointer(process)?)
+                }
+                Needs::RequiresTls(_) => return Err(Missing::NotCaptured),
+                _ => return Err(Missing::Unreadable),
+            }?;
+        }
+        match evaluation.as_result().first().ok_or(Missing::Unreadable)?.location {
+            gimli::Location::Empty => Err(Missing::OptimizedOut),
+            gimli::Location::Register { register } => this.register(register),
+            gimli::Location::Address { address } => Ok(Object::Memory(address)),
+            gimli::Location::Value { value } => computed(value),
+            gimli::Location::Bytes { value } => Ok(Object::Bytes(value.slice().into())),
+            gimli::Location::ImplicitPointer { value, byte_offset } => {
+                Ok(Object::PointerTo(unit.info.entry(value).ok_or(Missing::Unreadable)?.into(), byte_offset as u64))
+            }
+        }
+    }
+}
+
+fn computed(value: Value) -> Known<Object> {
+    Ok(match value {
+        Value::F32(value) => Object::Number(value.to_bits().into(), 4),
+        Value::F64(value) => Object::word(value.to_bits()),
+        _ => Object::word(value.to_u64(u64::MAX)?),
+    })
+}
+
+fn value_type(unit: &'static Unit, offset: UnitOffset) -> Known<ValueType> {
+    if offset.0 == 0 {
+        return Ok(ValueType::Generic);
+    }
+    let entry = unit.entry(offset).ok_or(Missing::Unreadable)?;
+    let encoding = match entry.own(gimli::DW_AT_encoding) {
+        Some(gimli::AttributeValue::Encoding(gimli::DW_ATE_signed_char)) => gimli::DW_ATE_signed,
+        Some(gimli::AttributeValue::Encoding(gimli::DW_ATE_unsigned_char | gimli::DW_ATE_boolean)) => {
+            gimli::DW_ATE_unsigned
+        }
+        Some(gimli::AttributeValue::Encoding(encoding)) => encoding,
+        _ => return Err(Missing::Unreadable),
+    };
+    // Arithmetic on more than 64 bits could recover the value, but gimli has none.
+    entry
+        .number(gimli::DW_AT_byte_size)
+        .and_then(|size| ValueType::from_encoding(encoding, size))
+        .ok_or(Missing::OptimizedOut)
+}

@@ -1,0 +1,95 @@
+//! What a function's arguments were when it was called, from its caller's description of the call.
+
+use super::activation::{Activation, Code};
+use super::object::Object;
+use crate::dwarf::{Entry, Unit};
+use crate::{arch, calls};
+use foldhash::HashMap;
+use gimli::{Operation, Register, UnitOffset};
+use lastgasp_report::FoundBy;
+use std::cell::RefCell;
+use std::rc::Rc;
+
+/// By frame: the index of its caller, and what that passed.
+pub type Entries = RefCell<HashMap<usize, Option<(usize, Rc<[Entry]>)>>>;
+
+impl Activation<'_> {
+    /// The value that `expression` had on entry, and the base type to read it as.
+    pub(super) fn entry_value(&self, unit: &Unit, expression: Code) -> Option<(Object, UnitOffset)> {
+        use gimli::{
+            DW_AT_GNU_call_site_data_value, DW_AT_GNU_call_site_value, DW_AT_call_data_value, DW_AT_call_value,
+        };
+        let mut operations = expression.operations(unit.parsed.encoding());
+        let (register, base_type) = match operations.next().ok()?? {
+            Operation::Register { register } => (register, UnitOffset(0)),
+            Operation::RegisterOffset { register, offset: 0, base_type } => (register, base_type),
+            _ => return None,
+        };
+        let (names, base_type) = match operations.next().ok()? {
+            None => ([DW_AT_call_value, DW_AT_GNU_call_site_value], base_type),
+            Some(Operation::Deref { base_type, .. }) => {
+                ([DW_AT_call_data_value, DW_AT_GNU_call_site_data_value], base_type)
+            }
+            Some(_) => return None,
+        };
+        Some((self.passed(&names, |parameter| register_of(parameter) == Some(register))?, base_type))
+    }
+
+    /// An argument that the compiler took out of its own copy of a function.
+    pub(super) fn removed_argument(&self, wanted: &Entry) -> Option<Object> {
+        self.passed(&[gimli::DW_AT_call_value, gimli::DW_AT_GNU_call_site_value], |parameter| {
+            let named = parameter.follow(gimli::DW_AT_call_parameter).or_else(|| parameter.origin());
+            named.is_some_and(|named| named == *wanted)
+        })
+    }
+
+    fn passed(&self, names: &[gimli::DwAt], is_wanted: impl Fn(&Entry) -> bool) -> Option<Object> {
+        let known = self.context.entries.borrow().get(&self.index).cloned();
+        let call = known.unwrap_or_else(|| {
+            let call = self.find_call();
+            self.context.entries.borrow_mut().insert(self.index, call.clone());
+            call
+        });
+        let (caller, parameters) = call?;
+        let parameter = parameters.iter().find(|parameter| is_wanted(parameter))?;
+        let value = self.in_frame(caller)?.number(parameter.unit, parameter.first_of(names)?.exprloc_value()?);
+        Some(value.map_or_else(Object::Missing, Object::word))
+    }
+
+    fn in_frame(&self, index: usize) -> Option<Self> {
+        Some(Self { nesting: self.nesting, ..self.context.activation(index)? })
+    }
+
+    /// Only if that call led straight here: a tail call on the way would have passed other values.
+    fn find_call(&self) -> Option<(usize, Rc<[Entry]>)> {
+        let process = self.context.process;
+        let frames = self.context.frames.iter().enumerate().skip(self.index);
+        let mut natives = frames.filter_map(|(index, frame)| Some((index, frame.native.as_ref()?)));
+        natives.find(|(_, native)| !native.call.inlined)?;
+        let caller = self.in_frame(natives.next().filter(|(_, native)| !native.machine.is_interrupted())?.0)?;
+        let (start, end) = (self.module.to_process(self.function.start?), caller.native.machine.address);
+
+        let is_tail = caller.native.machine.found_by == FoundBy::TailCall;
+        let (site, direct) = if is_tail {
+            let call =
+                calls::tail_calls(process, caller.module, caller.function)?.into_iter().find(|call| call.end == end)?;
+            (call.site, call.target)
+        } else {
+            (caller.function.call_site(caller.module.to_file(end))?, arch::call_target(process, end))
+        };
+        let target = match site.first_of(&[gimli::DW_AT_call_target, gimli::DW_AT_GNU_call_site_target]) {
+            Some(target) => caller.number(site.unit, target.exprloc_value()?).ok()?,
+            None => calls::resolve(process, direct?, start)?,
+        };
+        (target == start && !calls::may_tail_call_itself(process, start))
+            .then(|| (caller.index, site.children().take(64).collect()))
+    }
+}
+
+fn register_of(parameter: &Entry) -> Option<Register> {
+    let location = parameter.own(gimli::DW_AT_location)?.exprloc_value()?;
+    match location.operations(parameter.unit.parsed.encoding()).next() {
+        Ok(Some(Operation::Register { register })) => Some(register),
+        _ => None,
+    }
+}

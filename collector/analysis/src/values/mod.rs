@@ -1,0 +1,89 @@
+//! The arguments and locals of native frames, from debug info.
+
+mod activation;
+mod entry_value;
+mod library;
+mod locals;
+mod location;
+mod naming;
+mod object;
+mod print;
+mod record;
+mod type_name;
+mod types;
+
+pub use naming::{name_of_bad_pointer, name_of_divisor};
+pub use print::{float, quoted_c_string};
+
+use crate::Process;
+use crate::dwarf::Memo;
+use crate::stack::Stack;
+use activation::{Activation, Context};
+use gimli::UnitOffset;
+use lastgasp_report::Variable;
+use locals::Local;
+use object::Missing;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+/// Which frames of a deep stack get variables.
+const INNERMOST: usize = 200;
+const OUTERMOST: usize = 16;
+/// How long one value may grow: in the first thread's innermost frames with debug info, and elsewhere.
+const NEAR_FRAMES: usize = 16;
+const NEAR_LENGTH: usize = 4000;
+const FAR_LENGTH: usize = 400;
+/// For the names, types and values of a whole report. No thread's share is less than [`LEAST_SHARE`].
+const TOTAL_LENGTH: usize = 4 << 20;
+const LEAST_SHARE: usize = 2 << 10;
+
+/// What has been decoded from one unit.
+#[derive(Default)]
+pub struct Decoded {
+    types: Memo<UnitOffset, types::Type>,
+    /// By the function or inlined call, and the address in it.
+    locals: Memo<(UnitOffset, u64), Vec<Local>>,
+}
+
+pub fn add_variables(process: &Process, stacks: &mut [Stack], notes: &mut Vec<String>) {
+    if process.snapshot.facts.not_dumpable {
+        return;
+    }
+    let (mut symbols, mut left, mut skipped) = (print::SymbolNames::default(), TOTAL_LENGTH, 0);
+    let threads = stacks.len();
+    for (number, stack) in stacks.iter_mut().enumerate() {
+        let share = if number == 0 { left / 2 } else { LEAST_SHARE.max(left / (threads - number)) };
+        let context = Context::new(process, &stack.frames, &stack.thread.extended_state);
+        let (mut found, mut used) = (Vec::new(), 0);
+        for frame in (0..stack.frames.len()).filter_map(|index| context.activation(index)) {
+            if used >= share || (INNERMOST..stack.frames.len().saturating_sub(OUTERMOST)).contains(&frame.index) {
+                skipped += 1;
+                continue;
+            }
+            let limit = if number == 0 && found.len() < NEAR_FRAMES { NEAR_LENGTH } else { FAR_LENGTH };
+            let variables = variables(frame, limit, &mut symbols);
+            used += variables
+                .iter()
+                .map(|it| it.name.len() + it.value.len() + it.type_name.as_ref().map_or(0, String::len))
+                .sum::<usize>();
+            found.push((frame.index, variables));
+        }
+        left = left.saturating_sub(used);
+        found.into_iter().for_each(|(index, variables)| stack.frames[index].shown.variables = variables);
+    }
+    if skipped > 0 {
+        notes.push(format!("The variables of {skipped} frames are left out, to keep the report small."));
+    }
+}
+
+fn variables(frame: Activation, limit: usize, symbols: &mut print::SymbolNames) -> Vec<Variable> {
+    let locals = catch_unwind(AssertUnwindSafe(|| locals::in_scope(&frame.native.call.scopes, frame.address())));
+    let variable = |local: &Local| {
+        catch_unwind(AssertUnwindSafe(|| print::variable(frame, local, limit, symbols))).unwrap_or_else(|_| Variable {
+            name: local.name.clone(),
+            value: Missing::Unreadable.text().to_owned(),
+            argument: local.is_argument,
+            ..Variable::default()
+        })
+    };
+    locals.unwrap_or_default().iter().map(variable).collect()
+}
