@@ -1,0 +1,25 @@
+//! A failed `assert`.
+
+use crate::diagnose::Crash;
+use crate::diagnose::words::finding;
+use crate::diagnose::Layer;
+use lastgasp_report::{Finding, Kind};
+
+pub fn find(crash: &Crash) -> Option<Finding> {
+    let advice = crash.report_or("find out why the condition is false; `--full` shows the variables.");
+    if let Some(message) = crash.libc_message() {
+        let condition = condition(message)?;
+        let summary = format!("Assertion `{condition}` failed in {}.", crash.site());
+        return finding(Kind::Assertion, summary, [format!("The C library recorded: {message}")], advice);
+    }
+    // A translated or lost message, or one of libstdc++'s checks.
+    let is_check = |name: &str| name.ends_with("assert_fail");
+    let check = crash.leading(&[Layer::System, Layer::Standard]).iter().rfind(|frame| crash.is_abort() && is_check(frame.name()))?;
+    let evidence = format!("{} called abort.", crash.describe(check));
+    finding(Kind::Assertion, format!("An assertion failed in {}.", crash.site()), [evidence], advice)
+}
+
+/// The text of the condition in glibc's message.
+pub fn condition(message: &str) -> Option<&str> {
+    Some(message.split_once("Assertion `")?.1.rsplit_once("' failed")?.0)
+}

@@ -1,0 +1,16 @@
+//! glibc keeps the message of its own aborts for debuggers.
+
+use crate::Process;
+use lastgasp_snapshot::Memory;
+
+pub fn message(process: &Process) -> Option<String> {
+    let variable = match process.modules.iter().find(|module| module.is_libc()) {
+        Some(libc) => libc.export("__abort_msg")?.range.start,
+        None => {
+            let program = process.module_at(process.snapshot.crashed_thread()?.registers.pc())?;
+            program.to_process(program.image()?.symbol_named("__abort_msg")?.range.start)
+        }
+    };
+    // The text follows a 32-bit size.
+    super::text_at(process, process.word(variable).filter(|&record| record != 0)?.checked_add(4)?)
+}
