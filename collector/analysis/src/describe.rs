@@ -31,7 +31,7 @@ pub fn outline(process: &Process, environment: &Environment) -> Report {
             kernel: facts.host.kernel.clone(),
             architecture: arch::NAME.to_owned(),
             cpu: facts.cpu.as_ref().and_then(arch::Cpu::brand),
-            cpu_level: None,
+            cpu_level: facts.cpu.as_ref().and_then(crate::arch::cpu_level).map(crate::arch::level_name),
             gpu_driver: facts.host.gpu_driver.clone(),
         },
         ..Report::default()
@@ -88,7 +88,7 @@ pub fn add_modules(process: &Process, report: &mut Report) {
         report.modules.push(report::Module {
             path: module.path.to_string_lossy().into_owned(),
             build_id: module.facts.build_id.clone(),
-            package: process.files.package(module.path),
+            package: module.package(),
             start: Address(module.facts.range.start),
             end: Address(module.facts.range.end),
             symbols,

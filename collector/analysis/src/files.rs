@@ -16,6 +16,9 @@ pub trait Files {
     /// The contents of a source file.
     fn source(&self, path: &Path) -> Option<Vec<u8>>;
 
+    /// The device and inode of a file, if it exists.
+    fn identity(&self, path: &Path) -> Option<(u64, u64)>;
+
     /// The package that installed a file.
     fn package(&self, path: &Path) -> Option<Package>;
 }

@@ -18,8 +18,15 @@ pub fn group(process: &Process, report: &Report, stacks: &[Stack], last_words: O
     let frames = stacks.first().map_or(&[][..], |stack| &stack.frames);
     let signal = report.signal.as_ref();
     // A bad pointer gives SIGBUS in place of SIGSEGV if it happens to be in `rbp`.
-    let number = signal.map(|signal| if signal.code.as_deref() == Some("SI_KERNEL") && signal.access.is_some() { libc::SIGSEGV } else { signal.number });
-    let is_from_outside = signal.and_then(|signal| signal.sender_pid).is_some_and(|sender| sender != report.process.pid);
+    let number = signal.map(|signal| {
+        if signal.code.as_deref() == Some("SI_KERNEL") && signal.access.is_some() {
+            libc::SIGSEGV
+        } else {
+            signal.number
+        }
+    });
+    let is_from_outside =
+        signal.and_then(|signal| signal.sender_pid).is_some_and(|sender| sender != report.process.pid);
     let mut parts = match report.cause().map(|cause| cause.kind) {
         // Where the process happened to be says nothing.
         _ if is_from_outside => vec![file_name(&report.process.executable).to_owned(), outermost_script(frames)],
@@ -34,7 +41,8 @@ pub fn group(process: &Process, report: &Report, stacks: &[Stack], last_words: O
 }
 
 fn outermost_script(frames: &[Frame]) -> String {
-    let script = frames.iter().rfind(|frame| frame.shown.language != Language::Native && Layer::of(&frame.shown) == Layer::Own);
+    let script =
+        frames.iter().rfind(|frame| frame.shown.language != Language::Native && Layer::of(&frame.shown) == Layer::Own);
     script.and_then(|frame| frame.shown.file.as_deref()).map(file_name).unwrap_or_default().to_owned()
 }
 
@@ -57,20 +65,31 @@ fn callers(process: &Process, report: &Report, frames: &[Frame], is_bare_abort: 
         // One line can reach several bugs of the interpreter.
         let is_interpreter = |frame: &&Frame| matches!(Layer::of(&frame.shown), Layer::Python | Layer::Julia);
         let failed_in = skipped.iter().find(|frame| Layer::of(&frame.shown) != Layer::System).filter(is_interpreter);
-        parts.extend(failed_in.filter(|_| report.cause().is_none_or(|cause| cause.kind != Kind::HeapCorruption)).map(|frame| identity(process, frame)));
+        parts.extend(
+            failed_in
+                .filter(|_| report.cause().is_none_or(|cause| cause.kind != Kind::HeapCorruption))
+                .map(|frame| identity(process, frame)),
+        );
         return parts;
     }
     // Programs abort through helpers of their own, such as `die` and `check`.
     let depth = DEPTH + usize::from(is_bare_abort);
     let mut previous = blamed;
-    for frame in frames.iter().take(REACH).filter(|frame| !frame.shown.plumbing && Layer::of(&frame.shown) == Layer::Own) {
+    for frame in
+        frames.iter().take(REACH).filter(|frame| !frame.shown.plumbing && Layer::of(&frame.shown) == Layer::Own)
+    {
         // A bug in an extension is the same bug from every script, unless the extension was only told to abort.
         let is_script = frame.shown.language != Language::Native;
         if parts.len() == depth || is_script && !is_bare_abort {
             break;
         }
-        if std::mem::replace(&mut previous, frame).shown.address != frame.shown.address || frame.shown.function.is_some() {
-            parts.extend(Some(identity(process, frame)).filter(|part| !parts.contains(part) && !is_same_function(process, blamed, frame)));
+        if std::mem::replace(&mut previous, frame).shown.address != frame.shown.address
+            || frame.shown.function.is_some()
+        {
+            parts.extend(
+                Some(identity(process, frame))
+                    .filter(|part| !parts.contains(part) && !is_same_function(process, blamed, frame)),
+            );
         }
     }
     parts
@@ -78,7 +97,15 @@ fn callers(process: &Process, report: &Report, frames: &[Frame], is_bare_abort: 
 
 /// A stripped function that calls itself is stopped at two places.
 fn is_same_function(process: &Process, one: &Frame, other: &Frame) -> bool {
-    let start = |frame: &Frame| Some(arch::function_at(process, frame.native.as_ref().filter(|_| frame.shown.function.is_none())?.machine.code_address())?.start);
+    let start = |frame: &Frame| {
+        Some(
+            arch::function_at(
+                process,
+                frame.native.as_ref().filter(|_| frame.shown.function.is_none())?.machine.code_address(),
+            )?
+            .start,
+        )
+    };
     start(one).is_some_and(|one| Some(one) == start(other))
 }
 
@@ -92,7 +119,8 @@ fn identity(process: &Process, frame: &Frame) -> String {
     }
     let code = match (&shown.function, &frame.native) {
         (Some(function), _) => plain_name(function),
-        (None, Some(native)) if native.module.is_some() => arch::likeness(process, native.machine.code_address()).unwrap_or_else(|| format!("{:?}", shown.module_offset)),
+        (None, Some(native)) if native.module.is_some() => arch::likeness(process, native.machine.code_address())
+            .unwrap_or_else(|| format!("{:?}", shown.module_offset)),
         (None, _) => String::new(),
     };
     format!("{} {code}", library_stem(shown.module.as_deref().unwrap_or_default()))

@@ -7,6 +7,7 @@
 mod calls;
 mod demangle;
 mod describe;
+mod diagnose;
 pub mod dwarf;
 mod files;
 mod fingerprint;
@@ -43,6 +44,7 @@ pub enum Detail {
 /// Reads all memory that [`analyse`] will need beyond stacks and what they point to, so that capture can keep it.
 pub fn touch(process: &Process) {
     runtimes::touch(process);
+    diagnose::touch(process);
 }
 
 pub fn analyse<'a>(process: &'a Process<'a>) -> Report {
@@ -67,7 +69,15 @@ pub fn analyse<'a>(process: &'a Process<'a>) -> Report {
         });
     }
 
-    report.group = fingerprint::group(&report, &stacks);
+    let mut notes = std::mem::take(&mut report.notes);
+    let mut last_words = None;
+    attempt(&mut notes, "causes", || {
+        stacks.iter_mut().for_each(diagnose::mark_plumbing);
+        last_words = fault.as_ref().and_then(|fault| diagnose::explain(process, &stacks, fault, &mut report));
+    });
+    report.notes = notes;
+
+    report.group = fingerprint::group(process, &report, &stacks, last_words.as_ref());
     report.threads = stacks.into_iter().map(stack::Stack::into_report).collect();
     describe::add_modules(process, &mut report);
     environment.scrub(&mut report);

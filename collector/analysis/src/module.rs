@@ -3,8 +3,8 @@
 use crate::dwarf::{DebugInfo, Unit};
 use crate::image::{Headers, Image, Symbol};
 use crate::{Detail, Files, Link};
-use lastgasp_report::{SymbolDetail, Symbols};
-use lastgasp_snapshot::{Memory, ModuleFacts, Origin, PAGE_SIZE};
+use lastgasp_report::{Package, SymbolDetail, Symbols};
+use lastgasp_snapshot::{Mapping, Memory, ModuleFacts, Origin, PAGE_SIZE};
 use object::LittleEndian as LE;
 use object::read::elf::ProgramHeader;
 use std::cell::OnceCell;
@@ -17,6 +17,7 @@ const MAX_IN_MEMORY: u64 = 256 << 20;
 pub struct Module<'a> {
     pub facts: &'a ModuleFacts,
     pub path: &'a Path,
+    is_deleted: bool,
     memory: &'a dyn Memory,
     files: &'a dyn Files,
     detail: Detail,
@@ -28,13 +29,14 @@ pub struct Module<'a> {
 impl<'a> Module<'a> {
     pub(crate) fn new(
         facts: &'a ModuleFacts,
-        path: &'a Path,
+        mapping: Option<&'a Mapping>,
         memory: &'a dyn Memory,
         files: &'a dyn Files,
         detail: Detail,
     ) -> Self {
         let (image, remains, debug_file) = Default::default();
-        Self { facts, path, memory, files, detail, image, remains, debug_file }
+        let (path, is_deleted) = mapping.map_or((Path::new(""), false), |mapping| (&mapping.path, mapping.deleted));
+        Self { facts, path, is_deleted, memory, files, detail, image, remains, debug_file }
     }
 
     /// The last part of its path, such as `libc.so.6`.
@@ -137,6 +139,14 @@ impl<'a> Module<'a> {
 
     fn loaded(&self, symbol: Symbol) -> Symbol {
         Symbol { range: self.to_process(symbol.range.start)..self.to_process(symbol.range.end), ..symbol }
+    }
+
+    /// A file that has been replaced since it was loaded may belong to another version by now.
+    pub fn package(&self) -> Option<Package> {
+        let is_in_place =
+            matches!(self.facts.origin, Origin::File(_)) && self.detail > Detail::Bare && !self.is_deleted;
+        let noted = || matches!(self.facts.origin, Origin::File(_)).then(|| self.image()?.noted_package())?;
+        is_in_place.then(|| self.files.package(self.path)).flatten().or_else(noted)
     }
 
     /// Where its names came from, if any were asked for.

@@ -4,7 +4,6 @@ use crate::demangle::symbol_name;
 use crate::image::Symbol;
 use crate::{Detail, Files, Module};
 use lastgasp_snapshot::{Memory, Origin, Snapshot};
-use std::path::Path;
 
 pub struct Process<'a> {
     pub snapshot: &'a Snapshot,
@@ -17,10 +16,11 @@ pub struct Process<'a> {
 
 impl<'a> Process<'a> {
     pub fn new(snapshot: &'a Snapshot, memory: &'a dyn Memory, files: &'a dyn Files, detail: Detail) -> Self {
-        let modules = snapshot.facts.modules.iter().map(|facts| {
-            let path = snapshot.maps.at(facts.range.start).map_or(Path::new(""), |mapping| &mapping.path);
-            Module::new(facts, path, memory, files, detail)
-        });
+        let modules = snapshot
+            .facts
+            .modules
+            .iter()
+            .map(|facts| Module::new(facts, snapshot.maps.at(facts.range.start), memory, files, detail));
         Self { snapshot, files, detail, modules: modules.collect(), memory }
     }
 

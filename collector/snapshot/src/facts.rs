@@ -38,9 +38,22 @@ pub struct Facts {
     pub handlers: BTreeMap<i32, u64>,
     /// The limits that are not unlimited, by name, such as `RLIMIT_STACK`.
     pub limits: BTreeMap<String, u64>,
+    /// How many tasks counted against the limit `pids.max`.
+    pub cgroup_tasks: Option<u64>,
+    /// The name of the process that sent the signal.
+    pub sender: Option<String>,
+    pub faulted_file: Option<FaultedFile>,
     pub host: Host,
     /// What could not be captured, and why.
     pub notes: Vec<String>,
+}
+
+/// The mapped file in which a SIGBUS happened, as it was then.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct FaultedFile {
+    pub size: Option<u64>,
+    /// The bytes that were free on its file system.
+    pub free: Option<u64>,
 }
 
 /// A loaded ELF object.

@@ -8,6 +8,7 @@ mod modules;
 mod outside;
 mod pointers;
 mod recorder;
+mod shortages;
 mod stacks;
 mod threads;
 
@@ -28,6 +29,7 @@ pub fn of_crash(crash: &mut Crash, live: Option<&Live>, files: &ProcessFiles) ->
     let snapshot = &mut crash.snapshot;
     snapshot.facts.host = host::describe(&files.root, live);
     snapshot.facts.former_environment = former_environment(&snapshot.facts.environment, live);
+    shortages::measure(snapshot, &files.root, live);
     let lack = match live {
         Some(_) => None,
         None if snapshot.facts.not_dumpable => {

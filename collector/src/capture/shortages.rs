@@ -17,7 +17,9 @@ pub fn measure(snapshot: &mut Snapshot, root: &Root, live: Option<&Live>) {
     let facts = &mut snapshot.facts;
     if signal.number() == libc::SIGBUS {
         let mapping = signal.address().and_then(|address| snapshot.maps.at(address));
-        facts.faulted_file = mapping.filter(|mapping| mapping.is_file() && !mapping.is_device()).map(|mapping| faulted_file(mapping, root, live));
+        facts.faulted_file = mapping
+            .filter(|mapping| mapping.is_file() && !mapping.is_device())
+            .map(|mapping| faulted_file(mapping, root, live));
     }
     if let Some((pid, _)) = signal.sender().filter(|sender| sender.0 != facts.pid) {
         let name = root.open_any(Path::new(&format!("/proc/{pid}/comm"))).filter(is_in_proc);
@@ -38,12 +40,18 @@ fn is_in_proc(file: &File) -> bool {
 
 fn faulted_file(mapping: &Mapping, root: &Root, live: &Live) -> FaultedFile {
     let by_path = (!mapping.deleted).then(|| root.open_any(&mapping.path)?.metadata().ok()).flatten();
-    let by_mapping = || live.mapped_files(mapping).filter_map(|file| file.metadata().ok()).find(|file| file.ino() == mapping.inode);
+    let by_mapping =
+        || live.mapped_files(mapping).filter_map(|file| file.metadata().ok()).find(|file| file.ino() == mapping.inode);
     let file = by_path.or_else(by_mapping).or_else(|| by_descriptor(mapping, live));
     // Memory from `memfd_create` and its like is named as if it were in the root folder.
     let folder = mapping.path.parent().filter(|folder| !mapping.deleted || folder.parent().is_some());
-    let disk = folder.and_then(|folder| nix::sys::statvfs::fstatvfs(&root.open_any(folder)?).ok()).filter(|disk| disk.blocks() > 0);
-    FaultedFile { size: file.map(|file| file.len()), free: disk.map(|disk| disk.blocks_available().saturating_mul(disk.fragment_size())) }
+    let disk = folder
+        .and_then(|folder| nix::sys::statvfs::fstatvfs(&root.open_any(folder)?).ok())
+        .filter(|disk| disk.blocks() > 0);
+    FaultedFile {
+        size: file.map(|file| file.len()),
+        free: disk.map(|disk| disk.blocks_available().saturating_mul(disk.fragment_size())),
+    }
 }
 
 /// Shared memory is often deleted as soon as it is open.

@@ -1,6 +1,7 @@
 //! The ELF files that this process has mapped, kept for the next crash that needs them.
 
 use super::cache::{DiskCache, FileCache};
+use lastgasp_analysis::Cache;
 use lastgasp_analysis::image::Image;
 use lastgasp_snapshot::FileVersion;
 use std::collections::HashMap;
@@ -20,6 +21,7 @@ struct Identity {
 
 pub struct Library {
     images: Mutex<HashMap<Identity, Option<&'static Image>>>,
+    tables: Mutex<HashMap<String, &'static [u8]>>,
     cache: Option<Arc<DiskCache>>,
 }
 
@@ -29,7 +31,7 @@ impl Library {
     }
 
     pub fn without_cache() -> Self {
-        Self { images: Mutex::default(), cache: None }
+        Self { images: Mutex::default(), tables: Mutex::default(), cache: None }
     }
 
     /// Mapping a file also pins it: it stays readable when it is deleted.
@@ -47,6 +49,20 @@ impl Library {
             Image::new(path.to_owned(), map(file)?, cache)
         };
         *self.images.lock().unwrap_or_else(PoisonError::into_inner).entry(identity).or_insert_with(load)
+    }
+
+    /// A table that is derived from no one ELF file. Its name must change whenever its contents would.
+    pub fn table(&self, name: String, build: &mut dyn FnMut() -> Vec<u8>) -> &'static [u8] {
+        let tables = || self.tables.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(table) = tables().get(&name) {
+            return table;
+        }
+        let table = match self.cache.clone() {
+            Some(cache) => FileCache { cache, prefix: "table".to_owned() }.get_or_build(&name, build),
+            None => build().leak(),
+        };
+        tables().insert(name, table);
+        table
     }
 
     pub fn file_count(&self) -> usize {

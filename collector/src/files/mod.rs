@@ -3,6 +3,7 @@
 mod cache;
 mod debug;
 mod library;
+mod packages;
 mod root;
 
 pub use cache::cache_home;
@@ -16,6 +17,7 @@ use lastgasp_report::Package;
 use lastgasp_snapshot::{ModuleFacts, Origin};
 use std::cell::RefCell;
 use std::collections::HashMap;
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 const MAX_SOURCE_SIZE: u64 = 32 << 20;
@@ -26,11 +28,12 @@ pub struct ProcessFiles<'a> {
     pub root: Root,
     /// By the module's address: what capture found while the process was held.
     pinned: RefCell<HashMap<u64, &'static Image>>,
+    databases: packages::Databases,
 }
 
 impl<'a> ProcessFiles<'a> {
     pub fn new(library: &'a Library, root: Root) -> Self {
-        Self { library, root, pinned: RefCell::default() }
+        Self { library, root, pinned: RefCell::default(), databases: Default::default() }
     }
 
     pub fn pin(&self, module: &ModuleFacts, image: &'static Image) {
@@ -61,7 +64,12 @@ impl Files for ProcessFiles<'_> {
         self.root.read(path, MAX_SOURCE_SIZE)
     }
 
-    fn package(&self, _path: &Path) -> Option<Package> {
-        None
+    fn identity(&self, path: &Path) -> Option<(u64, u64)> {
+        let metadata = self.root.open_any(path)?.metadata().ok()?;
+        Some((metadata.dev(), metadata.ino()))
+    }
+
+    fn package(&self, path: &Path) -> Option<Package> {
+        self.find_package(path)
     }
 }

@@ -23,7 +23,9 @@ pub struct Binding<'a> {
 pub fn touch(process: &Process) {
     let Some(thread) = process.snapshot.crashed_thread() else { return };
     let stack = process.some_bytes(thread.registers.sp(), STACK_REACH);
-    let code = std::iter::once(thread.registers.pc()).chain(words(&stack)).filter(|&address| process.snapshot.maps.is_executable(address));
+    let code = std::iter::once(thread.registers.pc())
+        .chain(words(&stack))
+        .filter(|&address| process.snapshot.maps.is_executable(address));
     let mut seen = Vec::new();
     for module in code.filter_map(|address| process.module_at(address)) {
         if seen.len() < MOST_MODULES && !seen.contains(&module.path) && is_own(module) {
@@ -50,7 +52,8 @@ pub fn of<'a>(process: &'a Process<'a>, module: &'a Module<'a>) -> Vec<Binding<'
         bindings.extend(words(&table).zip((start..).step_by(8)).filter_map(|(address, slot)| {
             let target = process.module_at(address).filter(|target| target.path != module.path && is_own(target))?;
             let (image, imports) = (module.image()?, module.image()?.imports());
-            let import = imports[imports.binary_search_by_key(&module.to_file(slot), |import| import.slot.get()).ok()?];
+            let import =
+                imports[imports.binary_search_by_key(&module.to_file(slot), |import| import.slot.get()).ok()?];
             let symbol = image.dynamic_symbols().symbol(SymbolIndex(import.symbol.get() as usize)).ok()?;
             let name = str::from_utf8(image.dynamic_symbols().symbol_name(LE, symbol).ok()?).ok()?;
             let is_function = symbol.st_bind() == elf::STB_GLOBAL && process.snapshot.maps.is_executable(address);

@@ -9,7 +9,8 @@ use std::path::Path;
 pub fn blame(crash: &Crash) -> Option<Blame> {
     let frames = || crash.stacks[0].frames.iter().enumerate().skip(handler_frames(crash));
     let is_own = |frame: &Frame| !frame.shown.plumbing && frame.layer() == Layer::Own;
-    let is_users = |frame: &Frame| !frame.is_native() && is_own(frame) && !frame.shown.file.as_deref().is_some_and(is_installed);
+    let is_users =
+        |frame: &Frame| !frame.is_native() && is_own(frame) && !frame.shown.file.as_deref().is_some_and(is_installed);
     // An instruction that the CPU lacks is the fault of whichever module holds it, whoever called.
     let is_miscompiled = crash.is_fault(libc::SIGILL) && !crash.fault.is_trap();
     let (index, frame) = frames()

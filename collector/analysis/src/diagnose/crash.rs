@@ -26,10 +26,26 @@ pub struct Crash<'a> {
 }
 
 impl<'a> Crash<'a> {
-    pub fn new(process: &'a Process<'a>, stacks: &'a [Stack<'a>], fault: &'a Fault, runtimes: &'a [Runtime]) -> Option<Self> {
+    pub fn new(
+        process: &'a Process<'a>,
+        stacks: &'a [Stack<'a>],
+        fault: &'a Fault,
+        runtimes: &'a [Runtime],
+    ) -> Option<Self> {
         let snapshot = process.snapshot;
         let (facts, maps, frames) = (&snapshot.facts, &snapshot.maps, innermost(stacks.first()?));
-        Some(Self { process, facts, maps, signal: snapshot.signal?, fault, stacks, frames, runtimes, last_words: None, blame: None })
+        Some(Self {
+            process,
+            facts,
+            maps,
+            signal: snapshot.signal?,
+            fault,
+            stacks,
+            frames,
+            runtimes,
+            last_words: None,
+            blame: None,
+        })
     }
 
     /// Whether an instruction raised the signal `number`.
@@ -80,7 +96,11 @@ impl<'a> Crash<'a> {
 
     /// The language of the innermost script frame, which decides what advice is of use.
     pub fn language(&self) -> Language {
-        let mut languages = self.frames.iter().map(|frame| frame.shown.language).chain(self.runtimes.iter().map(|runtime| runtime.language));
+        let mut languages = self
+            .frames
+            .iter()
+            .map(|frame| frame.shown.language)
+            .chain(self.runtimes.iter().map(|runtime| runtime.language));
         languages.find(|&language| language != Language::Native).unwrap_or_default()
     }
 

@@ -20,18 +20,58 @@ pub enum Layer {
 }
 
 const SYSTEM: [&str; 19] = [
-    "libc", "ld", "libm", "libmvec", "libpthread", "libdl", "librt", "libstdc++", "libc++", "libc++abi", "libgcc_s",
-    "libunwind", "libstd", "liblastgasp", "libjemalloc", "libtcmalloc", "libtcmalloc_minimal", "libmimalloc", "[vdso]",
+    "libc",
+    "ld",
+    "libm",
+    "libmvec",
+    "libpthread",
+    "libdl",
+    "librt",
+    "libstdc++",
+    "libc++",
+    "libc++abi",
+    "libgcc_s",
+    "libunwind",
+    "libstd",
+    "liblastgasp",
+    "libjemalloc",
+    "libtcmalloc",
+    "libtcmalloc_minimal",
+    "libmimalloc",
+    "[vdso]",
 ];
 const BRIDGES: [&str; 4] = ["libffi", "_ctypes", "_cffi_backend", "_dispatcher"];
 /// The C library's and compilers' functions, for where they are linked statically or inlined.
 const STANDARD_FUNCTIONS: [&str; 14] = [
-    "abort", "raise", "gsignal", "pthread_kill", "pthread_kill_implementation", "assert_fail", "assert_fail_base", "message",
-    "malloc_printerr", "start", "start_main", "start_call_main", "rust_panic", "rust_begin_unwind",
+    "abort",
+    "raise",
+    "gsignal",
+    "pthread_kill",
+    "pthread_kill_implementation",
+    "assert_fail",
+    "assert_fail_base",
+    "message",
+    "malloc_printerr",
+    "start",
+    "start_main",
+    "start_call_main",
+    "rust_panic",
+    "rust_begin_unwind",
 ];
 const STANDARD_PREFIXES: [&str; 13] = [
-    "std::", "core::", "alloc::", "<std::", "<core::", "<alloc::", "__gnu_cxx::", "__cxxabiv1::", "__cxa_", "_Unwind_",
-    "__rust", "panic_abort::", "__clang_call_terminate",
+    "std::",
+    "core::",
+    "alloc::",
+    "<std::",
+    "<core::",
+    "<alloc::",
+    "__gnu_cxx::",
+    "__cxxabiv1::",
+    "__cxa_",
+    "_Unwind_",
+    "__rust",
+    "panic_abort::",
+    "__clang_call_terminate",
 ];
 const STANDARD_FOLDERS: [&str; 5] = ["/rustc/", "/include/c++/", "/lib/gcc/", "/lib/clang/", "/bits/"];
 
@@ -63,7 +103,9 @@ impl Layer {
 }
 
 fn is_standard_native(function: &str, file: &str) -> bool {
-    let is_reserved = function.starts_with('_') || matches!(function, "abort" | "raise" | "gsignal" | "pthread_kill") || function.starts_with("rust_");
+    let is_reserved = function.starts_with('_')
+        || matches!(function, "abort" | "raise" | "gsignal" | "pthread_kill")
+        || function.starts_with("rust_");
     STANDARD_PREFIXES.iter().any(|prefix| function.starts_with(prefix))
         || is_reserved && STANDARD_FUNCTIONS.contains(&bare_name(function))
         || STANDARD_FOLDERS.iter().any(|folder| file.contains(folder))
@@ -78,7 +120,9 @@ fn is_julia_base(frame: &Frame, file: &str) -> bool {
 
 /// Whether a source file came with a package.
 pub fn is_installed(file: &str) -> bool {
-    file.contains("/site-packages/") || file.contains("/dist-packages/") || file.starts_with("site-packages/")
+    file.contains("/site-packages/")
+        || file.contains("/dist-packages/")
+        || file.starts_with("site-packages/")
         || file.ends_with(".jl") && file.contains("/packages/")
 }
 
@@ -95,6 +139,9 @@ pub fn bare_name(function: &str) -> &str {
 /// What all versions and copies of a library have in common: `libfoo` for `/x/libfoo-1a2b3c4d.so.5`.
 pub fn library_stem(path: &str) -> &str {
     let name = file_name(path).split('.').next().unwrap_or_default();
-    let is_version = |tail: &str| tail.bytes().all(|byte| byte.is_ascii_digit()) || tail.len() >= 8 && tail.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let is_version = |tail: &str| {
+        tail.bytes().all(|byte| byte.is_ascii_digit())
+            || tail.len() >= 8 && tail.bytes().all(|byte| byte.is_ascii_hexdigit())
+    };
     name.rsplit_once('-').filter(|(_, tail)| is_version(tail)).map_or(name, |(stem, _)| stem)
 }

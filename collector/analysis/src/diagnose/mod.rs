@@ -37,7 +37,12 @@ pub fn touch(process: &Process) {
 }
 
 /// Fills in the abort message, the blame and the findings. Returns what the program said, for the fingerprint.
-pub fn explain<'a>(process: &'a Process<'a>, stacks: &[Stack<'a>], fault: &Fault, report: &mut Report) -> Option<LastWords> {
+pub fn explain<'a>(
+    process: &'a Process<'a>,
+    stacks: &[Stack<'a>],
+    fault: &Fault,
+    report: &mut Report,
+) -> Option<LastWords> {
     let mut crash = Crash::new(process, stacks, fault, &report.runtimes)?;
     crash.last_words = last_words::recover(&crash);
     crash.blame = blame::blame(&crash);

@@ -3,14 +3,18 @@
 use super::{Layer, bare_name};
 use crate::stack::Stack;
 
-const START_UP: [&str; 7] = ["start", "start_main", "start_main_impl", "start_call_main", "start_thread", "clone", "clone3"];
+const START_UP: [&str; 7] =
+    ["start", "start_main", "start_main_impl", "start_call_main", "start_thread", "clone", "clone3"];
 const RAISING: [&str; 3] = ["abort", "raise", "gsignal"];
 /// No machinery is deeper, at either end of a stack.
 const REACH: usize = 40;
 
 pub fn mark_plumbing(stack: &mut Stack) {
     let name = |index: usize| stack.frames[index].shown.function.as_deref().unwrap_or_default();
-    let is_machinery = |index: &usize| matches!(Layer::of(&stack.frames[*index].shown), Layer::System | Layer::Standard) && stack.frames[*index].shown.language == lastgasp_report::Language::Native;
+    let is_machinery = |index: &usize| {
+        matches!(Layer::of(&stack.frames[*index].shown), Layer::System | Layer::Standard)
+            && stack.frames[*index].shown.language == lastgasp_report::Language::Native
+    };
     let count = stack.frames.len();
 
     // The last frame before the program's own stays, such as `free` or `__assert_fail`: it says what the program did.

@@ -16,15 +16,23 @@ impl Crash<'_> {
 
     /// The pointer as the source names it, such as `` `node->next` ``.
     pub fn pointer_name(&self) -> Option<String> {
-        None
+        let name = crate::values::name_of_bad_pointer(self.process, self.culprit()?, self.fault)?;
+        Some(format!("`{name}`"))
     }
 
     /// The access, the registers that its address came from, and where that lies.
     pub fn access_evidence(&self) -> Vec<String> {
         let Some(address) = self.address() else { return Vec::new() };
-        let registers: Vec<_> = self.fault.address_registers().map(|(register, value)| format!("{register:?} = {value:#x}").to_lowercase()).collect();
+        let registers: Vec<_> = self
+            .fault
+            .address_registers()
+            .map(|(register, value)| format!("{register:?} = {value:#x}").to_lowercase())
+            .collect();
         let source = if registers.is_empty() { String::new() } else { format!(", from {}", registers.join(" and ")) };
-        vec![format!("The {} was at {address:#x}{source}.", self.access_noun()), format!("That address is {}.", self.whereabouts(address))]
+        vec![
+            format!("The {} was at {address:#x}{source}.", self.access_noun()),
+            format!("That address is {}.", self.whereabouts(address)),
+        ]
     }
 
     /// Such as `16 bytes past the end of the heap (132.0 KiB, rw-p)`.
@@ -36,7 +44,9 @@ impl Crash<'_> {
             (Some(mapping), _) => format!("{} into {}", size(address - mapping.range.start), describe(mapping)),
             _ if !crate::arch::is_canonical(address) => "outside the range that the CPU can address".to_owned(),
             _ if address < NULL_REGION => "in the first pages, which are never mapped".to_owned(),
-            (None, Some((distance, side, mapping))) => format!("not mapped, {} {side} {}", size(distance), describe(mapping)),
+            (None, Some((distance, side, mapping))) => {
+                format!("not mapped, {} {side} {}", size(distance), describe(mapping))
+            }
             (None, None) => "not mapped".to_owned(),
         }
     }
@@ -60,7 +70,8 @@ pub fn as_text(pointer: u64) -> Option<String> {
     let text = lastgasp_snapshot::text(&pointer.to_le_bytes());
     let is_whole = pointer.checked_shr(8 * text.len() as u32).unwrap_or(0) == 0;
     // A real address has six bytes, which are now and then all printable.
-    let is_text = text.len() >= 7 || text.len() >= 5 && text.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'A');
+    let is_text =
+        text.len() >= 7 || text.len() >= 5 && text.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'A');
     (is_whole && is_text && text.bytes().all(|byte| matches!(byte, b' '..=b'~'))).then(|| format!("{text:?}"))
 }
 
@@ -71,7 +82,9 @@ pub fn as_marker(pointer: u64) -> Option<&'static str> {
         u64::MAX => Some("-1, which is how `mmap` and others report failure"),
         _ if repeats(0xdd) => Some("the pattern with which Python's debug allocator fills freed memory"),
         _ if repeats(0xcd) => Some("the pattern with which Python's debug allocator fills new memory"),
-        _ if matches!(pointer as u32 >> 8, 0xdeadbe | 0xdeadc0 | 0xbaadf0 | 0xcafeba | 0xfeedfa | 0x123456) => Some("a marker that a program wrote on purpose"),
+        _ if matches!(pointer as u32 >> 8, 0xdeadbe | 0xdeadc0 | 0xbaadf0 | 0xcafeba | 0xfeedfa | 0x123456) => {
+            Some("a marker that a program wrote on purpose")
+        }
         _ => None,
     }
 }

@@ -17,9 +17,11 @@ pub fn cycle<'s, 'a>(frames: &'s [Frame<'a>]) -> Vec<&'s Frame<'a>> {
         (*count, *last) = (*count + 1, index);
     }
     let most = counts.values().map(|entry| entry.0).max().unwrap_or(0);
-    let mut members: Vec<_> = counts.into_values().filter(|entry| entry.0 >= FEWEST_TURNS.max(most / 16)).map(|entry| entry.1).collect();
+    let mut members: Vec<_> =
+        counts.into_values().filter(|entry| entry.0 >= FEWEST_TURNS.max(most / 16)).map(|entry| entry.1).collect();
     members.sort_unstable();
     let all: Vec<_> = members.into_iter().map(|index| &frames[index]).collect();
-    let own: Vec<_> = all.iter().copied().filter(|frame| !frame.shown.plumbing && frame.layer() == super::Layer::Own).collect();
+    let own: Vec<_> =
+        all.iter().copied().filter(|frame| !frame.shown.plumbing && frame.layer() == super::Layer::Own).collect();
     if own.is_empty() { all } else { own }
 }

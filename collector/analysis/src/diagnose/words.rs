@@ -6,14 +6,21 @@ use crate::stack::Frame;
 use lastgasp_report::render::names;
 use lastgasp_report::{AccessKind, Finding, Kind};
 
-pub fn finding(kind: Kind, summary: impl Into<String>, evidence: impl IntoIterator<Item = String>, advice: impl Into<String>) -> Option<Finding> {
+pub fn finding(
+    kind: Kind,
+    summary: impl Into<String>,
+    evidence: impl IntoIterator<Item = String>,
+    advice: impl Into<String>,
+) -> Option<Finding> {
     Some(Finding { kind, summary: summary.into(), evidence: evidence.into_iter().collect(), advice: advice.into() })
 }
 
 /// Such as `12 bytes` or `8.0 MiB`.
 pub fn size(bytes: u64) -> String {
     match bytes.checked_ilog2().unwrap_or(0) / 10 {
-        power if bytes >= 10_000 => format!("{:.1} {}iB", bytes as f64 / (1_u64 << (10 * power)) as f64, &" KMGTPE"[power as usize..][..1]),
+        power if bytes >= 10_000 => {
+            format!("{:.1} {}iB", bytes as f64 / (1_u64 << (10 * power)) as f64, &" KMGTPE"[power as usize..][..1])
+        }
         _ => lastgasp_report::text::counted(bytes as usize, "byte"),
     }
 }
@@ -25,7 +32,9 @@ pub fn short_name(module: &Module) -> String {
 
 /// Such as `libfoo.so (pip package foo 1.2)`, or its whole path if no package has it.
 pub fn with_package(module: &Module) -> String {
-    module.package().map_or_else(|| module.path.display().to_string(), |package| format!("{} ({package})", short_name(module)))
+    module
+        .package()
+        .map_or_else(|| module.path.display().to_string(), |package| format!("{} ({package})", short_name(module)))
 }
 
 impl Crash<'_> {
@@ -45,10 +54,19 @@ impl Crash<'_> {
     pub fn fault_site(&self) -> String {
         let callee = self.leading(&[super::Layer::System]).last().map(Frame::name).filter(|_| self.blame.is_some());
         // glibc has a variant of each string function for each kind of CPU.
-        let generic = |name: &'_ str| ["_avx", "_evex", "_sse", "_ssse", "_erms"].iter().fold(name, |name, variant| name.split(variant).next().unwrap_or(name)).to_owned();
+        let generic = |name: &'_ str| {
+            ["_avx", "_evex", "_sse", "_ssse", "_erms"]
+                .iter()
+                .fold(name, |name, variant| name.split(variant).next().unwrap_or(name))
+                .to_owned()
+        };
         match callee.map(generic).as_deref() {
             None => self.site(),
-            Some("") => format!("{}, called from {}", self.frames[0].loaded_from().map(short_name).unwrap_or_default(), self.site()),
+            Some("") => format!(
+                "{}, called from {}",
+                self.frames[0].loaded_from().map(short_name).unwrap_or_default(),
+                self.site()
+            ),
             Some(callee) => format!("{callee}, called from {}", self.site()),
         }
     }

@@ -2,6 +2,7 @@
 
 mod headers;
 mod imports;
+mod package;
 mod sections;
 mod symbols;
 

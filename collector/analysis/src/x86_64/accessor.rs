@@ -67,7 +67,9 @@ impl Machine<'_> {
         match register {
             Register::FS => Some(self.process.snapshot.crashed_thread()?.registers.fs_base),
             _ if register.is_segment_register() => Some(0),
-            _ if register.is_gpr() => Some(self.registers.get(&register.full_register())? & u64::MAX >> (64 - 8 * register.size())),
+            _ if register.is_gpr() => {
+                Some(self.registers.get(&register.full_register())? & u64::MAX >> (64 - 8 * register.size()))
+            }
             _ => None,
         }
     }

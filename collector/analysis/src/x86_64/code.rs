@@ -2,7 +2,7 @@
 
 use super::decode;
 use super::disassembly::function_at;
-use super::fault::dwarf_number;
+use super::registers::dwarf_number;
 use crate::Process;
 use crate::unwind::MachineFrame;
 use foldhash::HashMap;
@@ -10,8 +10,10 @@ use iced_x86::{FlowControl, Instruction, InstructionInfoFactory, Mnemonic, OpAcc
 use lastgasp_snapshot::Memory;
 
 const MAX_FUNCTION: u64 = 64 << 10;
-const ARGUMENTS: [Register; 6] = [Register::RDI, Register::RSI, Register::RDX, Register::RCX, Register::R8, Register::R9];
-const PRESERVED: [Register; 6] = [Register::RBX, Register::RBP, Register::R12, Register::R13, Register::R14, Register::R15];
+const ARGUMENTS: [Register; 6] =
+    [Register::RDI, Register::RSI, Register::RDX, Register::RCX, Register::R8, Register::R9];
+const PRESERVED: [Register; 6] =
+    [Register::RBX, Register::RBP, Register::R12, Register::R13, Register::R14, Register::R15];
 
 /// The instructions of the function around `address`, and how many of them end at or before it.
 pub fn function_around(process: &Process, address: u64) -> Option<(Vec<Instruction>, usize)> {
@@ -40,7 +42,9 @@ pub fn likeness(process: &Process, address: u64) -> Option<String> {
 pub fn writes(instruction: &Instruction) -> Vec<Register> {
     let mut factory = InstructionInfoFactory::new();
     let used = factory.info(instruction).used_registers().iter();
-    used.filter(|used| !matches!(used.access(), OpAccess::Read | OpAccess::CondRead)).map(|used| used.register().full_register()).collect()
+    used.filter(|used| !matches!(used.access(), OpAccess::Read | OpAccess::CondRead))
+        .map(|used| used.register().full_register())
+        .collect()
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -55,23 +59,32 @@ pub fn argument(process: &Process, caller: &MachineFrame, callee: &MachineFrame,
     let passed = *ARGUMENTS.get(number)?;
     let kept_by = |frame: &MachineFrame, values: &HashMap<Register, Value>, wanted: Value| {
         let keeper = PRESERVED.iter().find(|register| values.get(register) == Some(&wanted))?;
-        frame.registers.get(gimli::Register(dwarf_number(*keeper) as u16))
+        frame.registers.get(dwarf_number(*keeper)?)
     };
     let at_call = values_before(process, caller.code_address()).unwrap_or_default();
     match at_call.get(&passed) {
         Some(Value::Constant(constant)) => Some(*constant),
-        entry => entry.and_then(|&entry| kept_by(caller, &at_call, entry)).or_else(|| kept_by(callee, &values_before(process, callee.code_address())?, Value::Entry(passed))),
+        entry => entry
+            .and_then(|&entry| kept_by(caller, &at_call, entry))
+            .or_else(|| kept_by(callee, &values_before(process, callee.code_address())?, Value::Entry(passed))),
     }
 }
 
 /// What is known of the registers on the straight path that leads to `address`.
 fn values_before(process: &Process, address: u64) -> Option<HashMap<Register, Value>> {
     let (instructions, before) = function_around(process, address)?;
-    let joins: Vec<_> = instructions.iter().filter(|it| !it.is_call_near()).map(Instruction::near_branch_target).filter(|&target| target != 0).collect();
+    let joins: Vec<_> = instructions
+        .iter()
+        .filter(|it| !it.is_call_near())
+        .map(Instruction::near_branch_target)
+        .filter(|&target| target != 0)
+        .collect();
     let mut values: HashMap<_, _> = ARGUMENTS.into_iter().map(|register| (register, Value::Entry(register))).collect();
     for instruction in &instructions[..before] {
         let value = match (instruction.mnemonic(), instruction.op0_kind(), instruction.op1_kind()) {
-            (Mnemonic::Lea, ..) if instruction.is_ip_rel_memory_operand() => Some(Value::Constant(instruction.ip_rel_memory_address())),
+            (Mnemonic::Lea, ..) if instruction.is_ip_rel_memory_operand() => {
+                Some(Value::Constant(instruction.ip_rel_memory_address()))
+            }
             (Mnemonic::Mov, OpKind::Register, OpKind::Register) => values.get(&instruction.op1_register()).copied(),
             (Mnemonic::Mov, OpKind::Register, _) => instruction.try_immediate(1).ok().map(Value::Constant),
             _ => None,

@@ -96,11 +96,18 @@ fn listed(id: Id) -> Option<&'static (Id, Word, u32, u8)> {
 }
 
 fn name(id: Id) -> String {
-    format!("{id:?}").replace("SSE4_", "SSE4.").replace("AVX512", "AVX-512").replace("HLE_or_", "").replace("D3NOW", "3DNow!").replace('_', "-")
+    format!("{id:?}")
+        .replace("SSE4_", "SSE4.")
+        .replace("AVX512", "AVX-512")
+        .replace("HLE_or_", "")
+        .replace("D3NOW", "3DNow!")
+        .replace('_', "-")
 }
 
 fn support(cpu: &Cpu, id: Id) -> Support {
-    let Some(&(_, (leaf, subleaf, register), bit, _)) = listed(id).filter(|_| cpu.leaf(1, 0).is_some()) else { return Support::Unknown };
+    let Some(&(_, (leaf, subleaf, register), bit, _)) = listed(id).filter(|_| cpu.leaf(1, 0).is_some()) else {
+        return Support::Unknown;
+    };
     let state = match name(id) {
         name if name.starts_with("AMX") => TILES,
         name if name.starts_with("AVX-512") => ZMM,

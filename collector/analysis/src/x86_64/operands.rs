@@ -26,7 +26,9 @@ pub enum Division {
 impl Fault {
     /// Such as `pinsrq`.
     pub fn mnemonic(&self) -> Option<String> {
-        self.instruction.filter(|instruction| !instruction.is_invalid()).map(|instruction| format!("{:?}", instruction.mnemonic()).to_lowercase())
+        self.instruction
+            .filter(|instruction| !instruction.is_invalid())
+            .map(|instruction| format!("{:?}", instruction.mnemonic()).to_lowercase())
     }
 
     fn is_one_of(&self, mnemonics: &[Mnemonic]) -> bool {
@@ -69,7 +71,9 @@ impl Fault {
             let operand = self.operand?;
             match self.register(operand.index()) {
                 Some(index) => Some((self.base().unwrap_or(operand.displacement()), index, operand.scale().into())),
-                None => self.added_to(process, operand.base()).and_then(|added| Some((self.base()?.wrapping_sub(added), added, 1))),
+                None => self
+                    .added_to(process, operand.base())
+                    .and_then(|added| Some((self.base()?.wrapping_sub(added), added, 1))),
             }
         };
         let Some((start, index, scale)) = parts() else { return Vec::new() };
@@ -81,11 +85,18 @@ impl Fault {
     fn added_to(&self, process: &Process, base: Register) -> Option<u64> {
         let (instructions, before) = function_around(process, self.address)?;
         let mut changed = Vec::new();
-        for instruction in instructions[..before].iter().rev().take(4).take_while(|it| it.flow_control() == iced_x86::FlowControl::Next) {
+        for instruction in instructions[..before]
+            .iter()
+            .rev()
+            .take(4)
+            .take_while(|it| it.flow_control() == iced_x86::FlowControl::Next)
+        {
             changed.extend(writes(instruction));
             if changed.contains(&base) {
                 let is_sum = instruction.mnemonic() == Mnemonic::Add && instruction.op1_kind() == OpKind::Register;
-                return self.register(instruction.op1_register()).filter(|_| is_sum && !changed.contains(&instruction.op1_register()));
+                return self
+                    .register(instruction.op1_register())
+                    .filter(|_| is_sum && !changed.contains(&instruction.op1_register()));
             }
         }
         None
@@ -93,7 +104,9 @@ impl Fault {
 
     /// Whether the function adds a variable amount to the base register anywhere, as a loop over a stride does.
     pub fn steps_its_pointer(&self, process: &Process) -> bool {
-        let (Some(operand), Some((instructions, _))) = (self.operand, function_around(process, self.address)) else { return false };
+        let (Some(operand), Some((instructions, _))) = (self.operand, function_around(process, self.address)) else {
+            return false;
+        };
         instructions.iter().filter(|it| it.op0_register() == operand.base()).any(|it| match it.mnemonic() {
             Mnemonic::Add | Mnemonic::Sub => matches!(it.op1_kind(), OpKind::Register | OpKind::Memory),
             Mnemonic::Lea => it.memory_index() != Register::None,
@@ -102,10 +115,15 @@ impl Fault {
     }
 
     pub fn division(&self, process: &Process) -> Division {
-        let divisor = instruction_at(process, self.address).filter(|_| self.is_one_of(&[Mnemonic::Div, Mnemonic::Idiv])).and_then(|it| match it.op0_kind() {
-            OpKind::Register => self.register(it.op0_register()),
-            _ => process.unsigned(it.virtual_address(0, 0, |register, _, _| self.register(register))?, it.memory_size().size()),
-        });
+        let divisor = instruction_at(process, self.address)
+            .filter(|_| self.is_one_of(&[Mnemonic::Div, Mnemonic::Idiv]))
+            .and_then(|it| match it.op0_kind() {
+                OpKind::Register => self.register(it.op0_register()),
+                _ => process.unsigned(
+                    it.virtual_address(0, 0, |register, _, _| self.register(register))?,
+                    it.memory_size().size(),
+                ),
+            });
         match divisor.filter(|_| !process.snapshot.facts.not_dumpable) {
             Some(0) => Division::ByZero,
             Some(_) => Division::Overflow,

@@ -14,7 +14,8 @@ const DATABASE: Database = Database { manager: "conda", witness: "conda-meta", r
 struct Listed<'a>(#[serde(borrow)] Cow<'a, str>);
 
 pub fn find(files: &ProcessFiles, path: &Path) -> Option<Package> {
-    let (prefix, index) = path.ancestors().skip(1).find_map(|prefix| Some((prefix, files.index(&DATABASE, prefix)?)))?;
+    let (prefix, index) =
+        path.ancestors().skip(1).find_map(|prefix| Some((prefix, files.index(&DATABASE, prefix)?)))?;
     index.find(relative(path, prefix)?)
 }
 

@@ -33,11 +33,20 @@ impl Index {
     /// Where several packages list the file, only what they agree on.
     pub fn find(&self, key: &[u8]) -> Option<Package> {
         let hash = xxh3_64(key);
-        let rows = self.rows[self.rows.partition_point(|row| row.hash < hash)..].iter().take_while(|row| row.hash == hash);
-        let mut owners = rows.filter_map(|row| self.lines.get(row.line.get() as usize..)?.lines().next()?.to_str().ok()?.split_once(' '));
+        let rows =
+            self.rows[self.rows.partition_point(|row| row.hash < hash)..].iter().take_while(|row| row.hash == hash);
+        let mut owners = rows.filter_map(|row| {
+            self.lines.get(row.line.get() as usize..)?.lines().next()?.to_str().ok()?.split_once(' ')
+        });
         let (name, version) = owners.next()?;
-        let version = owners.try_fold(version, |version, other| (other.0 == name).then_some(if other.1 == version { version } else { "" }))?;
-        Some(Package { manager: self.manager.to_owned(), name: name.to_owned(), version: Some(version.to_owned()).filter(|version| !version.is_empty()) })
+        let version = owners.try_fold(version, |version, other| {
+            (other.0 == name).then_some(if other.1 == version { version } else { "" })
+        })?;
+        Some(Package {
+            manager: self.manager.to_owned(),
+            name: name.to_owned(),
+            version: Some(version.to_owned()).filter(|version| !version.is_empty()),
+        })
     }
 }
 

@@ -49,7 +49,10 @@ impl ProcessFiles<'_> {
     fn index(&self, database: &Database, folder: &Path) -> Option<Index> {
         let mut databases = self.databases.0.borrow_mut();
         let known = databases.entry(database.manager).or_default();
-        known.get(folder).copied().unwrap_or_else(|| *known.entry(folder.to_owned()).or_insert(self.load(database, folder)))
+        known
+            .get(folder)
+            .copied()
+            .unwrap_or_else(|| *known.entry(folder.to_owned()).or_insert(self.load(database, folder)))
     }
 
     fn load(&self, database: &Database, folder: &Path) -> Option<Index> {
@@ -67,14 +70,20 @@ impl ProcessFiles<'_> {
 
 /// The names in a folder that are UTF-8.
 fn names_in(root: &Root, folder: &Path) -> Vec<String> {
-    let Some(Ok(folder)) = root.open_any(folder).map(|folder| nix::dir::Dir::from_fd(folder.into())) else { return Vec::new() };
+    let Some(Ok(folder)) = root.open_any(folder).map(|folder| nix::dir::Dir::from_fd(folder.into())) else {
+        return Vec::new();
+    };
     let entries = folder.into_iter().map_while(Result::ok).take(MAX_ENTRIES);
-    entries.filter_map(|entry| entry.file_name().to_str().ok().filter(|name| !name.starts_with('.')).map(str::to_owned)).collect()
+    entries
+        .filter_map(|entry| entry.file_name().to_str().ok().filter(|name| !name.starts_with('.')).map(str::to_owned))
+        .collect()
 }
 
 /// The nearest folder above `path` that has one of these names.
 fn enclosing<'a>(path: &'a Path, names: &[&str]) -> Option<&'a Path> {
-    path.ancestors().skip(1).find(|folder| folder.file_name().and_then(OsStr::to_str).is_some_and(|name| names.contains(&name)))
+    path.ancestors()
+        .skip(1)
+        .find(|folder| folder.file_name().and_then(OsStr::to_str).is_some_and(|name| names.contains(&name)))
 }
 
 /// `path` as a database in `folder` lists it.

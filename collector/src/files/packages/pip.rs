@@ -21,8 +21,11 @@ fn target_folder<'a>(root: &Root, path: &'a Path) -> Option<&'a Path> {
     if parent.extension().is_some_and(|extension| extension == "libs") {
         return parent.parent();
     }
-    let is_module = (name.ends_with(".py") || name.ends_with(".so")) && !parent.ends_with("lib-dynload") && !parent.ends_with("lib");
-    let packages = parent.ancestors().take_while(|folder| is_module && root.open_any(&folder.join("__init__.py")).is_some());
+    let is_module = (name.ends_with(".py") || name.ends_with(".so"))
+        && !parent.ends_with("lib-dynload")
+        && !parent.ends_with("lib");
+    let packages =
+        parent.ancestors().take_while(|folder| is_module && root.open_any(&folder.join("__init__.py")).is_some());
     packages.last()?.parent()
 }
 
@@ -34,7 +37,10 @@ fn read(root: &Root, folder: &Path, index: &mut Builder) {
 
 fn add(root: &Root, info: &Path, index: &mut Builder) -> Option<()> {
     // Conda and Debian build their packages with pip, and keep records of their own.
-    if root.read(&info.join("INSTALLER"), 256).is_some_and(|installer| matches!(installer.trim_ascii(), b"conda" | b"debian")) {
+    if root
+        .read(&info.join("INSTALLER"), 256)
+        .is_some_and(|installer| matches!(installer.trim_ascii(), b"conda" | b"debian"))
+    {
         return None;
     }
     let (record, mut head) = (root.read(&info.join("RECORD"), MAX_RECORD)?, Vec::new());

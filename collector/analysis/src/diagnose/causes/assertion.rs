@@ -1,8 +1,8 @@
 //! A failed `assert`.
 
 use crate::diagnose::Crash;
-use crate::diagnose::words::finding;
 use crate::diagnose::Layer;
+use crate::diagnose::words::finding;
 use lastgasp_report::{Finding, Kind};
 
 pub fn find(crash: &Crash) -> Option<Finding> {
@@ -14,7 +14,10 @@ pub fn find(crash: &Crash) -> Option<Finding> {
     }
     // A translated or lost message, or one of libstdc++'s checks.
     let is_check = |name: &str| name.ends_with("assert_fail");
-    let check = crash.leading(&[Layer::System, Layer::Standard]).iter().rfind(|frame| crash.is_abort() && is_check(frame.name()))?;
+    let check = crash
+        .leading(&[Layer::System, Layer::Standard])
+        .iter()
+        .rfind(|frame| crash.is_abort() && is_check(frame.name()))?;
     let evidence = format!("{} called abort.", crash.describe(check));
     finding(Kind::Assertion, format!("An assertion failed in {}.", crash.site()), [evidence], advice)
 }

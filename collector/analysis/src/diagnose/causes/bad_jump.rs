@@ -1,12 +1,13 @@
 //! Execution where there is no code.
 
 use crate::diagnose::Crash;
-use crate::diagnose::words::finding;
 use crate::diagnose::pointer::as_text;
+use crate::diagnose::words::finding;
 use lastgasp_report::{AccessKind, Finding, Kind};
 
 pub fn find(crash: &Crash) -> Option<Finding> {
-    let advice = "check the function pointer, or the object whose virtual method it is: it was freed, overwritten or never set.";
+    let advice =
+        "check the function pointer, or the object whose virtual method it is: it was freed, overwritten or never set.";
     if crash.is_fault(libc::SIGILL) {
         let address = crash.fault.address;
         let summary = format!("The bytes at {address:#x} are no instruction that this CPU runs, in {}.", crash.site());
@@ -19,5 +20,10 @@ pub fn find(crash: &Crash) -> Option<Finding> {
         (None, true) => "which holds data, not code".to_owned(),
         (None, false) => "where nothing is mapped".to_owned(),
     };
-    finding(Kind::BadJump, format!("Bad jump: {} went to {target:#x}, {what}.", crash.site()), crash.access_evidence(), advice)
+    finding(
+        Kind::BadJump,
+        format!("Bad jump: {} went to {target:#x}, {what}.", crash.site()),
+        crash.access_evidence(),
+        advice,
+    )
 }

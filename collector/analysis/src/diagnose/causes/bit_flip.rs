@@ -1,9 +1,9 @@
 //! A pointer that one flipped bit would make valid.
 
-use crate::diagnose::Crash;
-use crate::diagnose::words::finding;
 use super::heap_corruption::allocator;
 use crate::arch::is_canonical;
+use crate::diagnose::Crash;
+use crate::diagnose::words::finding;
 use lastgasp_report::{Finding, Kind};
 
 /// A lower bit moves a pointer no further than ordinary bugs do.
@@ -16,8 +16,10 @@ pub fn find(crash: &Crash) -> Option<Finding> {
     let values: Vec<_> = crash.values_at_hand().collect();
 
     let suspects = crash.fault.data_registers().filter(|(_, value)| value.abs_diff(address) < 4096);
-    let flips = suspects.flat_map(|(register, bad)| (LOWEST_BIT..64).map(move |bit| (register, bad, bit, bad ^ 1 << bit)));
-    let witnessed = flips.filter(|flip| is_valid(flip.3)).map(|flip| (flip, values.iter().find(|value| value.1 == flip.3)));
+    let flips =
+        suspects.flat_map(|(register, bad)| (LOWEST_BIT..64).map(move |bit| (register, bad, bit, bad ^ 1 << bit)));
+    let witnessed =
+        flips.filter(|flip| is_valid(flip.3)).map(|flip| (flip, values.iter().find(|value| value.1 == flip.3)));
     let ((register, bad, bit, good), witness) = witnessed.min_by_key(|(_, witness)| witness.is_none())?;
 
     // Adding a power of two also changes one bit. Nothing does that to a pointer before it frees it.
@@ -32,7 +34,15 @@ pub fn find(crash: &Crash) -> Option<Finding> {
         return None;
     }
     let holder = witness.map(|(holder, _)| format!(", which {holder} holds")).unwrap_or_default();
-    let summary = format!("Probably a flipped bit: {register} is {bad:#x}, one bit ({bit}) from a valid pointer{holder}, in {}.", crash.fault_site());
+    let summary = format!(
+        "Probably a flipped bit: {register} is {bad:#x}, one bit ({bit}) from a valid pointer{holder}, in {}.",
+        crash.fault_site()
+    );
     let evidence = crash.access_evidence().into_iter().chain([format!("{good:#x} is {}.", crash.whereabouts(good))]);
-    finding(Kind::BitFlip, summary, evidence, "if it does not repeat in the same place, test this machine's memory, as with memtest86+.")
+    finding(
+        Kind::BitFlip,
+        summary,
+        evidence,
+        "if it does not repeat in the same place, test this machine's memory, as with memtest86+.",
+    )
 }

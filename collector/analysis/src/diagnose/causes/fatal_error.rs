@@ -1,14 +1,17 @@
 //! A run-time system gave up, as by `Py_FatalError`.
 
 use crate::diagnose::Crash;
-use crate::diagnose::words::finding;
 use crate::diagnose::LastWords;
+use crate::diagnose::words::finding;
 use lastgasp_report::{Finding, Kind};
 
 pub fn find(crash: &Crash) -> Option<Finding> {
     let Some(LastWords::Fatal { speaker, text }) = &crash.last_words else { return None };
     let (ending, advice) = match text {
-        Some(text) => (format!(": {text}"), crash.report_or("mend what the message says; it usually means that native code broke a rule of the C API.")),
+        Some(text) => (
+            format!(": {text}"),
+            crash.report_or("mend what the message says; it usually means that native code broke a rule of the C API."),
+        ),
         None => (".".to_owned(), "read the message in what the program printed.".to_owned()),
     };
     let evidence = format!("{speaker}'s handler of fatal errors called abort.");

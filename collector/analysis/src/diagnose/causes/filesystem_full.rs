@@ -1,8 +1,8 @@
 //! A page of a mapped file for which its file system has no room.
 
+use super::truncated_file::failed_page;
 use crate::diagnose::Crash;
 use crate::diagnose::words::{finding, size};
-use super::truncated_file::failed_page;
 use lastgasp_report::{Finding, Kind};
 
 /// Others may have freed a little since, and a file system keeps some blocks to itself.
@@ -15,7 +15,11 @@ pub fn find(crash: &Crash) -> Option<Finding> {
         true => "make /dev/shm larger (`docker run --shm-size`), or use fewer workers and smaller batches.",
         false => "free space there, or put the file elsewhere.",
     };
-    let summary = format!("The file system is full: it has no room for a page of the mapped file {}.", mapping.path.display());
-    let evidence = [format!("It had {} free.", size(free)), format!("The {} was {} into the file.", crash.access_noun(), size(offset))];
+    let summary =
+        format!("The file system is full: it has no room for a page of the mapped file {}.", mapping.path.display());
+    let evidence = [
+        format!("It had {} free.", size(free)),
+        format!("The {} was {} into the file.", crash.access_noun(), size(offset)),
+    ];
     finding(Kind::FilesystemFull, summary, evidence, advice)
 }

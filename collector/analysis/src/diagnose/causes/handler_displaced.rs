@@ -2,15 +2,18 @@
 
 use crate::diagnose::Crash;
 use crate::diagnose::words::{finding, short_name};
+use lastgasp_report::{AccessKind, Finding, Kind, Language};
 use lastgasp_snapshot::{Mapping, PAGE_SIZE};
-use lastgasp_report::{AccessKind, Language, Finding, Kind};
 
 pub fn find(crash: &Crash) -> Option<Finding> {
     let address = crash.address().filter(|_| crash.is_fault(libc::SIGSEGV))?;
     let owner = crash.facts.handlers.get(&libc::SIGSEGV).and_then(|&handler| crash.process.module_at(handler));
     let (runtime, purpose, library) = if crash.loaded("libjulia-internal").is_some() && is_safepoint(crash, address) {
         ("Julia", "to stop threads for garbage collection", "libjulia")
-    } else if crash.loaded("libjvm").is_some() && is_compiled_java(crash) && owner.is_none_or(|owner| !owner.name().starts_with("libj")) {
+    } else if crash.loaded("libjvm").is_some()
+        && is_compiled_java(crash)
+        && owner.is_none_or(|owner| !owner.name().starts_with("libj"))
+    {
         ("The JVM", "for null checks and safepoints", "libjvm")
     } else {
         return None;
@@ -20,20 +23,32 @@ pub fn find(crash: &Crash) -> Option<Finding> {
         None => "its handler was probably replaced or never installed".to_owned(),
     };
     let advice = match (crash.runtime(Language::Python), library) {
-        (Some(_), "libjulia") => "set PYTHON_JULIACALL_HANDLE_SIGNALS=yes, and keep faulthandler off (pytest: `-p no:faulthandler`).",
+        (Some(_), "libjulia") => {
+            "set PYTHON_JULIACALL_HANDLE_SIGNALS=yes, and keep faulthandler off (pytest: `-p no:faulthandler`)."
+        }
         (Some(_), _) => "keep faulthandler off once the JVM has started (pytest: `-p no:faulthandler`).",
-        (None, "libjulia") => "stop that library from installing a SIGSEGV handler, and do not pass --handle-signals=no.",
+        (None, "libjulia") => {
+            "stop that library from installing a SIGSEGV handler, and do not pass --handle-signals=no."
+        }
         (None, _) => "preload the JVM's libjsig.so, which chains handlers.",
     };
-    finding(Kind::HandlerDisplaced, format!("{runtime} uses SIGSEGV {purpose}, but {state}."), crash.access_evidence(), advice)
+    finding(
+        Kind::HandlerDisplaced,
+        format!("{runtime} uses SIGSEGV {purpose}, but {state}."),
+        crash.access_evidence(),
+        advice,
+    )
 }
 
 /// Julia maps a few read-only pages, and takes away the right to read some of them when threads must stop.
 fn is_safepoint(crash: &Crash, address: u64) -> bool {
-    let is_part = |mapping: &Mapping| mapping.inode == 0 && !mapping.writable && !mapping.executable && mapping.size() <= 4 * PAGE_SIZE;
+    let is_part = |mapping: &Mapping| {
+        mapping.inode == 0 && !mapping.writable && !mapping.executable && mapping.size() <= 4 * PAGE_SIZE
+    };
     let Some(page) = crash.maps.at(address).filter(|page| is_part(page)) else { return false };
     let sides = [page.range.start.wrapping_sub(1), page.range.start, page.range.end];
-    let has_readable_part = sides.iter().filter_map(|&side| crash.maps.at(side)).any(|part| is_part(part) && part.readable);
+    let has_readable_part =
+        sides.iter().filter_map(|&side| crash.maps.at(side)).any(|part| is_part(part) && part.readable);
     crash.access() == Some(AccessKind::Read) && address % PAGE_SIZE <= 8 && has_readable_part
 }
 

@@ -1,31 +1,81 @@
 //! An allocator or garbage collector met damaged memory.
 
 use crate::diagnose::Crash;
-use crate::diagnose::words::finding;
 use crate::diagnose::Layer;
+use crate::diagnose::words::finding;
 use crate::stack::Frame;
-use lastgasp_report::{Language, Finding, Kind};
+use lastgasp_report::{Finding, Kind, Language};
 
-const ALLOCATOR_MESSAGES: [&str; 9] = ["free()", "malloc", "realloc()", "munmap_chunk()", "mremap_chunk()", "double free", "corrupted", "invalid fastbin", "int_mallinfo()"];
-const LIBC_ALLOCATOR: [&str; 12] = ["free", "cfree", "malloc", "calloc", "realloc", "memalign", "posix_memalign", "aligned_alloc", "int_free", "int_malloc", "malloc_consolidate", "malloc_trim"];
+const ALLOCATOR_MESSAGES: [&str; 9] = [
+    "free()",
+    "malloc",
+    "realloc()",
+    "munmap_chunk()",
+    "mremap_chunk()",
+    "double free",
+    "corrupted",
+    "invalid fastbin",
+    "int_mallinfo()",
+];
+const LIBC_ALLOCATOR: [&str; 12] = [
+    "free",
+    "cfree",
+    "malloc",
+    "calloc",
+    "realloc",
+    "memalign",
+    "posix_memalign",
+    "aligned_alloc",
+    "int_free",
+    "int_malloc",
+    "malloc_consolidate",
+    "malloc_trim",
+];
 /// The starts of names in other allocators.
 const OTHER_ALLOCATORS: [&str; 6] = ["je_", "rjem_", "tcmalloc::", "mi_free", "mi_malloc", "mi_page_"];
 /// The same in Python's and Julia's allocators and collectors.
 const IN_RUNTIMES: [&str; 20] = [
-    "pymalloc_", "PyObject_Malloc", "PyObject_Free", "PyMem_Debug",
-    "allocate_from_new_pool", "visit_decref", "visit_reachable", "update_refs", "subtract_refs", "move_unreachable", "deduce_unreachable",
-    "gc_mark_", "gc_try_", "gc_sweep_", "gc_setmark", "gc_dump_queue", "sweep_", "jl_gc_small_alloc", "ijl_gc_small_alloc", "ijl_gc_pool_alloc",
+    "pymalloc_",
+    "PyObject_Malloc",
+    "PyObject_Free",
+    "PyMem_Debug",
+    "allocate_from_new_pool",
+    "visit_decref",
+    "visit_reachable",
+    "update_refs",
+    "subtract_refs",
+    "move_unreachable",
+    "deduce_unreachable",
+    "gc_mark_",
+    "gc_try_",
+    "gc_sweep_",
+    "gc_setmark",
+    "gc_dump_queue",
+    "sweep_",
+    "jl_gc_small_alloc",
+    "ijl_gc_small_alloc",
+    "ijl_gc_pool_alloc",
 ];
 
 pub fn find(crash: &Crash) -> Option<Finding> {
     let site = crash.site();
     let (summary, evidence) = match crash.libc_message() {
-        Some(message) if is_allocators(message) => (format!("Heap corruption, found in {site}: {message}"), vec!["The allocator's own check failed.".to_owned()]),
+        Some(message) if is_allocators(message) => (
+            format!("Heap corruption, found in {site}: {message}"),
+            vec!["The allocator's own check failed.".to_owned()],
+        ),
         Some(_) => return None,
         None => {
             let name = allocator(crash).filter(|_| crash.address().is_some() || crash.is_abort())?.name();
-            let what = if name.ends_with("free") || name == "realloc" { "a bad pointer was freed, or the heap is corrupt" } else { "the heap is corrupt" };
-            let evidence = crash.access_evidence().into_iter().chain([format!("`{name}` fails only on memory that other code has damaged.")]);
+            let what = if name.ends_with("free") || name == "realloc" {
+                "a bad pointer was freed, or the heap is corrupt"
+            } else {
+                "the heap is corrupt"
+            };
+            let evidence = crash
+                .access_evidence()
+                .into_iter()
+                .chain([format!("`{name}` fails only on memory that other code has damaged.")]);
             (format!("Probably {what}: the crash is inside `{name}`, called from {site}."), evidence.collect())
         }
     };
@@ -38,7 +88,9 @@ pub fn find(crash: &Crash) -> Option<Finding> {
 }
 
 fn is_allocators(message: &str) -> bool {
-    ALLOCATOR_MESSAGES.iter().any(|start| message.starts_with(start)) || message.contains("malloc.c:") || message.contains("malloc assertion failure")
+    ALLOCATOR_MESSAGES.iter().any(|start| message.starts_with(start))
+        || message.contains("malloc.c:")
+        || message.contains("malloc assertion failure")
 }
 
 /// The outermost frame of the allocator or collector that the thread crashed in.
@@ -55,7 +107,10 @@ pub fn allocator<'a>(crash: &Crash<'a>) -> Option<&'a Frame<'a>> {
     });
     let is_other = |frame: &&Frame| {
         let is_runtime = matches!(frame.layer(), Layer::Python | Layer::Julia);
-        OTHER_ALLOCATORS.iter().chain(IN_RUNTIMES.iter().filter(|_| is_runtime)).any(|start| frame.name().starts_with(start))
+        OTHER_ALLOCATORS
+            .iter()
+            .chain(IN_RUNTIMES.iter().filter(|_| is_runtime))
+            .any(|start| frame.name().starts_with(start))
     };
     in_libc.or_else(|| innermost.find(is_other))
 }

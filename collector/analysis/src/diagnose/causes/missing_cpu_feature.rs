@@ -1,8 +1,8 @@
 //! An instruction that this CPU does not have.
 
+use crate::arch::{Support, cpu_level, level_name};
 use crate::diagnose::Crash;
 use crate::diagnose::words::finding;
-use crate::arch::{Support, cpu_level, level_name};
 use lastgasp_report::{Finding, Kind};
 
 pub fn find(crash: &Crash) -> Option<Finding> {
@@ -13,9 +13,16 @@ pub fn find(crash: &Crash) -> Option<Finding> {
         Support::Absent => "which this CPU lacks",
         Support::Unknown => "which this CPU probably lacks",
         Support::TurnedOff => "which this CPU has but the kernel or hypervisor has turned off",
-        Support::NotRequested => "which this CPU has, but the process probably did not ask the kernel for it or configure its tiles",
+        Support::NotRequested => {
+            "which this CPU has, but the process probably did not ask the kernel for it or configure its tiles"
+        }
     };
-    let summary = format!("Illegal instruction: `{}` in {} needs {}, {verdict}.", crash.fault.mnemonic()?, crash.site(), need.name);
+    let summary = format!(
+        "Illegal instruction: `{}` in {} needs {}, {verdict}.",
+        crash.fault.mnemonic()?,
+        crash.site(),
+        need.name
+    );
 
     let level = cpu.and_then(cpu_level);
     let target = level_name(level.or(need.level.map(|level| level - 1)).unwrap_or(1));

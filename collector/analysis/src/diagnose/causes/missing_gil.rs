@@ -1,12 +1,22 @@
 //! Native code used the Python C API without holding the GIL.
 
 use crate::diagnose::Crash;
-use crate::diagnose::words::finding;
 use crate::diagnose::Layer;
-use lastgasp_report::{Language, Finding, Kind};
+use crate::diagnose::words::finding;
+use lastgasp_report::{Finding, Kind, Language};
 
 /// The starts of the functions that may be called without it.
-const FREE_TO_CALL: [&str; 9] = ["PyGILState_", "PyEval_RestoreThread", "PyEval_AcquireThread", "PyMem_Raw", "PyThread", "Py_Initialize", "Py_Finalize", "Py_BytesMain", "Py_FatalError"];
+const FREE_TO_CALL: [&str; 9] = [
+    "PyGILState_",
+    "PyEval_RestoreThread",
+    "PyEval_AcquireThread",
+    "PyMem_Raw",
+    "PyThread",
+    "Py_Initialize",
+    "Py_Finalize",
+    "Py_BytesMain",
+    "Py_FatalError",
+];
 
 pub fn find(crash: &Crash) -> Option<Finding> {
     let python = crash.runtime(Language::Python)?;
@@ -27,6 +37,15 @@ pub fn find(crash: &Crash) -> Option<Finding> {
         true => "load the library with ctypes.PyDLL, since CDLL releases the GIL.",
         false => "take the GIL around the call: PyGILState_Ensure, `with gil:` or py::gil_scoped_acquire.",
     };
-    let evidence = if is_unknown { "Python has no state for this thread." } else { "Python's state shows that this thread had released the GIL." };
-    finding(Kind::MissingGil, format!("{} called {function} without holding the GIL.", crash.site()), [evidence.to_owned()], advice)
+    let evidence = if is_unknown {
+        "Python has no state for this thread."
+    } else {
+        "Python's state shows that this thread had released the GIL."
+    };
+    finding(
+        Kind::MissingGil,
+        format!("{} called {function} without holding the GIL.", crash.site()),
+        [evidence.to_owned()],
+        advice,
+    )
 }

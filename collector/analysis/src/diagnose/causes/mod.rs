@@ -50,7 +50,8 @@ const CONCLUSIVE: [Rule; 9] = [
 ];
 
 /// What went wrong earlier and led to the fault. The first that holds comes before the symptom.
-const ORIGINS: [Rule; 5] = [resource_limit::find, dead_callback::find, missing_gil::find, library_clash::find, bit_flip::find];
+const ORIGINS: [Rule; 5] =
+    [resource_limit::find, dead_callback::find, missing_gil::find, library_clash::find, bit_flip::find];
 
 /// What the fault itself was. Many look like the last few, which are therefore last.
 const SYMPTOMS: [Rule; 17] = [

@@ -1,29 +1,39 @@
 //! An index that leads out of a valid buffer, or a pointer that ran off its end.
 
-use crate::diagnose::Crash;
-use crate::diagnose::words::{finding, size};
 use crate::arch::Indexing;
+use crate::diagnose::Crash;
 use crate::diagnose::pointer::{describe, mapping_name};
+use crate::diagnose::words::{finding, size};
+use lastgasp_report::{AccessKind, Finding, Kind, Language};
 use lastgasp_snapshot::Mapping;
-use lastgasp_report::{AccessKind, Language, Finding, Kind};
 
 /// A large block that `malloc` has unmapped again starts this far into the hole that it left.
 const MALLOC_HEADER: u64 = 16;
 
 pub fn find(crash: &Crash) -> Option<Finding> {
-    let address = crash.address().filter(|_| crash.is_fault(libc::SIGSEGV) || crash.signal.code() == libc::SI_KERNEL)?;
+    let address =
+        crash.address().filter(|_| crash.is_fault(libc::SIGSEGV) || crash.signal.code() == libc::SI_KERNEL)?;
     let (site, access) = (crash.fault_site(), crash.access_noun());
     let (summary, buffer) = if let Some((way, buffer)) = bad_index(crash, address) {
         (format!("Out of bounds: a {access} {} in {site}{}", distance(way), index_remark(way)), buffer)
     } else {
         let (buffer, side) = overrun(crash, address)?;
-        (format!("Probably out of bounds: a {access} ran off the {side} of {} of {} in {site}.", mapping_name(buffer), size(buffer.size())), buffer)
+        (
+            format!(
+                "Probably out of bounds: a {access} ran off the {side} of {} of {} in {site}.",
+                mapping_name(buffer),
+                size(buffer.size())
+            ),
+            buffer,
+        )
     };
     let is_generated = crash.frames.first().is_some_and(|frame| frame.shown.module.is_none());
     let advice = match crash.language() {
         Language::Julia => "rerun with --check-bounds=yes, which overrides `@inbounds`.",
         Language::Python if is_generated && crash.loaded("libllvmlite").is_some() => "rerun with NUMBA_BOUNDSCHECK=1.",
-        Language::Python => "check the indices, shapes and strides that were passed in; in Cython, turn `boundscheck` on.",
+        Language::Python => {
+            "check the indices, shapes and strides that were passed in; in Cython, turn `boundscheck` on."
+        }
         Language::Native => "check the index against the length; -fsanitize=address finds the first bad access.",
     };
     let evidence = crash.access_evidence().into_iter().chain([format!("The buffer is in {}.", describe(buffer))]);
@@ -33,7 +43,8 @@ pub fn find(crash: &Crash) -> Option<Finding> {
 /// The instruction adds an index to a pointer that is valid.
 fn bad_index<'a>(crash: &Crash<'a>, address: u64) -> Option<(Indexing, &'a Mapping)> {
     crash.fault.indexings(crash.process).into_iter().find_map(|way| {
-        let buffer = crash.maps.at(way.start).filter(|buffer| is_buffer(crash, buffer) && !buffer.range.contains(&address))?;
+        let buffer =
+            crash.maps.at(way.start).filter(|buffer| is_buffer(crash, buffer) && !buffer.range.contains(&address))?;
         Some((way, buffer))
     })
 }
@@ -42,14 +53,17 @@ fn bad_index<'a>(crash: &Crash<'a>, address: u64) -> Option<(Indexing, &'a Mappi
 fn overrun<'a>(crash: &Crash<'a>, address: u64) -> Option<(&'a Mapping, &'static str)> {
     let is_outside = |buffer: &&Mapping| is_buffer(crash, buffer) && !buffer.range.contains(&address);
     let based = crash.fault.base().and_then(|base| crash.maps.at(base)).filter(is_outside);
-    let adjacent = [address.wrapping_sub(MALLOC_HEADER), address.wrapping_add(MALLOC_HEADER)].into_iter().filter_map(|near| crash.maps.at(near));
+    let adjacent = [address.wrapping_sub(MALLOC_HEADER), address.wrapping_add(MALLOC_HEADER)]
+        .into_iter()
+        .filter_map(|near| crash.maps.at(near));
     let in_use = |buffer: &&Mapping| crash.values_at_hand().any(|(_, value)| buffer.range.contains(&value));
     let buffer = based.or_else(|| adjacent.filter(is_outside).find(in_use))?;
     Some((buffer, if address < buffer.range.start { "start" } else { "end" }))
 }
 
 fn is_buffer(crash: &Crash, mapping: &Mapping) -> bool {
-    crash.access() != Some(AccessKind::Execute) && if crash.access() == Some(AccessKind::Write) { mapping.writable } else { mapping.readable }
+    crash.access() != Some(AccessKind::Execute)
+        && if crash.access() == Some(AccessKind::Write) { mapping.writable } else { mapping.readable }
 }
 
 fn distance(Indexing { index, scale, .. }: Indexing) -> String {
@@ -60,9 +74,13 @@ fn distance(Indexing { index, scale, .. }: Indexing) -> String {
 fn index_remark(Indexing { index, scale, .. }: Indexing) -> String {
     // Unoptimized code has multiplied the index by the size of an element already.
     let elements = if scale == 1 { &[1, 2, 4, 8][..] } else { &[1] };
-    let is_wrapped = |index: i64| (i64::from(i32::MIN)..-(1 << 24)).contains(&index) || ((1 << 32) - (1 << 24)..1 << 32).contains(&index);
+    let is_wrapped = |index: i64| {
+        (i64::from(i32::MIN)..-(1 << 24)).contains(&index) || ((1 << 32) - (1 << 24)..1 << 32).contains(&index)
+    };
     match elements.iter().map(|element| index as i64 / element).find(|&index| is_wrapped(index)) {
-        Some(index) if scale > 1 => format!(". The index is {} as a 32-bit number, so it probably overflowed.", index as i32),
+        Some(index) if scale > 1 => {
+            format!(". The index is {} as a 32-bit number, so it probably overflowed.", index as i32)
+        }
         Some(_) => ". The index is probably a negative 32-bit number, as after an overflow.".to_owned(),
         None if scale > 1 => format!(", at index {}.", index as i64),
         None => ".".to_owned(),

@@ -1,15 +1,18 @@
 //! A write to memory that may only be read.
 
 use crate::diagnose::Crash;
-use crate::diagnose::words::finding;
 use crate::diagnose::pointer::mapping_name;
+use crate::diagnose::words::finding;
 use lastgasp_report::{AccessKind, Finding, Kind};
 
 pub fn find(crash: &Crash) -> Option<Finding> {
-    let address = crash.address().filter(|_| crash.is_fault(libc::SIGSEGV) && crash.access() == Some(AccessKind::Write))?;
+    let address =
+        crash.address().filter(|_| crash.is_fault(libc::SIGSEGV) && crash.access() == Some(AccessKind::Write))?;
     let mapping = crash.maps.at(address).filter(|mapping| mapping.readable && !mapping.writable)?;
     let (target, advice) = match crash.process.module_at(address) {
-        Some(module) => (format!("a constant in {}", module.name()), "copy the string literal or constant before changing it."),
+        Some(module) => {
+            (format!("a constant in {}", module.name()), "copy the string literal or constant before changing it.")
+        }
         None => (mapping_name(mapping), "map it for writing (numpy: mode \"r+\" or \"c\"), or work on a copy."),
     };
     let through = crash.pointer_name().map(|name| format!(" through {name}")).unwrap_or_default();

@@ -1,8 +1,8 @@
 //! A Rust panic that could not unwind.
 
 use crate::diagnose::Crash;
-use crate::diagnose::words::finding;
 use crate::diagnose::LastWords;
+use crate::diagnose::words::finding;
 use lastgasp_report::{Finding, Kind};
 
 pub fn find(crash: &Crash) -> Option<Finding> {
@@ -12,6 +12,8 @@ pub fn find(crash: &Crash) -> Option<Finding> {
         Some("panic in a function that cannot unwind") => "read the first panic in what the program printed; use `catch_unwind` before an `extern \"C\"` function returns.".to_owned(),
         _ => crash.report_or("mend what the message says, or return an error in place of the panic."),
     };
-    let evidence = place.as_ref().map_or("Rust's panic handler called abort.".to_owned(), |place| format!("It panicked at {place}."));
+    let evidence = place
+        .as_ref()
+        .map_or("Rust's panic handler called abort.".to_owned(), |place| format!("It panicked at {place}."));
     finding(Kind::RustPanic, format!("Rust panic in {}{ending}", crash.site()), [evidence], advice)
 }

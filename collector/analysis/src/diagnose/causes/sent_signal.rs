@@ -1,25 +1,38 @@
 //! A signal that a process sent, and no instruction caused.
 
 use crate::diagnose::Crash;
-use crate::diagnose::words::finding;
 use crate::diagnose::blame::handler_frames;
+use crate::diagnose::words::finding;
 use lastgasp_report::{Finding, Kind};
 
 pub fn find(crash: &Crash) -> Option<Finding> {
     let (pid, uid) = crash.signal.sender().filter(|_| !crash.is_abort())?;
     let name = crash.signal.name();
     let (summary, advice) = if handler_frames(crash) > 0 {
-        (format!("A signal handler raised {name} again, probably after a fault in {}.", crash.site()), "rerun with `lastgasp run`, which records the first fault.")
+        (
+            format!("A signal handler raised {name} again, probably after a fault in {}.", crash.site()),
+            "rerun with `lastgasp run`, which records the first fault.",
+        )
     } else if pid == crash.facts.pid {
-        let place = if crash.is_raised() || crash.calls_within(2, &["kill"]) { format!("in {}", crash.site()) } else { "from another thread".to_owned() };
-        (format!("The program sent {name} to itself, {place}. No instruction faulted."), "read what the program printed just before: the reason is usually there.")
+        let place = if crash.is_raised() || crash.calls_within(2, &["kill"]) {
+            format!("in {}", crash.site())
+        } else {
+            "from another thread".to_owned()
+        };
+        (
+            format!("The program sent {name} to itself, {place}. No instruction faulted."),
+            "read what the program printed just before: the reason is usually there.",
+        )
     } else {
         let sender = match (pid, &crash.facts.sender) {
             (0, _) => "a process outside this container".to_owned(),
             (_, Some(sender)) => format!("{sender} (pid {pid})"),
             (_, None) => format!("pid {pid}"),
         };
-        (format!("Not a fault of this program: {sender} sent it {name}."), "find out why it was sent; a watchdog or a time limit is the usual reason, and the stacks show what was running.")
+        (
+            format!("Not a fault of this program: {sender} sent it {name}."),
+            "find out why it was sent; a watchdog or a time limit is the usual reason, and the stacks show what was running.",
+        )
     };
     let evidence = format!("The signal's code is {}, from pid {pid} and uid {uid}.", crash.signal.code_name()?);
     finding(Kind::SentSignal, summary, [evidence], advice)

@@ -1,12 +1,12 @@
 //! A thread ran out of stack.
 
 use crate::diagnose::Crash;
-use crate::diagnose::words::{finding, size};
 use crate::diagnose::cycle;
+use crate::diagnose::words::{finding, size};
 use crate::stack::Frame;
 use lastgasp_report::render::names;
-use lastgasp_snapshot::{Mapping, PAGE_SIZE};
 use lastgasp_report::{Finding, Kind};
+use lastgasp_snapshot::{Mapping, PAGE_SIZE};
 
 /// How far below the stack pointer code probes the stack before it grows it.
 const PROBE_REACH: u64 = 64 << 10;
@@ -15,7 +15,8 @@ const MOST_NAMES: usize = 4;
 pub fn find(crash: &Crash) -> Option<Finding> {
     let (address, sp) = (crash.address().filter(|_| crash.is_fault(libc::SIGSEGV))?, crash.fault.registers.sp());
     let stack = stack_mapping(crash)?;
-    let is_beyond = sp < stack.range.start + PAGE_SIZE || stack.range.start.wrapping_sub(address) <= PAGE_SIZE && sp - stack.range.start < PROBE_REACH;
+    let is_beyond = sp < stack.range.start + PAGE_SIZE
+        || stack.range.start.wrapping_sub(address) <= PAGE_SIZE && sp - stack.range.start < PROBE_REACH;
     if !is_beyond || !(sp.saturating_sub(PROBE_REACH)..stack.range.start).contains(&address) {
         return None;
     }
@@ -24,12 +25,23 @@ pub fn find(crash: &Crash) -> Option<Finding> {
     let used = stack.range.end.saturating_sub(sp.min(address));
     let frames = &crash.stacks[0].frames;
     let largest = frames.iter().filter_map(|frame| Some((frame_size(frame)?, frame))).max_by_key(|largest| largest.0);
-    let repeating: Vec<_> = cycle(frames).iter().take(MOST_NAMES).map(|frame| names::function(&frame.shown, 40)).collect();
+    let repeating: Vec<_> =
+        cycle(frames).iter().take(MOST_NAMES).map(|frame| names::function(&frame.shown, 40)).collect();
 
-    let enlarge = if is_main { "raise `ulimit -s`" } else { "give the thread a larger stack (threading.stack_size, OMP_STACKSIZE, pthread_attr_setstacksize)" };
+    let enlarge = if is_main {
+        "raise `ulimit -s`"
+    } else {
+        "give the thread a larger stack (threading.stack_size, OMP_STACKSIZE, pthread_attr_setstacksize)"
+    };
     let (reason, advice) = match largest {
-        Some((bytes, frame)) if bytes >= used / 2 => (format!("one frame of {} takes {}", crash.describe(frame), size(bytes)), format!("move its large variables to the heap, or {enlarge}.")),
-        _ if !repeating.is_empty() => (format!("recursion through {} is {} frames deep", repeating.join(", "), frames.len()), format!("look for a missing end to the recursion; if the depth is meant, {enlarge}.")),
+        Some((bytes, frame)) if bytes >= used / 2 => (
+            format!("one frame of {} takes {}", crash.describe(frame), size(bytes)),
+            format!("move its large variables to the heap, or {enlarge}."),
+        ),
+        _ if !repeating.is_empty() => (
+            format!("recursion through {} is {} frames deep", repeating.join(", "), frames.len()),
+            format!("look for a missing end to the recursion; if the depth is meant, {enlarge}."),
+        ),
         _ => (format!("it ran out in {}", crash.site()), format!("{enlarge}.")),
     };
     let extent = match capacity {
@@ -38,7 +50,12 @@ pub fn find(crash: &Crash) -> Option<Finding> {
         _ => format!("of {} is full", size(capacity.unwrap_or(stack.size()))),
     };
     let evidence = format!("The stack pointer is {sp:#x}, and the stack ends at {:#x}.", stack.range.start);
-    finding(Kind::StackOverflow, format!("Stack overflow: the thread's stack {extent}; {reason}."), crash.access_evidence().into_iter().chain([evidence]), advice)
+    finding(
+        Kind::StackOverflow,
+        format!("Stack overflow: the thread's stack {extent}; {reason}."),
+        crash.access_evidence().into_iter().chain([evidence]),
+        advice,
+    )
 }
 
 /// The mapping that the callers' frames are in. A large frame can put the stack pointer anywhere below it.

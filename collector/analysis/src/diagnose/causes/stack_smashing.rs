@@ -1,17 +1,28 @@
 //! A buffer on the stack overflowed.
 
 use crate::diagnose::Crash;
-use crate::diagnose::words::finding;
 use crate::diagnose::pointer::as_text;
+use crate::diagnose::words::finding;
+use lastgasp_report::{AccessKind, Finding, FoundBy, Kind};
 use lastgasp_snapshot::Memory;
-use lastgasp_report::{AccessKind, FoundBy, Finding, Kind};
 
 pub fn find(crash: &Crash) -> Option<Finding> {
-    let (site, advice) = (crash.site(), "check the lengths of what is copied into its local arrays; -fsanitize=address finds the write.");
+    let (site, advice) = (
+        crash.site(),
+        "check the lengths of what is copied into its local arrays; -fsanitize=address finds the write.",
+    );
     if let Some(message) = crash.libc_message() {
         let (kind, summary) = match message {
-            _ if message.contains("stack smashing detected") => (Kind::StackSmashing, format!("Stack smashing: a buffer overflowed in the frame of {site}.")),
-            _ if message.contains("buffer overflow detected") => (Kind::OutOfBounds, format!("Buffer overflow: {} was stopped before it wrote past the end of a buffer.", crash.fault_site())),
+            _ if message.contains("stack smashing detected") => {
+                (Kind::StackSmashing, format!("Stack smashing: a buffer overflowed in the frame of {site}."))
+            }
+            _ if message.contains("buffer overflow detected") => (
+                Kind::OutOfBounds,
+                format!(
+                    "Buffer overflow: {} was stopped before it wrote past the end of a buffer.",
+                    crash.fault_site()
+                ),
+            ),
             _ => return None,
         };
         return finding(kind, summary, [format!("The C library recorded: {message}")], advice);

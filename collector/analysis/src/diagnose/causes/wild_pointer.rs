@@ -1,9 +1,9 @@
 //! An access through a bad pointer that no other rule explains.
 
 use crate::diagnose::Crash;
-use crate::diagnose::words::finding;
 use crate::diagnose::pointer::{as_marker, as_text};
-use lastgasp_report::{Language, Finding, Kind};
+use crate::diagnose::words::finding;
+use lastgasp_report::{Finding, Kind, Language};
 
 pub fn find(crash: &Crash) -> Option<Finding> {
     let (address, pointer) = (crash.stray_address()?, crash.pointer()?);
@@ -14,19 +14,39 @@ pub fn find(crash: &Crash) -> Option<Finding> {
         _ if crate::arch::is_canonical(address) => "Nothing is mapped there".to_owned(),
         _ => "That is no possible address".to_owned(),
     };
-    let subject = crash.pointer_name().map_or_else(|| format!("a {} through {pointer:#x}", crash.access_noun()), |name| format!("{name} is {pointer:#x}"));
+    let subject = crash.pointer_name().map_or_else(
+        || format!("a {} through {pointer:#x}", crash.access_noun()),
+        |name| format!("{name} is {pointer:#x}"),
+    );
     let advice = match crash.language() {
-        Language::Python => "check that the buffers passed in are still alive, and that their sizes and strides are right.",
+        Language::Python => {
+            "check that the buffers passed in are still alive, and that their sizes and strides are right."
+        }
         Language::Julia => "rerun with --check-bounds=yes, and check that `GC.@preserve` covers each pointer.",
-        Language::Native => "look for memory that was freed, overwritten or never set; valgrind or -fsanitize=address finds it.",
+        Language::Native => {
+            "look for memory that was freed, overwritten or never set; valgrind or -fsanitize=address finds it."
+        }
     };
-    finding(Kind::WildPointer, format!("Bad pointer: {subject} in {}. {remark}.", crash.fault_site()), crash.access_evidence(), advice)
+    finding(
+        Kind::WildPointer,
+        format!("Bad pointer: {subject} in {}. {remark}.", crash.fault_site()),
+        crash.access_evidence(),
+        advice,
+    )
 }
 
 /// The kernel reports address 0 for these, which is no null pointer.
 pub fn without_address(crash: &Crash) -> Option<Finding> {
-    let is_protection_fault = crash.is_fault(libc::SIGSEGV) && crash.signal.code() == libc::SI_KERNEL && crash.address().is_none();
-    let summary = is_protection_fault.then(|| format!("The CPU refused an instruction in {}, probably for an impossible address. This is no null pointer.", crash.site()))?;
-    let evidence = "The kernel gives no address for a general protection fault, which a privileged instruction also causes.".to_owned();
+    let is_protection_fault =
+        crash.is_fault(libc::SIGSEGV) && crash.signal.code() == libc::SI_KERNEL && crash.address().is_none();
+    let summary = is_protection_fault.then(|| {
+        format!(
+            "The CPU refused an instruction in {}, probably for an impossible address. This is no null pointer.",
+            crash.site()
+        )
+    })?;
+    let evidence =
+        "The kernel gives no address for a general protection fault, which a privileged instruction also causes."
+            .to_owned();
     finding(Kind::WildPointer, summary, [evidence], "read the instruction and its registers with `--full`.")
 }

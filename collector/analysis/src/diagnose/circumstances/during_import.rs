@@ -1,28 +1,43 @@
 //! Python was importing a module, or Julia loading a package.
 
 use crate::diagnose::Crash;
-use crate::diagnose::words::finding;
 use crate::diagnose::Layer;
+use crate::diagnose::words::finding;
 use crate::stack::Frame;
+use lastgasp_report::{Finding, Kind, Language};
 use std::path::Path;
-use lastgasp_report::{Language, Finding, Kind};
 
 pub fn find(crash: &Crash) -> Option<Finding> {
     python(crash).or_else(|| julia(crash))
 }
 
 fn python(crash: &Crash) -> Option<Finding> {
-    let is_machinery = |frame: &Frame| frame.shown.file.as_deref().is_some_and(|file| file.starts_with("<frozen importlib"));
+    let is_machinery =
+        |frame: &Frame| frame.shown.file.as_deref().is_some_and(|file| file.starts_with("<frozen importlib"));
     let scripts: Vec<_> = crash.frames.iter().filter(|frame| frame.shown.language == Language::Python).collect();
-    let bodies = scripts.windows(2).filter(|pair| pair[0].shown.function.as_deref() == Some("<module>") && is_machinery(pair[1]));
+    let bodies = scripts
+        .windows(2)
+        .filter(|pair| pair[0].shown.function.as_deref() == Some("<module>") && is_machinery(pair[1]));
     let files = bodies.filter_map(|pair| pair[0].shown.file.as_deref().map(Path::new));
     // An extension module has no frame of Python: the machinery calls its native code.
     let native = crash.frames.iter().take_while(|frame| frame.is_native()).filter(|frame| frame.layer() == Layer::Own);
-    let extension = native.filter_map(Frame::loaded_from).last().filter(|module| !module.name().starts_with("lib") && scripts.first().is_some_and(|frame| is_machinery(frame)));
-    let mut chain: Vec<_> = extension.map(|module| module.path).into_iter().chain(files).map(|path| module_name(crash, path)).collect();
+    let extension = native
+        .filter_map(Frame::loaded_from)
+        .last()
+        .filter(|module| !module.name().starts_with("lib") && scripts.first().is_some_and(|frame| is_machinery(frame)));
+    let mut chain: Vec<_> =
+        extension.map(|module| module.path).into_iter().chain(files).map(|path| module_name(crash, path)).collect();
     chain.reverse();
-    let advice = format!("try `import {}` alone in a new interpreter; if that works, an earlier import is involved.", chain.last()?);
-    finding(Kind::DuringImport, format!("It happened while importing {}.", chain.join(" -> ")), ["Python's import machinery is on the stack.".to_owned()], advice)
+    let advice = format!(
+        "try `import {}` alone in a new interpreter; if that works, an earlier import is involved.",
+        chain.last()?
+    );
+    finding(
+        Kind::DuringImport,
+        format!("It happened while importing {}.", chain.join(" -> ")),
+        ["Python's import machinery is on the stack.".to_owned()],
+        advice,
+    )
 }
 
 /// Such as `flow.backend` for `flow/backend/__init__.py`.
@@ -37,7 +52,11 @@ fn module_name(crash: &Crash, file: &Path) -> String {
 }
 
 fn julia(crash: &Crash) -> Option<Finding> {
-    let is_loader = |frame: &&Frame| frame.shown.language == Language::Julia && frame.shown.file.as_deref().is_some_and(|file| file.ends_with("loading.jl")) && matches!(frame.name(), "require" | "run_module_init" | "include_package_for_output");
+    let is_loader = |frame: &&Frame| {
+        frame.shown.language == Language::Julia
+            && frame.shown.file.as_deref().is_some_and(|file| file.ends_with("loading.jl"))
+            && matches!(frame.name(), "require" | "run_module_init" | "include_package_for_output")
+    };
     let evidence = format!("Julia's `{}` is on the stack.", crash.frames.iter().find(is_loader)?.name());
     let advice = "try `using` that package alone in a new session; if that works, an earlier one is involved.";
     finding(Kind::DuringImport, "It happened while Julia was loading a package.", [evidence], advice)

@@ -8,4 +8,5 @@ mod thread_race;
 
 use super::Rule;
 
-pub const RULES: [Rule; 5] = [thread_race::find, during_library_load::find, during_import::find, at_exit::find, after_fork::find];
+pub const RULES: [Rule; 5] =
+    [thread_race::find, during_library_load::find, during_import::find, at_exit::find, after_fork::find];

@@ -24,8 +24,11 @@ pub fn last_words(crash: &Crash, values: &[u64]) -> Option<LastWords> {
 
 /// Its type, and its `what()` if it has one.
 pub fn exception(process: &Process, values: &[u64]) -> Option<(String, Option<String>)> {
-    let is_heap = |value: &&u64| value.is_multiple_of(16) && process.snapshot.maps.at(**value).is_some_and(|to| to.writable && !to.is_file());
-    let candidates = values.iter().filter(is_heap).flat_map(|&value| [value, value + HEADER, value.wrapping_sub(OBJECT)]);
+    let is_heap = |value: &&u64| {
+        value.is_multiple_of(16) && process.snapshot.maps.at(**value).is_some_and(|to| to.writable && !to.is_file())
+    };
+    let candidates =
+        values.iter().filter(is_heap).flat_map(|&value| [value, value + HEADER, value.wrapping_sub(OBJECT)]);
     let object = candidates.into_iter().find_map(|unwind| thrown_object(process, unwind))?;
     let type_info = process.word(object.wrapping_sub(OBJECT + HEADER))?;
     let name = mangled_name(process, type_info)?;

@@ -15,15 +15,22 @@ const REPORTERS: [(&str, &str, &[usize]); 6] = [
 
 pub fn last_words(crash: &Crash) -> Option<LastWords> {
     let frames = &crash.frames[..crash.frames.len().min(16)];
-    let mut calls = REPORTERS.iter().filter_map(|&(name, speaker, arguments)| {
-        let is_reporter = |frame: &crate::stack::Frame| frame.name() == name && (speaker != "Python" || frame.layer() == super::super::Layer::Python);
-        Some((frames.iter().rposition(is_reporter)?, speaker, arguments))
-    }).peekable();
+    let mut calls = REPORTERS
+        .iter()
+        .filter_map(|&(name, speaker, arguments)| {
+            let is_reporter = |frame: &crate::stack::Frame| {
+                frame.name() == name && (speaker != "Python" || frame.layer() == super::super::Layer::Python)
+            };
+            Some((frames.iter().rposition(is_reporter)?, speaker, arguments))
+        })
+        .peekable();
     let speaker = calls.peek()?.1;
     let text = calls.find_map(|(index, _, arguments)| {
         let callee = frames[index].native.as_ref().filter(|_| !frames[index].shown.inlined)?;
         let caller = frames[index + 1..].iter().find_map(|frame| frame.native.as_ref())?;
-        let text = |&number: &usize| text_at(crash.process, arch::argument(crash.process, &caller.machine, &callee.machine, number)?);
+        let text = |&number: &usize| {
+            text_at(crash.process, arch::argument(crash.process, &caller.machine, &callee.machine, number)?)
+        };
         let (last, before) = arguments.split_last()?;
         Some(before.iter().filter_map(text).chain([text(last)?]).collect::<Vec<_>>().join(": "))
     });

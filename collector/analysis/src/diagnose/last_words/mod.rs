@@ -18,10 +18,20 @@ pub enum LastWords {
     /// From `assert`, the allocator, or a check such as the stack protector.
     Libc(String),
     /// An exception that was being handled.
-    Exception { type_name: String, what: Option<String>, terminated: bool },
-    Panic { text: Option<String>, place: Option<String> },
+    Exception {
+        type_name: String,
+        what: Option<String>,
+        terminated: bool,
+    },
+    Panic {
+        text: Option<String>,
+        place: Option<String>,
+    },
     /// From a function such as `Py_FatalError`.
-    Fatal { speaker: &'static str, text: Option<String> },
+    Fatal {
+        speaker: &'static str,
+        text: Option<String>,
+    },
 }
 
 impl LastWords {
@@ -42,7 +52,9 @@ impl Crash<'_> {
 }
 
 pub fn touch(process: &Process) {
-    if process.snapshot.signal.is_some_and(|signal| signal.number() == libc::SIGABRT) && glibc::message(process).is_none() {
+    if process.snapshot.signal.is_some_and(|signal| signal.number() == libc::SIGABRT)
+        && glibc::message(process).is_none()
+    {
         let values = recent_values(process);
         cxx::exception(process, &values);
         rust::panic(process, &values);
@@ -68,5 +80,6 @@ fn recent_values(process: &Process) -> Vec<u64> {
 }
 
 fn text_at(memory: &dyn Memory, address: u64) -> Option<String> {
-    Some(String::from_utf8_lossy(&memory.c_string(address, MAX_TEXT)?).trim().to_owned()).filter(|text| !text.is_empty())
+    Some(String::from_utf8_lossy(&memory.c_string(address, MAX_TEXT)?).trim().to_owned())
+        .filter(|text| !text.is_empty())
 }

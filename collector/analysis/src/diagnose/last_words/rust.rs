@@ -6,7 +6,8 @@ use lastgasp_snapshot::{Memory, words};
 
 pub fn last_words(crash: &Crash, values: &[u64]) -> Option<LastWords> {
     let frames = || crash.frames.iter().take(16);
-    let is_panicking = frames().any(|frame| frame.name().contains("::panicking::") || frame.name().ends_with("rust_panic"));
+    let is_panicking =
+        frames().any(|frame| frame.name().contains("::panicking::") || frame.name().ends_with("rust_panic"));
     // With names to go by, a record without such frames is left over from a panic that was caught.
     let is_nameless = frames().find(|frame| !frame.is_in("libc.")).is_some_and(|frame| frame.name().is_empty());
     match panic(crash.process, values).filter(|_| is_panicking || is_nameless) {
