@@ -25,6 +25,7 @@ macro_rules! hidden {
         /// `dlsym` is not safe in a signal handler, where many of these are called.
         pub fn resolve_all() {
             $($name();)*
+            abort_message();
             RESOLVED.store(true, Relaxed);
         }
     };
@@ -51,6 +52,12 @@ hidden! {
     pthread_create(*mut pthread_t, *const pthread_attr_t, ThreadRoutine, *mut c_void) -> c_int;
     getenv(*const c_char) -> *const c_char;
     dlclose(*mut c_void) -> c_int;
+}
+
+/// Where glibc keeps its pointer to the text of a failed assertion.
+pub fn abort_message() -> usize {
+    static ADDRESS: AtomicPtr<c_void> = AtomicPtr::new(core::ptr::null_mut());
+    resolve(&ADDRESS, "__abort_msg\0") as usize
 }
 
 fn resolve(address: &AtomicPtr<c_void>, name: &str) -> *mut c_void {

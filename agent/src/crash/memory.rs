@@ -2,7 +2,7 @@
 
 use super::{guard, proc::Proc, stream::Stream};
 use crate::signals::fault::Fault;
-use crate::{arch, sys};
+use crate::{arch, next, sys};
 use core::ops::Range;
 
 const AROUND_INSTRUCTION: usize = 128;
@@ -35,8 +35,9 @@ pub fn send_other_stack(stream: &mut Stream, sp: usize) {
 }
 
 /// All that unwinding needs, for a collector that cannot read the process: the stack, the vdso, and the first page of
-/// each module, which has its build id. Also what the registers point to.
+/// each module, which has its build id. Also what the registers point to, and glibc's last words.
 pub fn send_essentials(stream: &mut Stream, fault: &Fault, proc: &Proc) {
+    send_abort_message(stream);
     let registers = arch::registers(fault.context()).gregs;
     let mut wanted_stack = Some(stack(fault.sp(), CRASHED_STACK));
     proc.each_mapping(|mapping| {
@@ -64,6 +65,16 @@ pub fn send_essentials(stream: &mut Stream, fault: &Fault, proc: &Proc) {
     if let Some(wanted) = wanted_stack {
         // There is no /proc.
         send_other_stack(stream, wanted.start + arch::RED_ZONE);
+    }
+}
+
+fn send_abort_message(stream: &mut Stream) {
+    let pointer = next::abort_message();
+    if pointer != 0 {
+        stream.memory(pointer..pointer + size_of::<usize>());
+        // SAFETY: it is a variable of libc's.
+        let message = unsafe { *(pointer as *const usize) };
+        stream.memory(message..message.saturating_add(sys::PAGE));
     }
 }
 

@@ -41,12 +41,9 @@ fn run_in_child(mut work: impl FnMut()) -> sys::Result<i32> {
     let mut stack = MaybeUninit::<ChildStack>::uninit();
     let top = stack.as_mut_ptr() as usize + size_of::<ChildStack>();
     let (data, call) = guard::erase(&mut work);
+    let flags = libc::CLONE_VM | libc::CLONE_VFORK;
     // SAFETY: the stack and the closure last while this thread waits.
-    let clone = |exit_signal| {
-        sys::result(unsafe {
-            arch::clone((libc::CLONE_VM | libc::CLONE_VFORK | exit_signal) as usize, top, call, data)
-        })
-    };
+    let clone = |exit_signal| sys::result(unsafe { arch::clone((flags | exit_signal) as usize, top, call, data) });
     // The program should get no SIGCHLD, but qemu-user can make no other kind of child.
     clone(0).or_else(|_| clone(libc::SIGCHLD)).map(|pid| pid as i32)
 }

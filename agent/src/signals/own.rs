@@ -16,7 +16,7 @@ static DISPLACED: AtomicUsize = AtomicUsize::new(libc::SIG_DFL);
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(usize)]
 pub enum Purpose {
-    RollCall = 0x6c61_7374_6761_7300,
+    RollCall = 0x6761_7300,
     GuardExpired,
     Watchdog,
 }

@@ -1,5 +1,6 @@
 // Crashes in hard places.
 #include "cases.h"
+#include <assert.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <malloc.h>
@@ -23,6 +24,7 @@ CASE(illegal) { __builtin_trap(); }
 CASE(divide) { volatile int zero = 0; SAY("%d", 7 / zero); }
 CASE(breakpoint) { __asm__ volatile("int3"); }
 CASE(aborts) { abort(); }
+CASE(asserts) { assert(arguments[1] == NULL); }
 CASE(killed) { kill(getpid(), SIGSEGV); }
 CASE(bus) { *(volatile char *)mmap(NULL, 4096, PROT_READ, MAP_SHARED, memfd_create("empty", 0), 0); }
 CASE(forbidden_call) { filter(SYS_getppid, SECCOMP_RET_TRAP), getppid(); }

@@ -22,8 +22,12 @@ fn with_other_threads_allocating() {
 #[test]
 fn after_heap_corruption() {
     // `free` finds the next chunk's size ruined, and aborts with the arena's lock held.
-    let script =
-        "function ruin(); p = Libc.malloc(5000); unsafe_store!(Ptr{UInt}(p + 5000), 0x1); Libc.free(p); end; ruin()";
+    let script = "function ruin()
+            block = Libc.malloc(5000)
+            unsafe_store!(Ptr{UInt}(block + ccall(:malloc_usable_size, Int, (Ptr{Cvoid},), block)), 1)
+            Libc.free(block)
+        end
+        ruin()";
     std::thread::scope(|scope| {
         for version in julias() {
             scope.spawn(move || {

@@ -132,3 +132,14 @@ fn the_core_file_has_the_original_signal_and_registers() {
         assert_eq!(describe(Some(agent())), describe(None));
     }
 }
+
+#[test]
+fn a_spooled_crash_keeps_glibcs_message() {
+    let sandbox = Sandbox::new();
+    let mut command = sandbox.preloaded(cases("crashes"));
+    let _ = Way::Spool.open(&sandbox, &mut command);
+    let outcome = command.arg("asserts").finish().assert_signal(Signal::SIGABRT);
+    // glibc's copy follows the size of its mapping.
+    let kept = [&4096_u32.to_le_bytes(), outcome.stderr.as_bytes()].concat();
+    assert!(std::fs::read(&sandbox.spooled()[0]).unwrap().windows(kept.len()).any(|window| window == kept));
+}
