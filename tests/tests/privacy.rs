@@ -1,0 +1,101 @@
+//! What each view shows of a real process's secrets.
+
+use lastgasp_tests::{Build, Sandbox, Signal, TestCommand, python};
+use std::process::Command;
+
+/// Outside the allow-list, with characters that a rendering escapes, and long enough to be cut short.
+fn hidden_value() -> String {
+    format!("envQ7w\"x9Zk\té{}", "0123456789abcdefghijklmnopqrstuvwxyz".repeat(40))
+}
+
+struct Views {
+    shared: [String; 3],
+    private: [String; 3],
+}
+
+fn views_of(sandbox: &Sandbox, command: &mut Command, signal: Signal) -> Views {
+    command.env("CUSTOMER", hidden_value()).env("DB_PASS", "envTiger5").env("OMP_NUM_THREADS", "3");
+    let printed = command.finish().assert_signal(signal).stderr;
+    let brief = printed[printed.find("lastgasp: ").expect(&printed)..].to_owned();
+    let show = |arguments: &[&str]| sandbox.lastgasp(["show"]).args(arguments).succeed();
+    let views = Views {
+        shared: [brief, show(&[]), show(&["--format", "markdown"])],
+        private: [show(&["--full"]), show(&["--json"]), show(&["--format", "html"])],
+    };
+    for view in views.shared.iter().chain(&views.private) {
+        let leak = ["envQ7w", "x9Zk", "envTiger5", "789abcdefghijk"].into_iter().find(|piece| view.contains(piece));
+        assert_eq!(leak, None, "{view}");
+    }
+    assert_eq!(sandbox.report()["process"]["environment"]["OMP_NUM_THREADS"], "3");
+    views
+}
+
+impl Views {
+    #[track_caller]
+    fn assert_only_private(&self, text: &str) {
+        self.shared.iter().for_each(|view| assert!(!view.contains(text), "{text} is shared: {view}"));
+        self.private.iter().for_each(|view| assert!(view.contains(text), "{text} is missing: {view}"));
+    }
+}
+
+#[test]
+fn c_strings_are_private_and_the_environment_is_hidden() {
+    let program = Build::c(
+        r#"#include <stdlib.h>
+        #include <string.h>
+        int use(const char *name, const char *token, int count, int *target) {
+            const char *api_key = "inSource42"; return *target + *api_key;
+        }
+        int main(int argc, char **argv, char **envp) {
+            char copy[32] = {0}, *entries[8] = {0}, *password = getenv("DB_PASS");
+            strncpy(copy, getenv("CUSTOMER"), 31);
+            memcpy(entries, envp, sizeof entries);
+            return use("patientName", getenv("CUSTOMER"), 77, NULL);
+        }"#,
+    );
+    let sandbox = Sandbox::new();
+    let mut command = sandbox.run(program.compile());
+    let views = views_of(&sandbox, command.args(["--password", "onCommandLine"]), Signal::SIGSEGV);
+    for text in ["patientName", "inSource42", "onCommandLine"] {
+        views.assert_only_private(text);
+    }
+    views.shared.iter().for_each(|view| assert!(view.contains("count=77") && view.contains("\"***\""), "{view}"));
+    assert!(
+        views.private[0].contains("password = ") && views.private[0].contains("<$DB_PASS>"),
+        "{}",
+        views.private[0]
+    );
+}
+
+#[test]
+fn python_locals_are_private_and_os_environ_is_hidden() {
+    let sandbox = Sandbox::new();
+    let script = "import ctypes, os\n\
+                  def load(name, environ, copy, value, raw):\n    ctypes.string_at(0)\n\
+                  last = {name: os.environ[name] for name in ('DB_PASS', 'CUSTOMER')}\n\
+                  load('patient' + 'Name', os.environ._data, last, last['CUSTOMER'], os.environb[b'CUSTOMER'])\n";
+    let mut command = sandbox.run(python("3.12"));
+    let views = views_of(&sandbox, command.arg(sandbox.write("job.py", script)), Signal::SIGSEGV);
+    views.assert_only_private("patientName");
+    assert!(views.private[0].contains("<$CUSTOMER>"), "{}", views.private[0]);
+}
+
+#[test]
+fn an_abort_message_is_shared_with_its_secrets_masked() {
+    let program = Build::cpp(
+        r#"#include <cstdlib>
+        #include <stdexcept>
+        int main() {
+            std::string url = "postgres://app:inMess" + std::string("age9@db");
+            std::string password = getenv("DB_PASS");
+            unsetenv("DB_PASS");
+            throw std::runtime_error("no login at " + url + " with " + password);
+        }"#,
+    );
+    let sandbox = Sandbox::new();
+    let views = views_of(&sandbox, &mut sandbox.run(program.compile()), Signal::SIGABRT);
+    views.assert_only_private("inMessage9");
+    for view in &views.shared {
+        assert!(view.contains("no login at postgres://app:***@db with <$DB_PASS>"), "{view}");
+    }
+}
