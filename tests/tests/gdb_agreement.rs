@@ -1,0 +1,94 @@
+//! With a daemon and a bare preload, a crash's report has the frames that gdb finds in the same crash's core.
+
+use lastgasp_tests::{Example, GdbFrame, Sandbox, TestCommand, Value, address, agent, frames, gdb_threads, stack_text};
+use std::path::PathBuf;
+
+/// The last part of a name, without template arguments, parameters or a clone's suffix: gdb builds those from DWARF,
+/// and we from the mangled name. gdb also shows linker names, such as `__GI_raise` and `julia_norm_26`.
+fn bare_name(function: &str) -> String {
+    let mut depth = 0;
+    let outside_brackets = |letter: &char| {
+        let was_outside = depth == 0;
+        depth += i32::from("<([{".contains(*letter)) - i32::from(">)]}".contains(*letter));
+        was_outside && depth == 0
+    };
+    let plain: String = function.chars().filter(outside_brackets).collect();
+    let name = plain.trim_end().trim_end_matches(" const").rsplit([':', ' ']).next().unwrap();
+    let name = name.split(['.', '@', ';']).next().unwrap().trim_start_matches("__GI_");
+    // gdb reads the `__` in a wrapper's name, such as `jfptr__start_7`, as Ada's dot.
+    let name = if name.starts_with("jfptr") { "jfptr" } else { name };
+    let julia_name = ["julia_", "japi1_", "japi3_"].iter().find_map(|prefix| name.strip_prefix(prefix));
+    julia_name.and_then(|name| name.rsplit_once('_')).map_or(name, |(name, _)| name).into()
+}
+
+/// gdb passes over the rows of a line table that do not start a statement, and so may give a line from before the
+/// instruction. elfutils then has the last word.
+fn elfutils_has_line(sandbox: &Sandbox, frame: &Value, is_innermost: bool) -> bool {
+    let Some(module) = frame["module"].as_str() else { return false };
+    let offset = address(&frame["module_offset"]) - u64::from(!is_innermost);
+    let place = sandbox.command("eu-addr2line").args(["-e", module, &format!("{offset:#x}")]).succeed();
+    place.trim_end().split(':').nth(1) == Some(&frame["line"].to_string())
+}
+
+fn assert_agrees(name: &str) {
+    let sandbox = Sandbox::new();
+    let _daemon = sandbox.daemon();
+    let mut command = Example::find(name).unwrap().bare(&sandbox);
+    let executable = PathBuf::from(command.get_program());
+    let core = sandbox.core_of(command.env("LD_PRELOAD", agent()));
+    let report = sandbox.report();
+    let crashed = gdb_threads(&sandbox, &executable, &core).remove(0);
+    assert_eq!(report["threads"][0]["id"], crashed.id);
+
+    // A program's own handler, such as faulthandler, dies on top of the fault that the report holds.
+    let theirs = crashed.frames.rsplit(|frame| frame.signal_trampoline).next().unwrap();
+    // An interpreted frame has no address.
+    let mut ours: Vec<_> = frames(&report).iter().filter(|frame| frame["address"].is_string()).collect();
+    // gdb misses some tail calls, and of the others shows only the innermost inlined function.
+    let is_tail_call = |frame: &Value| frame["found_by"] == "tail-call";
+    ours.retain(|frame| !is_tail_call(frame) || theirs.iter().any(|found| found.address == address(&frame["address"])));
+    ours.dedup_by(|outer, inner| {
+        is_tail_call(outer) && inner["inlined"] == true && outer["address"] == inner["address"]
+    });
+    // Of JIT code that we cannot name, only the addresses are compared.
+    let is_unread = |frame: &Value| frame["module"].is_null() && frame["function"].is_null();
+    let unread: Vec<_> = ours.iter().filter(|frame| is_unread(frame)).map(|frame| address(&frame["address"])).collect();
+    let theirs: Vec<_> = theirs.iter().filter(|frame| !(frame.inlined && unread.contains(&frame.address))).collect();
+
+    let agrees = |ours: &Value, theirs: &GdbFrame| {
+        let is_innermost = ours["found_by"] == "registers";
+        let same_line =
+            || ours["line"].as_u64() == theirs.line.map(u64::from) || elfutils_has_line(&sandbox, ours, is_innermost);
+        let same_name = ours["function"].as_str().map(bare_name) == theirs.function.as_deref().map(bare_name);
+        address(&ours["address"]) == theirs.address
+            && is_tail_call(ours) == theirs.tail_call
+            && (theirs.tail_call || ours["inlined"] == theirs.inlined)
+            && (is_unread(ours) || same_name && same_line())
+    };
+    let differing = ours.iter().zip(&theirs).filter(|(ours, theirs)| !agrees(ours, theirs));
+    let differences: String = differing
+        .take(8)
+        .map(|(ours, theirs)| format!("ours{}gdb   {theirs:?}\n", stack_text(std::slice::from_ref(ours))))
+        .collect();
+    assert!(differences.is_empty(), "\n{differences}in\n{}", stack_text(frames(&report)));
+    assert_eq!(ours.len(), theirs.len(), "{}gdb ends with {:?}", stack_text(frames(&report)), theirs.last());
+}
+
+macro_rules! agreements {
+    ($($test:ident: $example:literal,)*) => {
+        $(#[test] fn $test() { assert_agrees($example) })*
+    };
+}
+
+agreements! {
+    python_extension: "c_extension@python3.12",
+    python_with_threads: "lazy_init",
+    debian_python: "ctypes_null@/usr/bin/python3",
+    numpy: "numpy_strides@science",
+    numpy_from_pip: "numpy_strides@pip-numpy",
+    pytorch: "torch_unmapped",
+    julia_in_a_library: "ccall@julia1.12",
+    julia_in_compiled_code: "unsafe_load",
+    julia_on_a_task: "free_in_llvm",
+    cpp_assertion: "driver_assertion",
+}
