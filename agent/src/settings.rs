@@ -6,7 +6,8 @@ use core::ffi::{CStr, c_char, c_int};
 use lastgasp_wire::places;
 
 /// The beginnings of the variables that the agent or a one-shot collector needs.
-const KEPT: [&[u8]; 16] = [
+const KEPT: [&[u8]; 17] = [
+    b"DEBUGINFOD_CACHE_PATH=",
     b"LASTGASP_",
     b"XDG_",
     b"HOME=",

@@ -179,6 +179,16 @@ pub fn extended_state_from_signal_frame(saved: &[u8]) -> Vec<u8> {
     state
 }
 
+/// AMD's `XSAVE` area leaves no gap for MPX after the AVX state. Before version 14, gdb knows only Intel's, which does.
+pub fn use_intel_layout(state: &mut Vec<u8>) {
+    const AVX_END: usize = 832;
+    const MPX_SIZE: usize = 256;
+    const AMD_SIZES: [usize; 2] = [2432, 2440];
+    if AMD_SIZES.contains(&state.len()) {
+        state.splice(AVX_END..AVX_END, [0; MPX_SIZE]);
+    }
+}
+
 /// The stack pointers that signal frames in `stack` saved. A handler may be on another stack than the code it interrupted.
 pub fn interrupted_stack_pointers(stack: &[u8]) -> impl Iterator<Item = u64> {
     // A saved context has `rsp`, `rip`, `eflags`, then the selectors: `cs` is 0x33, and `ss` 0x2b or, before Linux 4.6, 0.

@@ -126,7 +126,7 @@ impl Collector {
             pending.archive()
         };
         self.library.save();
-        if debuginfod::is_opted_in() && debuginfod::fetch_missing(report, &self.library) {
+        if debuginfod::opted_in_servers().is_some() && debuginfod::fetch_missing(report, &self.library) {
             self.reanalyse(&report.id)?;
         }
         Ok(archived?)

@@ -29,7 +29,7 @@ pub struct Client<'a> {
 
 impl<'a> Client<'a> {
     pub fn from_environment(library: &'a Library) -> Option<Self> {
-        let urls = std::env::var("DEBUGINFOD_URLS").ok()?;
+        let urls = super::servers()?;
         let servers: Vec<_> = urls
             .split_whitespace()
             .filter(|url| !url.starts_with("ima:"))

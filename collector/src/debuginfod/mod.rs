@@ -10,14 +10,17 @@ use lastgasp_analysis::image::Image;
 use lastgasp_report::{Report, SymbolDetail};
 use std::path::PathBuf;
 
-/// Set to 1, it lets a collector download by itself. Distributions set `DEBUGINFOD_URLS` for everyone, so that is no consent.
-const OPT_IN: &str = "LASTGASP_DEBUGINFOD";
-
 pub const DEBUG_INFO: &str = "debuginfo";
 pub const EXECUTABLE: &str = "executable";
 
-pub fn is_opted_in() -> bool {
-    std::env::var_os(OPT_IN).is_some_and(|value| value == "1")
+/// The servers that a collector may ask by itself.
+pub fn opted_in_servers() -> Option<String> {
+    std::env::var("LASTGASP_DEBUGINFOD_URLS").ok()
+}
+
+/// The servers for a command that the user typed. Distributions set `DEBUGINFOD_URLS` for everyone, so it is no opt-in.
+fn servers() -> Option<String> {
+    opted_in_servers().or_else(|| std::env::var("DEBUGINFOD_URLS").ok())
 }
 
 /// Where a file of the kind `DEBUG_INFO` or `EXECUTABLE` is cached.

@@ -12,11 +12,11 @@ fn gdb(crasher: &Crasher, options: &[&str], commands: &[&str]) -> String {
 fn gdb_opens_at_the_fault_with_all_threads() {
     let crasher = Crasher::new();
     crasher.crash();
-    let transcript = gdb(&crasher, &[], &["thread apply all bt", "print $_siginfo.si_code"]);
+    let transcript = gdb(&crasher, &[], &["thread apply all bt", "print $_siginfo.si_code", "info all-registers"]);
     for expected in ["SIGSEGV", "write_slot (slot=0x0, sample=41)", "in main (", "in wait_for_work (", "$1 = 1"] {
         assert!(transcript.contains(expected), "{expected}: {transcript}");
     }
-    assert!(!transcript.contains("signal handler called"), "{transcript}");
+    assert!(!transcript.contains("signal handler called") && !transcript.contains("<unavailable>"), "{transcript}");
 }
 
 #[test]

@@ -112,7 +112,7 @@ fn a_crash_uses_the_network_only_after_an_opt_in() {
     assert_eq!((functions(&crasher.sandbox.report())[0], requests.load(Relaxed)), ("?", 0));
 
     let outcome = with_servers(&mut crasher.sandbox.run(&crasher.program), &crasher, &url)
-        .env("LASTGASP_DEBUGINFOD", "1")
+        .env("LASTGASP_DEBUGINFOD_URLS", &url)
         .finish();
     assert!(!outcome.stderr.contains("write_slot"), "the process waited for the download: {outcome}");
     wait_until("the improved report", || (functions(&crasher.sandbox.reports()[0])[0] == "write_slot").then_some(()));
