@@ -136,6 +136,8 @@ impl Collector {
             .inspect_err(|_| drop(std::fs::rename(path, &set_aside)))
             .with_context(|| format!("set aside as {}", set_aside.display()))?;
         crash.snapshot.facts.uid = Some(file.metadata()?.uid());
+        let lack = "No collector answered at the time of the crash, so any other threads are missing.";
+        crash.snapshot.facts.notes.push(lack.into());
         let _watch = self.supervisor.watch(super::supervisor::CAPTURE_LIMIT);
         let memory = capture::of_crash(&mut crash, None, files);
         if let Some(pending) = self.add_pending(&crash, &memory)? {

@@ -42,6 +42,7 @@ fn signal(name: &str, code: &str, caller: &str) -> impl Fn(&Value, Way) {
 fn threads(count: usize) -> impl Fn(&Value, Way) {
     move |report, way| {
         assert_first_fault(report);
+        assert_eq!(report["notes"].to_string().contains("threads are missing"), way == Way::Spool);
         let is_idle =
             |thread: &&Value| items(&thread["frames"]).iter().any(|frame| frame["function"] == "idle_together");
         assert_eq!(
