@@ -42,7 +42,7 @@ pub enum Detail {
 }
 
 /// Reads all memory that [`analyse`] will need beyond stacks and what they point to, so that capture can keep it.
-pub fn touch(process: &Process) {
+pub fn touch<'a>(process: &'a Process<'a>) {
     runtimes::touch(process);
     diagnose::touch(process);
 }

@@ -35,7 +35,11 @@ impl<'a> Module<'a> {
         detail: Detail,
     ) -> Self {
         let (image, remains, debug_file) = Default::default();
-        let (path, is_deleted) = mapping.map_or((Path::new(""), false), |mapping| (&mapping.path, mapping.deleted));
+        let (path, is_deleted) = match mapping {
+            _ if facts.is_jit() => (Path::new("[jit]"), false),
+            Some(mapping) => (&*mapping.path, mapping.deleted),
+            None => (Path::new(""), false),
+        };
         Self { facts, path, is_deleted, memory, files, detail, image, remains, debug_file }
     }
 
@@ -46,6 +50,10 @@ impl<'a> Module<'a> {
 
     pub fn is_agent(&self) -> bool {
         self.name().starts_with("liblastgasp")
+    }
+
+    pub fn is_jit(&self) -> bool {
+        self.facts.is_jit()
     }
 
     /// Whether it is `libc.so.6`, which before glibc 2.34 has a name such as `libc-2.17.so`.
@@ -70,7 +78,7 @@ impl<'a> Module<'a> {
             Origin::File(_) | Origin::Missing => self.files.binary(self.facts, self.path),
             Origin::Memory(range) => {
                 let size = range.end.checked_sub(range.start).filter(|&size| size <= MAX_IN_MEMORY)?;
-                Image::new(self.path.into(), self.memory.bytes(range.start, size as usize)?.leak(), None)
+                Image::from_memory(self.path.into(), self.memory.bytes(range.start, size as usize)?)
             }
             Origin::Overwritten => None,
         })

@@ -33,6 +33,11 @@ impl<'a> Process<'a> {
         self.module_at(address)?.symbol_at(address)
     }
 
+    /// Whether `address` could be a return address.
+    pub fn follows_call(&self, address: u64) -> bool {
+        crate::arch::call_before(self, address).is_some()
+    }
+
     /// The symbol at `address`, as `name` or `name+12`.
     pub fn name_of(&self, address: u64) -> Option<String> {
         let symbol = self.symbol_at(address)?;

@@ -68,6 +68,13 @@ pub struct ModuleFacts {
     pub origin: Origin,
 }
 
+impl ModuleFacts {
+    /// Whether it is code that a JIT made, and described in an object that lies elsewhere.
+    pub fn is_jit(&self) -> bool {
+        matches!(&self.origin, Origin::Memory(object) if object.start != self.range.start)
+    }
+}
+
 /// Where a module's contents can be read.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]

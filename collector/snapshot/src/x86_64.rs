@@ -189,13 +189,18 @@ pub fn use_intel_layout(state: &mut Vec<u8>) {
     }
 }
 
-/// The stack pointers that signal frames in `stack` saved. A handler may be on another stack than the code it interrupted.
-pub fn interrupted_stack_pointers(stack: &[u8]) -> impl Iterator<Item = u64> {
+pub struct Interrupted {
+    pub sp: u64,
+    pub pc: u64,
+}
+
+/// What the signal frames in `stack` saved. A handler may be on another stack than the code it interrupted.
+pub fn interrupted_places(stack: &[u8]) -> impl Iterator<Item = Interrupted> {
     // A saved context has `rsp`, `rip`, `eflags`, then the selectors: `cs` is 0x33, and `ss` 0x2b or, before Linux 4.6, 0.
     let is_context =
         |flags: u64, selectors: u64| selectors & !(0x2b << 48) == 0x33 && flags >> 22 == 0 && flags & 0x202 == 0x202;
     stack.as_chunks::<8>().0.windows(4).filter_map(move |saved| {
         let word = |index: usize| u64::from_le_bytes(saved[index]);
-        (saved[3][0] == 0x33 && is_context(word(2), word(3))).then(|| word(0))
+        (saved[3][0] == 0x33 && is_context(word(2), word(3))).then(|| Interrupted { sp: word(0), pc: word(1) })
     })
 }

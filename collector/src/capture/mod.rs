@@ -2,6 +2,7 @@
 
 mod emulator;
 mod host;
+mod jit;
 pub mod link_map;
 mod live;
 mod modules;
@@ -63,6 +64,7 @@ fn gather(
     let loaded = link_map::keep(snapshot, &memory);
     snapshot.facts.modules = modules::find(snapshot, &memory, &loaded, live, files);
     modules::keep_what_files_lack(snapshot, &memory, &stacks);
+    jit::keep(snapshot, &memory, &stacks, files);
     lastgasp_analysis::touch(&Process::new(snapshot, &memory, files, Detail::Symbols));
     pointers::follow(snapshot, &memory, &stacks);
     if memory.is_full() {

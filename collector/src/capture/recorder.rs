@@ -49,6 +49,17 @@ impl<'a> Recorder<'a> {
         self.some_bytes(address, (length as usize).min(MAX_BYTES.saturating_sub(self.fetched())))
     }
 
+    /// Keeps `bytes` as if the process had them at `address`.
+    pub fn keep_instead(&self, address: u64, bytes: &[u8]) {
+        let readable = self.keep(address, bytes.len().min(BULK) as u64).len();
+        let mut pages = self.pages.borrow_mut();
+        for (address, &byte) in (address..).zip(&bytes[..readable]) {
+            if let Some(page) = pages.get_mut(&(address - address % PAGE_SIZE)) {
+                page.bytes[address as usize % PAGE - page.start] = byte;
+            }
+        }
+    }
+
     fn fetch(&self, address: u64, buffer: &mut [u8]) -> usize {
         let length = if self.is_full() { 0 } else { self.peek(address, buffer) };
         self.fetched.set(self.fetched() + length.max(1).next_multiple_of(PAGE));

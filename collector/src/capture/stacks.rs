@@ -43,7 +43,8 @@ pub fn keep(snapshot: &Snapshot, memory: &Recorder) -> Vec<Stack> {
             let bytes = read(memory, &extent, sp & !7, limit);
             kept.push(sp.min(extent.start)..extent.start.saturating_add(bytes.len() as u64));
             pointers.extend(
-                arch::interrupted_stack_pointers(&bytes)
+                arch::interrupted_places(&bytes)
+                    .map(|place| place.sp)
                     .filter(|saved| !kept.iter().any(|range| range.contains(saved)))
                     .take(2),
             );

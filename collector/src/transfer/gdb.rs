@@ -32,6 +32,8 @@ pub fn command(process: &Process, memory: &Segments, scratch: &Path) -> Result<C
         // What gdb would not find by itself goes by a plain name, since a path could hold a command.
         let file = scratch.join(format!("module-{index}"));
         match (&module.facts.origin, module.image()) {
+            // gdb finds these in the core, through the JIT's own list.
+            _ if module.is_jit() => continue,
             (Origin::Memory(range), _) if module.facts.build_id.is_none() => {
                 std::fs::write(&file, memory.some_bytes(range.start, (range.end - range.start) as usize))?;
             }

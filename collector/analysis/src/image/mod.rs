@@ -3,6 +3,7 @@
 mod headers;
 mod imports;
 mod package;
+mod relocatable;
 mod sections;
 mod symbols;
 

@@ -1,5 +1,6 @@
 //! The frames of interpreters, read from outside and placed among the native ones.
 
+mod julia;
 mod python;
 
 use crate::stack::Stack;
@@ -7,13 +8,15 @@ use crate::{Process, attempt};
 use lastgasp_report::Report;
 
 /// Reads all that [`add_frames`] will.
-pub fn touch(process: &Process) {
+pub fn touch<'a>(process: &'a Process<'a>) {
     attempt(&mut Vec::new(), "Python frames", || python::touch(process));
+    attempt(&mut Vec::new(), "Julia frames", || julia::touch(process));
 }
 
 pub fn add_frames<'a>(process: &'a Process<'a>, stacks: &mut Vec<Stack<'a>>, report: &mut Report) {
     let Report { notes, runtimes, .. } = report;
     let mut remarks = Vec::new();
     attempt(notes, "Python frames", || runtimes.extend(python::add_frames(process, stacks, &mut remarks)));
+    attempt(notes, "Julia frames", || runtimes.extend(julia::add_frames(process, stacks, &mut remarks)));
     notes.append(&mut remarks);
 }

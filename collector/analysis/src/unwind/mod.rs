@@ -105,6 +105,7 @@ impl<'a> Unwinder<'a> {
                 let registers = apply(rules, frame, process)?;
                 (registers, if rules.is_signal_frame { FoundBy::SignalContext } else { FoundBy::Cfi })
             }
+            None if is_program_entry(process, frame) => return Err(End::Outermost),
             None => {
                 let found = arch::caller_by_convention(process, frame);
                 let (registers, found_by) = found.ok_or(End::Early("the last frame has no unwind information"))?;
@@ -126,6 +127,13 @@ impl<'a> Unwinder<'a> {
             _ => Err(End::Early("the next frame would lie inside the last, so the stack is corrupt")),
         }
     }
+}
+
+/// `_start` may lack the call frame information that marks it as outermost, as Julia 1.9's does.
+fn is_program_entry(process: &Process, frame: &MachineFrame) -> bool {
+    const START_SIZE: u64 = 48;
+    let entry = process.snapshot.auxiliary(libc::AT_ENTRY);
+    !frame.is_interrupted() && entry.is_some_and(|entry| frame.code_address().wrapping_sub(entry) < START_SIZE)
 }
 
 fn find_rules(module: &Module, address: u64, context: &mut Context) -> Option<Box<Rules>> {

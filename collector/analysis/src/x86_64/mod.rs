@@ -14,7 +14,7 @@ mod targets;
 
 pub use accessor::result_of_accessor;
 pub use code::{argument, likeness};
-pub use convention::caller_by_convention;
+pub use convention::{call_before, caller_by_convention};
 pub use disassembly::{disassemble, function_at};
 pub use extended::ExtendedState;
 pub use fault::{Fault, is_canonical};
@@ -36,4 +36,22 @@ fn decode(bytes: &[u8], address: u64) -> impl Iterator<Item = Instruction> {
 /// `None` if its first byte cannot be read.
 fn instruction_at(memory: &dyn Memory, address: u64) -> Option<Instruction> {
     decode(&memory.some_bytes(address, MAX_INSTRUCTION_SIZE), address).next()
+}
+
+/// The first address that a short function takes, which is the constant that it returns if it does nothing else.
+pub fn first_address_taken(memory: &dyn Memory, function: std::ops::Range<u64>) -> Option<u64> {
+    let code = memory.some_bytes(function.start, function.end.saturating_sub(function.start).min(64) as usize);
+    let taken = decode(&code, function.start).find(|next| next.mnemonic() == iced_x86::Mnemonic::Lea)?;
+    taken.is_ip_rel_memory_operand().then(|| taken.ip_rel_memory_address())
+}
+
+/// For the relocations in debug info and call frames: the size of the field, and whether it is relative to its own address.
+pub fn relocation(kind: object::elf::RelocationType) -> Option<(usize, bool)> {
+    match kind {
+        object::elf::R_X86_64_64 => Some((8, false)),
+        object::elf::R_X86_64_32 => Some((4, false)),
+        object::elf::R_X86_64_PC64 => Some((8, true)),
+        object::elf::R_X86_64_PC32 => Some((4, true)),
+        _ => None,
+    }
 }

@@ -1,0 +1,55 @@
+//! Frames of the JIT's code, the system image and package images, under their names in the source.
+
+use crate::stack::Frame;
+use lastgasp_report::Language;
+
+/// How the symbol of a method's code starts. It ends in `_` and a serial number.
+const METHODS: [&str; 3] = ["julia_", "japi1_", "japi3_"];
+/// The same for generated adapters: between calling conventions, to `ccall`'s lazy binding, and from `@cfunction`.
+const WRAPPERS: [&str; 7] = ["jfptr", "jlplt", "jlcapi", "tojlinvoke", "jsysw", "j_", "j1_"];
+
+pub fn rename(frames: &mut [Frame]) {
+    for Frame { shown, native } in frames {
+        let Some(native) = native else { continue };
+        let Some(name) = shown.function.as_deref() else { continue };
+        let entry = native.call.scopes.first();
+        let is_generated = || native.module.is_some_and(is_generated_by_julia);
+        let name = match entry {
+            Some(entry) if entry.unit.language() != Some(gimli::DW_LANG_Julia) => continue,
+            Some(_) if !name.starts_with("jlcapi_") => name.strip_suffix(';').unwrap_or(name),
+            _ if !is_generated() => continue,
+            _ => match method_name(name) {
+                Some(name) => name,
+                None => {
+                    shown.plumbing |= WRAPPERS.iter().any(|prefix| name.starts_with(prefix));
+                    continue;
+                }
+            },
+        };
+        (shown.language, shown.function) = (Language::Julia, Some(name.to_owned()));
+    }
+}
+
+fn is_generated_by_julia(module: &crate::Module) -> bool {
+    module.is_jit() || module.export("jl_system_image_data").is_some()
+}
+
+/// For code without debug info.
+fn method_name(symbol: &str) -> Option<&str> {
+    let numbered = METHODS.iter().find_map(|prefix| symbol.strip_prefix(prefix))?;
+    // An image has a copy of the code for each kind of processor.
+    let numbered = numbered.split_once(".clone_").map_or(numbered, |(original, _)| original);
+    numbered.rsplit_once('_').map(|(name, _)| name)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn decoration_is_removed() {
+        assert_eq!(method_name("julia_exec_options_27774"), Some("exec_options"));
+        assert_eq!(method_name("japi1__include_48081.clone_1"), Some("_include"));
+        assert_eq!(method_name("jfptr_main_8"), None);
+    }
+}

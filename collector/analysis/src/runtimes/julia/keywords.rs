@@ -1,0 +1,35 @@
+//! A function with keyword arguments is two methods: one sorts the keywords, and calls another such as `#solve#12`.
+
+use crate::stack::Frame;
+use lastgasp_report::Language;
+
+/// Gives each body its function's name, and makes plumbing of the method that called it.
+pub fn merge(frames: &mut [Frame]) {
+    let mut calls =
+        frames.iter_mut().map(|frame| &mut frame.shown).filter(|frame| frame.language == Language::Julia).peekable();
+    while let Some(body) = calls.next() {
+        let Some(function) = body.function.as_deref().and_then(function_of_body) else { continue };
+        body.function = Some(function.to_owned());
+        if let Some(sorter) = calls.next_if(|caller| caller.function == body.function && caller.file == body.file) {
+            sorter.plumbing = true;
+        }
+    }
+}
+
+fn function_of_body(name: &str) -> Option<&str> {
+    let (function, serial) = name.strip_prefix('#')?.split_once('#')?;
+    (!function.is_empty() && function.parse::<u64>().is_err() && serial.parse::<u64>().is_ok()).then_some(function)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::function_of_body;
+
+    #[test]
+    fn closures_keep_their_names() {
+        assert_eq!(function_of_body("#solve!#12"), Some("solve!"));
+        for other in ["#3", "#3#4", "#solve##0", "solve"] {
+            assert_eq!(function_of_body(other), None);
+        }
+    }
+}

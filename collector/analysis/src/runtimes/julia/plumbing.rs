@@ -1,0 +1,58 @@
+//! Tells the frames that only pass a call along.
+
+use crate::stack::Frame;
+use lastgasp_report::Language;
+
+/// How the names of the runtime's functions start that dispatch, interpret, or start a task or the program.
+const MACHINERY: [&str; 14] = [
+    "jl_apply",
+    "_jl_invoke",
+    "jl_invoke",
+    "jl_f__apply",
+    "jl_f__call_",
+    "jl_f_invoke",
+    "jl_fptr_",
+    "jl_interpret_",
+    "jl_toplevel_eval",
+    "jl_eval_",
+    "do_apply",
+    "do_call",
+    "eval_",
+    "start_task",
+];
+
+/// Base's functions that run a script, a file or a task, with the files that they are in.
+const LOADERS: [(&str, &[&str]); 8] = [
+    ("client.jl", &["_start", "exec_options", "include"]),
+    ("Base.jl", &["include", "IncludeInto"]),
+    ("sysimg.jl", &["include", "eval"]),
+    ("loading.jl", &["_include", "include_string"]),
+    ("boot.jl", &["eval"]),
+    ("essentials.jl", &["invokelatest", "invoke_in_world"]),
+    ("Base_compiler.jl", &["invokelatest"]),
+    ("reflection.jl", &["invokelatest"]),
+];
+
+pub fn is_in_runtime(frame: &Frame) -> bool {
+    let module = frame.native.as_ref().and_then(|native| native.module);
+    frame.shown.language == Language::Native && module.is_some_and(|module| module.name().starts_with("libjulia"))
+}
+
+/// The runtime's frames inside the innermost Julia call stay visible, since they tell what the thread was doing.
+pub fn mark(frames: &mut [Frame]) {
+    let first_call = frames.iter().position(|frame| frame.shown.language == Language::Julia);
+    let entry = frames.iter().rposition(|frame| frame.shown.function.as_deref() == Some("jl_repl_entrypoint"));
+    let innermost = frames.iter().take_while(|frame| frame.shown.inlined).count();
+    for (index, frame) in frames.iter_mut().enumerate().skip(innermost + 1) {
+        let name = frame.shown.function.as_deref().unwrap_or_default();
+        let is_plumbing = if frame.shown.language == Language::Julia {
+            LOADERS.iter().any(|(file, names)| frame.shown.file.as_deref() == Some(file) && names.contains(&name))
+        } else if is_in_runtime(frame) {
+            let name = name.strip_prefix('i').unwrap_or(name);
+            first_call.is_some_and(|first| index > first) || MACHINERY.iter().any(|prefix| name.starts_with(prefix))
+        } else {
+            first_call.and(entry).is_some_and(|entry| index > entry)
+        };
+        frame.shown.plumbing |= is_plumbing;
+    }
+}
