@@ -112,7 +112,7 @@ fn trial(withheld: &str) -> anyhow::Result<Trial> {
     let installation = install::locate()?;
     let mut child = Command::new(&installation.collector);
     child.args(["doctor", "--crash"]).stdin(Stdio::null()).env("LD_PRELOAD", &installation.agent);
-    child.env_remove(COLLECTOR_VARIABLE).env(withheld, NOWHERE).env(RUN_VARIABLE, super::run::new_run_id());
+    child.env_remove(COLLECTOR_VARIABLE).env(withheld, NOWHERE).env(RUN_VARIABLE, super::run::id::fresh());
     let output = child.output().context("cannot start a child")?;
     let printed = String::from_utf8_lossy(&output.stderr);
     ensure!(

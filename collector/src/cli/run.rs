@@ -1,5 +1,6 @@
 //! `lastgasp run`
 
+pub mod id;
 mod inherited;
 mod program;
 
@@ -67,7 +68,7 @@ fn agent_environment(snap_on: Option<Signal>) -> anyhow::Result<Vec<(&'static st
     let mut variables = vec![
         ("LD_PRELOAD", preload_list(&env::var_os("LD_PRELOAD").unwrap_or_default(), &installation.agent)),
         (places::COLLECTOR_VARIABLE, installation.collector.into()),
-        (places::RUN_VARIABLE, new_run_id().into()),
+        (places::RUN_VARIABLE, id::of_launch().unwrap_or_else(id::fresh).into()),
     ];
     variables.extend(snap_on.map(|signal| (places::SNAP_VARIABLE, (signal as i32).to_string().into())));
     // A child that starts in another directory must mean the same place.
@@ -77,10 +78,6 @@ fn agent_environment(snap_on: Option<Signal>) -> anyhow::Result<Vec<(&'static st
         );
     }
     Ok(variables)
-}
-
-pub fn new_run_id() -> String {
-    format!("{:x}-{:x}", jiff::Timestamp::now().as_nanosecond(), process::id())
 }
 
 /// The agent goes last, since sanitizers want to be first, and replaces any other copy.
