@@ -12,6 +12,7 @@ mod forward;
 mod groups;
 mod import;
 mod list;
+mod manuals;
 mod reanalyze;
 mod rm;
 mod run;
@@ -86,6 +87,8 @@ enum Command {
     Collect(collect::Args),
     #[command(hide = true)]
     Finish(finish::Args),
+    #[command(hide = true)]
+    Manuals(manuals::Args),
 }
 
 impl Cli {
@@ -111,6 +114,7 @@ impl Cli {
             Command::Schema(args) => schema::run(args),
             Command::Collect(args) => collect::run(args),
             Command::Finish(args) => finish::run(args),
+            Command::Manuals(args) => manuals::run(args),
         }
     }
 }
