@@ -50,13 +50,17 @@ fn of_function(heap: &Heap, frame: &Frame, renderer: &mut Renderer) -> Option<Ve
     let tuples = tuples.map_while(|field| heap.items(heap.word(frame.code.address, field)?, MAX_VARIABLES));
     let names = tuples.flat_map(|tuple| tuple.0).take(MAX_VARIABLES);
     let names: Vec<_> = names.map(|name| heap.name(name)).collect::<Option<_>>()?;
-    let arguments = &names[..frame.code.argument_count(heap)?.min(names.len())];
-    let variables = names.iter().zip(0..).filter_map(|(name, slot)| {
-        let mut value = heap.reference(frame.address, layout.frame_slots + 8 * slot)?;
+    let arguments = frame.code.argument_count(heap)?;
+    let variables = names.iter().enumerate().filter_map(|(index, name)| {
+        let slot = match layout.minor {
+            11.. => index,
+            _ => names.iter().rposition(|other| other == name).filter(|_| !names[..index].contains(name))?,
+        };
+        let mut value = heap.reference(frame.address, layout.frame_slots + 8 * slot as u64)?;
         if heap.is_a(value, "cell") {
             value = heap.pointer(value, layout.object_body)?;
         }
-        Some(Variable { argument: arguments.contains(name), ..renderer.variable(name.clone(), value) })
+        Some(Variable { argument: index < arguments, ..renderer.variable(name.clone(), value) })
     });
     Some(variables.collect())
 }

@@ -1,6 +1,7 @@
 //! CPython's frames, read from its data structures.
 
 mod code;
+mod cython;
 mod dict;
 mod frames;
 mod heap;
@@ -51,6 +52,7 @@ pub fn add_frames<'a>(
     (runtime.free_threaded, runtime.finalizing) = (Some(state.free_threaded), state.finalizing);
 
     stacks.iter_mut().for_each(|stack| plumbing::mark_native(&interpreter, stack));
+    cython::describe(process, stacks);
     let mut sources = Sources::default();
     for thread in state.threads {
         if let Some(problem) = thread.problem {

@@ -1,0 +1,46 @@
+//! What cannot be trusted is left out, with a note.
+
+use crate::scenario::*;
+use lastgasp_tests::*;
+
+#[test]
+fn a_corrupt_chain_of_frames_ends_at_the_last_good_one() {
+    // One of each way to link frames. Before 3.11 a frame is its own object, so the scenario finds the link there too.
+    for version in ["3.8", "3.11", "3.14t"] {
+        for how in ["loop", "wild", "type"] {
+            let crash = Crash::of(&python(version), &format!("damaged {how}"));
+            let expected = ["crash", "overwrite_and_crash", "damaged.<locals>.inner", "damaged.<locals>.middle"];
+            assert_eq!(own_functions(&crash.threads()[0]), expected);
+            assert!(crash.notes().contains("end early"), "{}", crash.notes());
+        }
+    }
+}
+
+#[test]
+fn a_corrupt_runtime_gives_the_native_stack_and_a_note() {
+    let crash = Crash::of(&python("3.13"), "damaged_runtime");
+    assert_eq!(own_functions(&crash.threads()[0]), ["crash", "overwrite_and_crash"]);
+    assert!(crash.notes().contains("are missing: the interpreter's state was not captured, or is corrupt"));
+}
+
+#[test]
+fn an_unknown_version_gives_the_native_stack_and_a_note() {
+    let source = "const unsigned long Py_Version = 0x036300f0; char _PyRuntime[4096];
+        int _PyEval_EvalFrameDefault(void) { return *(volatile int *)0; }
+        int main(void) { return _PyEval_EvalFrameDefault(); }";
+    let sandbox = Sandbox::new();
+    sandbox.run(Build::c(source).flags("-rdynamic").compile()).finish().assert_signal(Signal::SIGSEGV);
+    let report = sandbox.report();
+    assert_eq!(functions(&report)[..2], ["_PyEval_EvalFrameDefault", "main"]);
+    assert_eq!(report["notes"][0], "The frames of Python 3.99.0 are missing: lastgasp does not know this version.");
+}
+
+#[test]
+fn an_edited_file_gives_no_source_line() {
+    for version in ["3.7", "3.10", "3.13"] {
+        let crash = Crash::of(&python(version), "edited");
+        assert_eq!((&crash.frame("work")["line"], &crash.frame("work")["source"]), (&3.into(), &Value::Null));
+        assert_eq!(crash.frame("edited")["source"], "    job.work(native.crash)");
+        assert!(crash.notes().contains("job.py is not as Python compiled it"), "{}", crash.notes());
+    }
+}

@@ -1,0 +1,7 @@
+//! Python's frames, on every version, against faulthandler's account of the same crash.
+
+mod builds;
+mod damage;
+mod scenario;
+mod stacks;
+mod threads;
