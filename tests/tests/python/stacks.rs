@@ -26,7 +26,8 @@ pub fn assert_order(crash: &Crash, minor: u32) {
     let innermost = if minor < 11 { "innermost" } else { "Model.fit.<locals>.innermost" };
     let mut functions = own_functions(&crash.threads()[0]);
     assert!(functions.remove(5).ends_with("<lambda>"));
-    let expected = ["crash", innermost, "call_back", "Model.fit", "Model.größe", "batches", "delegate", "step", "train"];
+    let expected =
+        ["crash", innermost, "call_back", "Model.fit", "Model.größe", "batches", "delegate", "step", "train"];
     assert_eq!(functions, [&expected[..], &["<module>", "calls", "<module>"]].concat());
     assert_eq!(crash.frame("Model.fit")["source"], "        return native.call_back(Callback(innermost))");
 }
@@ -96,7 +97,10 @@ fn frames_that_a_throw_links_keep_their_order() {
         crash.assert_agrees_with_faulthandler();
         let functions = own_functions(&crash.threads()[0]).into_iter().map(|name| name.rsplit('.').next().unwrap());
         let functions: Vec<_> = functions.filter(|&name| name != "outer").collect();
-        assert_eq!(functions, ["crash", "<lambda>", "call_back", "inner", "<lambda>", "call_back", "thrown", "<module>"]);
+        assert_eq!(
+            functions,
+            ["crash", "<lambda>", "call_back", "inner", "<lambda>", "call_back", "thrown", "<module>"]
+        );
     });
 }
 

@@ -21,6 +21,13 @@ pub fn brief(report: &Report) -> String {
         Some(thread) if report.signal.is_some() => stack(&mut page, report, &[thread], layout),
         _ => fold::by_stack(&report.threads).iter().for_each(|threads| stack(&mut page, report, threads, layout)),
     }
+    if let Some(caller) = fold::likely_caller(report) {
+        page.gap().line(
+            FAINT,
+            "That thread runs only native code. This one is in the same library, and may have given it the work:",
+        );
+        stack(&mut page, report, &[caller], Layout { frames: 5, ..layout });
+    }
     code::excerpt(&mut page, report, 1);
     page.gap();
     for note in report.notes.iter().take(MOST_REMARKS) {

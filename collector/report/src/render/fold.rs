@@ -1,6 +1,7 @@
 //! Chooses the frames worth a line.
 
 use crate::{Frame, Language, Report, Thread};
+use std::collections::HashSet;
 
 const LONGEST_CYCLE: usize = 48;
 /// Fewer turns than this are easier to read than to count.
@@ -20,6 +21,25 @@ pub enum Row {
 pub fn key_frames(report: &Report, thread: &Thread) -> Vec<usize> {
     let blame = report.blame.as_ref().filter(|_| thread.crashed);
     [Some(0), blame.map(|blame| blame.frame), blame.and_then(|blame| blame.user_frame)].into_iter().flatten().collect()
+}
+
+/// A pool's worker has no line of the user's. The Python or Julia thread that is in most of its libraries may.
+pub fn likely_caller(report: &Report) -> Option<&Thread> {
+    /// The libraries that a thread has entered since its last Python or Julia frame, and whether it has one.
+    fn libraries(thread: &Thread) -> (HashSet<&str>, bool) {
+        let shown = || thread.frames.iter().filter(|frame| !frame.plumbing);
+        let paths =
+            shown().take_while(|frame| frame.language == Language::Native).filter_map(|it| it.module.as_deref());
+        let is_everywhere = |path: &str| ["/libc.so", "/libc-", "/libpthread"].iter().any(|name| path.contains(name));
+        (paths.filter(|path| !is_everywhere(path)).collect(), shown().any(|frame| frame.language != Language::Native))
+    }
+    let (crashed, others) = report.threads.split_first().filter(|(first, _)| first.crashed)?;
+    let (worked_in, false) = libraries(crashed) else { return None };
+    let shared = others.iter().rev().filter_map(|thread| {
+        let (entered, has_script) = libraries(thread);
+        Some((entered.intersection(&worked_in).count(), thread)).filter(|&(count, _)| has_script && count > 0)
+    });
+    shared.max_by_key(|&(count, _)| count).map(|(_, thread)| thread)
 }
 
 /// The frames that are not plumbing, by index.

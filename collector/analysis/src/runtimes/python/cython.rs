@@ -51,7 +51,7 @@ pub fn describe(process: &Process, stacks: &mut [Stack]) {
 /// From the last comment before `line` that starts as `/* "package/module.pyx":12`.
 fn origin(text: &[u8], line: u32) -> Option<Origin> {
     let before = &text[..text.find_iter("\n").nth((line as usize).checked_sub(1)?)?];
-    let mut comment = before.rsplit_once_str("/* \"")?.1.lines().take_while(|line| line.trim() != b"*/");
+    let mut comment = before.rsplit_once_str("/* \"")?.1.lines().take_while(|line| line.trim_ascii() != b"*/");
     let (file, number) = comment.next()?.to_str().ok()?.rsplit_once("\":")?;
     let source = comment.find_map(|line| line.strip_prefix(b" * ")?.strip_suffix(MARK.as_bytes()))?;
     Some(Origin { file: file.to_owned(), line: number.parse().ok()?, source: line_text(source) })
