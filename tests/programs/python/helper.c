@@ -1,15 +1,20 @@
 // The native side of the Python scenarios, which load it with ctypes.
 #include <pthread.h>
+#include <signal.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 volatile int parked;
+long blocked_when_parked;
 
 int crash(void) { return *(volatile int *)0; }
 
 int call_back(int (*function)(void)) { return function() + 1; }
 
 void park(void) {
+    // By the system call, since the agent keeps its own signal out of what libc blocks.
+    syscall(SYS_rt_sigprocmask, SIG_BLOCK, &blocked_when_parked, NULL, sizeof blocked_when_parked);
     __sync_fetch_and_add(&parked, 1);
     for (;;) pause();
 }

@@ -4,7 +4,6 @@ import ctypes
 import faulthandler
 import importlib
 import os
-import signal
 import sys
 import threading
 
@@ -143,9 +142,8 @@ def worker():
 
 def deaf():
     """A thread that blocks every signal cannot be asked for its registers."""
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
+    ctypes.c_long.in_dll(native, "blocked_when_parked").value = -1
     park("deaf")
-    signal.pthread_sigmask(signal.SIG_SETMASK, before)
     native.crash()
 
 

@@ -15,7 +15,7 @@ fn the_layouts_are_what_the_headers_say() {
 
 #[test]
 fn stripped() {
-    for (version, minor) in [("3.8", 8), ("3.10", 10), ("3.14", 14)] {
+    for version in ["3.8", "3.10", "3.14"] {
         let start = |sandbox: &Sandbox| {
             let prefix = runtime(&format!("python{version}"));
             let mut command = sandbox.run(stripped_copy(&python(version), sandbox.path()));
@@ -24,7 +24,7 @@ fn stripped() {
         };
         let crash = Crash::by(start, "calls");
         crash.assert_agrees_with_faulthandler();
-        assert_order(&crash, minor);
+        assert_order(&crash);
     }
 }
 

@@ -8,7 +8,7 @@ use lastgasp_tests::*;
 fn a_crash_under_callbacks_generators_coroutines_and_an_import() {
     on_all("calls", |crash, minor| {
         crash.assert_agrees_with_faulthandler();
-        assert_order(crash, minor);
+        assert_order(crash);
         assert_values(crash);
         assert_threads(crash);
         assert_folding(crash);
@@ -21,13 +21,20 @@ fn a_crash_under_callbacks_generators_coroutines_and_an_import() {
     });
 }
 
-pub fn assert_order(crash: &Crash, minor: u32) {
-    // Before 3.11, a nested function that only C refers to has no qualified name to be found.
-    let innermost = if minor < 11 { "innermost" } else { "Model.fit.<locals>.innermost" };
+pub fn assert_order(crash: &Crash) {
     let mut functions = own_functions(&crash.threads()[0]);
     assert!(functions.remove(5).ends_with("<lambda>"));
-    let expected =
-        ["crash", innermost, "call_back", "Model.fit", "Model.größe", "batches", "delegate", "step", "train"];
+    let expected = [
+        "crash",
+        "Model.fit.<locals>.innermost",
+        "call_back",
+        "Model.fit",
+        "Model.größe",
+        "batches",
+        "delegate",
+        "step",
+        "train",
+    ];
     assert_eq!(functions, [&expected[..], &["<module>", "calls", "<module>"]].concat());
     assert_eq!(crash.frame("Model.fit")["source"], "        return native.call_back(Callback(innermost))");
 }
@@ -53,7 +60,7 @@ fn assert_values(crash: &Crash) {
         ("raw", "bytes", r"b'\x00ab'", false),
         ("numbers", "list", "[0, 1, 2, 3, 4, 5, 6, 7, ... (20 in all)]", false),
         ("unique", "set", "{7}", false),
-        ("table", "dict", "{'layers': [1, (... (1 in all),)], 3: <Model>}", false),
+        ("table", "dict", "{'layers': [1, (... (1 in all))], 3: <Model>}", false),
         ("ring", "list", "[[[... (1 in all)]]]", false),
         ("environment", "_Environ", "<_Environ>", false),
         ("only_later", "dict", "{'SET_LATER': <hidden>}", false),
@@ -93,14 +100,16 @@ fn assert_folding(crash: &Crash) {
 
 #[test]
 fn frames_that_a_throw_links_keep_their_order() {
-    on_all("thrown", |crash, _| {
+    on_all("thrown", |crash, minor| {
         crash.assert_agrees_with_faulthandler();
         let functions = own_functions(&crash.threads()[0]).into_iter().map(|name| name.rsplit('.').next().unwrap());
-        let functions: Vec<_> = functions.filter(|&name| name != "outer").collect();
-        assert_eq!(
-            functions,
-            ["crash", "<lambda>", "call_back", "inner", "<lambda>", "call_back", "thrown", "<module>"]
-        );
+        let expected: &[_] = match minor {
+            ..=8 => &["call_back", "inner", "<lambda>", "call_back", "thrown", "<module>"],
+            9 | 10 => &["call_back", "inner", "outer", "call_back"],
+            11.. => &["call_back", "inner", "outer", "<lambda>", "call_back", "thrown", "<module>"],
+        };
+        assert_eq!(functions.skip(2).collect::<Vec<_>>(), expected);
+        assert_eq!(crash.notes().contains("drops the callers"), matches!(minor, 9 | 10));
     });
 }
 

@@ -18,6 +18,8 @@ pub struct Frame {
     pub offset: u32,
     /// From 3.11, an address in the native frame of the call to the interpreter that runs it.
     pub anchor: Option<u64>,
+    /// A generator that is not running, but passes a thrown exception on to the one that it delegates to.
+    pub only_delegates: bool,
     pub variables: Vec<Variable>,
 }
 
@@ -65,7 +67,10 @@ impl<'h> Walker<'h> {
             }
             address = word(address, layout.frame_previous)?;
         }
-        Ok(())
+        match frames.last() {
+            Some(last) if last.only_delegates => Err("this version drops the callers of a generator during `throw`"),
+            _ => Ok(()),
+        }
     }
 
     fn visit(&mut self, address: u64) -> Result<(), &'static str> {
@@ -84,7 +89,23 @@ impl<'h> Walker<'h> {
         };
         // Until its first instruction, a frame points just before it.
         let offset = self.offset(address, object).filter(|&offset| offset >= -2)?.max(0).try_into().ok()?;
-        Some(Frame { address, code, offset, anchor, variables: Vec::new() })
+        Some(Frame {
+            address,
+            code,
+            offset,
+            anchor,
+            only_delegates: self.only_delegates(address),
+            variables: Vec::new(),
+        })
+    }
+
+    /// 3.9 and 3.10 link such a frame to its callee, but not to its caller.
+    fn only_delegates(&self, frame: u64) -> bool {
+        let (heap, layout) = (self.heap, &self.heap.layout);
+        heap.pointer(frame, layout.frame_generator).is_some()
+            && heap.word(frame, layout.frame_previous) == Some(0)
+            && (heap.pointer(frame, layout.frame_stack_top).is_some()
+                || heap.int(frame, layout.frame_stack_depth) > Some(0))
     }
 
     fn offset(&self, frame: u64, code: u64) -> Option<i64> {

@@ -13,6 +13,13 @@ const MAX_EVAL_FRAME: u64 = 16 << 10;
 
 /// For each Python frame, the index of the native frame that runs it, if that is in the stack.
 pub fn places(memory: &dyn Memory, interpreter: &Interpreter, stack: &Stack, frames: &[Frame]) -> Vec<Option<usize>> {
+    if let Some((last, inner)) = frames.split_last()
+        && last.only_delegates
+    {
+        let mut places = places(memory, interpreter, stack, inner);
+        places.push(places.last().copied().flatten());
+        return places;
+    }
     let natives = stack.frames.iter().enumerate().filter(|(_, frame)| !frame.shown.inlined);
     let natives: Vec<_> = natives.filter_map(|(index, frame)| Some((index, &frame.native.as_ref()?.machine))).collect();
     if interpreter.minor() >= Some(11) {

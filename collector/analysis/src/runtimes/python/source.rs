@@ -55,7 +55,8 @@ impl File {
             !line.is_empty() && (!line.starts_with(b"#") || line.contains(&b'"') || line.contains(&b'\''))
         };
         let mut lines = code.spans().iter().filter_map(|span| span.line).filter(|&line| line != code.first_line);
-        let is_named = code.is_function() && code.name.is_ascii() && !code.bare_name().starts_with('<');
+        let is_made_up = code.bare_name().starts_with('<') || code.bare_name() == "__annotate__";
+        let is_named = code.is_function() && code.name.is_ascii() && !is_made_up;
         let defines = |line: &[u8]| {
             line.trim_ascii_start().starts_with(b"@")
                 || memchr::memmem::find(line, code.bare_name().as_bytes()).is_some()

@@ -139,5 +139,5 @@ fn listed(items: impl Iterator<Item = String>, length: u64) -> String {
 }
 
 fn tuple(items: &str, length: u64) -> String {
-    format!("({items}{})", if length == 1 { "," } else { "" })
+    format!("({items}{})", if length == 1 && !items.starts_with("...") { "," } else { "" })
 }

@@ -10,12 +10,12 @@ from pathlib import Path
 Layout = dict[str, list[int]]
 
 
-def probe(python: str) -> Layout:
+def probe(python: str, *flags: str) -> Layout:
     ask = "import sysconfig; print(sysconfig.get_path('include'), end='')"
     headers = subprocess.check_output([python, "-c", ask], text=True)
     with tempfile.TemporaryDirectory() as folder:
         program = Path(folder, "probe")
-        subprocess.check_call(["cc", "-I", headers, "-o", program, Path(__file__).with_name("probe.c")])
+        subprocess.check_call(["cc", *flags, "-I", headers, "-o", program, Path(__file__).with_name("probe.c")])
         lines = subprocess.check_output([program], text=True).splitlines()
     return {name: [int(number) for number in numbers] for name, *numbers in map(str.split, lines)}
 
@@ -30,7 +30,16 @@ def rows(layouts: list[Layout], names: list[str], part: int) -> str:
 
 
 def main() -> None:
-    layouts = sorted(map(probe, sys.argv[1:]), key=lambda layout: (layout["minor"], layout["free_threaded"]))
+    builds: dict[tuple[int, int], Layout] = {}
+    for python in sys.argv[1:]:
+        found = [probe(python)]
+        # The headers describe the free-threaded build too, which may not have been packaged yet.
+        if found[0]["minor"][0] >= 13:
+            found.append(probe(python, "-DPy_GIL_DISABLED=1"))
+        for layout in found:
+            if builds.setdefault((layout["minor"][0], layout["free_threaded"][0]), layout) != layout:
+                sys.exit(f"{python} differs from another build of its version")
+    layouts = [builds[build] for build in sorted(builds)]
     first = ["minor", "free_threaded"]
     names = first + sorted({name for layout in layouts for name in layout}.difference(first))
     print("//! Written by generate.py. A column for each build of CPython.\n")

@@ -97,6 +97,11 @@ static void frames(void) {
     FIELD(frame_generator, PyFrameObject, f_gen);
     FIELD(generator_name, PyGenObject, gi_qualname);
 #endif
+#if V == 10
+    FIELD(frame_stack_depth, PyFrameObject, f_stackdepth);
+#elif V == 9
+    FIELD(frame_stack_top, PyFrameObject, f_stacktop);
+#endif
 #if V >= 13
     PUBLISHED(frame_code, _PyInterpreterFrame, f_executable, interpreter_frame.executable);
     PUBLISHED(frame_instruction, _PyInterpreterFrame, instr_ptr, interpreter_frame.instr_ptr);

@@ -37,6 +37,8 @@ layouts! {
         frame_owner             [    NO,    NO,    NO,    NO,    69,    70,    70,    70,    74,    78,    74]
         frame_previous          [    24,    24,    24,    24,    48,     8,     8,     8,     8,     8,     8]
         frame_slots             [   360,   360,   360,   352,    72,    72,    72,    72,    80,    80,    80]
+        frame_stack_depth       [    NO,    NO,    NO,    80,    NO,    NO,    NO,    NO,    NO,    NO,    NO]
+        frame_stack_top         [    NO,    NO,    72,    NO,    NO,    NO,    NO,    NO,    NO,    NO,    NO]
         function_code           [    16,    16,    16,    48,    NO,    NO,    NO,    NO,    NO,    NO,    NO]
         function_name           [   104,   104,   104,    40,    NO,    NO,    NO,    NO,    NO,    NO,    NO]
         generator_name          [    56,    56,    56,    48,    NO,    NO,    NO,    NO,    NO,    NO,    NO]
