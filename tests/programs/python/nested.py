@@ -15,6 +15,7 @@ class Model:
         os.environ["SET_LATER"] = "set-" + "later-secret"
         environment, copy, raw_copy = os.environ, dict(os.environ), os.environ._data
         only_later = {name: value for name, value in copy.items() if name == "SET_LATER"}
+        settings = list(os.environ.values())[::-1]
         ring = []
         ring.append(ring)
 

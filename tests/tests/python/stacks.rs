@@ -105,11 +105,11 @@ fn frames_that_a_throw_links_keep_their_order() {
         let functions = own_functions(&crash.threads()[0]).into_iter().map(|name| name.rsplit('.').next().unwrap());
         let expected: &[_] = match minor {
             ..=8 => &["call_back", "inner", "<lambda>", "call_back", "thrown", "<module>"],
-            9 | 10 => &["call_back", "inner", "outer", "call_back"],
-            11.. => &["call_back", "inner", "outer", "<lambda>", "call_back", "thrown", "<module>"],
+            9 => &["call_back", "inner", "outer", "call_back"],
+            10.. => &["call_back", "inner", "outer", "<lambda>", "call_back", "thrown", "<module>"],
         };
         assert_eq!(functions.skip(2).collect::<Vec<_>>(), expected);
-        assert_eq!(crash.notes().contains("drops the callers"), matches!(minor, 9 | 10));
+        assert_eq!(crash.notes().contains("drops the callers"), minor == 9);
     });
 }
 

@@ -68,7 +68,7 @@ impl<'h> Walker<'h> {
             address = word(address, layout.frame_previous)?;
         }
         match frames.last() {
-            Some(last) if last.only_delegates => Err("this version drops the callers of a generator during `throw`"),
+            Some(last) if last.only_delegates && layout.minor == 9 => Err("this version drops the callers of a generator during `throw`"),
             _ => Ok(()),
         }
     }
@@ -99,11 +99,10 @@ impl<'h> Walker<'h> {
         })
     }
 
-    /// 3.9 and 3.10 link such a frame to its callee, but not to its caller.
+    /// In 3.9 and 3.10 such a frame is in the chain, and still has its operands put away.
     fn only_delegates(&self, frame: u64) -> bool {
         let (heap, layout) = (self.heap, &self.heap.layout);
         heap.pointer(frame, layout.frame_generator).is_some()
-            && heap.word(frame, layout.frame_previous) == Some(0)
             && (heap.pointer(frame, layout.frame_stack_top).is_some()
                 || heap.int(frame, layout.frame_stack_depth) > Some(0))
     }

@@ -13,13 +13,16 @@ const MAX_EVAL_FRAME: u64 = 16 << 10;
 
 /// For each Python frame, the index of the native frame that runs it, if that is in the stack.
 pub fn places(memory: &dyn Memory, interpreter: &Interpreter, stack: &Stack, frames: &[Frame]) -> Vec<Option<usize>> {
-    if let Some((last, inner)) = frames.split_last()
-        && last.only_delegates
-    {
-        let mut places = places(memory, interpreter, stack, inner);
-        places.push(places.last().copied().flatten());
-        return places;
-    }
+    let running: Vec<_> = frames.iter().filter(|frame| !frame.only_delegates).collect();
+    let (mut found, mut last) = (places_of_running(memory, interpreter, stack, &running).into_iter(), None);
+    let places = frames.iter().map(|frame| {
+        last = if frame.only_delegates { last } else { found.next().flatten() };
+        last
+    });
+    places.collect()
+}
+
+fn places_of_running(memory: &dyn Memory, interpreter: &Interpreter, stack: &Stack, frames: &[&Frame]) -> Vec<Option<usize>> {
     let natives = stack.frames.iter().enumerate().filter(|(_, frame)| !frame.shown.inlined);
     let natives: Vec<_> = natives.filter_map(|(index, frame)| Some((index, &frame.native.as_ref()?.machine))).collect();
     if interpreter.minor() >= Some(11) {
@@ -53,7 +56,7 @@ fn extent(machine: &MachineFrame) -> Option<Range<u64>> {
     Some(machine.registers.get(SP)?..machine.cfa?).filter(|range| !range.is_empty())
 }
 
-fn by_address(natives: &[(usize, &MachineFrame)], frames: &[Frame]) -> Vec<Option<usize>> {
+fn by_address(natives: &[(usize, &MachineFrame)], frames: &[&Frame]) -> Vec<Option<usize>> {
     let natives = natives.iter().filter(|native| !native.1.is_signal_frame);
     let mut extents: Vec<_> = natives.filter_map(|&(index, machine)| Some((extent(machine)?, index))).collect();
     extents.sort_by_key(|(extent, _)| extent.start);
@@ -65,7 +68,7 @@ fn by_address(natives: &[(usize, &MachineFrame)], frames: &[Frame]) -> Vec<Optio
 }
 
 /// Before 3.11 each call runs one frame. Where their numbers differ, a call is known by holding the frame's address.
-fn by_pointer(memory: &dyn Memory, mut evals: &[(usize, &MachineFrame)], frames: &[Frame]) -> Vec<Option<usize>> {
+fn by_pointer(memory: &dyn Memory, mut evals: &[(usize, &MachineFrame)], frames: &[&Frame]) -> Vec<Option<usize>> {
     let holds = |machine: &MachineFrame, address| {
         let in_stack = |extent: Range<u64>| {
             let bytes = memory.some_bytes(extent.start, (extent.end - extent.start).min(MAX_EVAL_FRAME) as usize);
