@@ -6,6 +6,10 @@
 # signal: SIGSEGV SEGV_MAPERR
 # top: area in shapes.so at shape->width * shape->height
 # next: shapes_area in shapes.so at area(find_shape(name))
+# frame: python total_area at total += shapes.area(name)
+# value: name = 'circle'
+# value: total = 16
+# frame: python <module> at print(total_area(
 import shapes
 
 r"""--- shapes.c

@@ -3,6 +3,10 @@
 # signal: SIGSEGV SEGV_MAPERR 0x0
 # top: *strlen* in libc.so.6
 # frame: * in _ctypes*
+# frame: python setting_length at return libc.strlen(value)
+# value: value = None
+# frame: python main at print(setting_length(
+# no-brief: ffi_call
 import ctypes
 
 libc = ctypes.CDLL(None)

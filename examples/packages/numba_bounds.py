@@ -2,7 +2,6 @@
 #
 # runtime: science
 # signal: SIGSEGV
-# top: *gather*
 # frame: python lookup at return gather(table, 1 << 40)
 # value: table = <numpy.ndarray shape=(16,) dtype=float64>
 # brief: | return gather(table, 1 << 40)

@@ -3,6 +3,9 @@
 # runtime: science pip-numpy
 # signal: SIGSEGV
 # top: * in _multiarray_umath*
+# frame: python column_total at return np.add.reduce(column)
+# value: table = <numpy.ndarray shape=(64, 8) dtype=float64>
+# brief: | return np.add.reduce(column)
 import numpy as np
 
 

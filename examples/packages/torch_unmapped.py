@@ -5,6 +5,7 @@
 # top: * in libtorch_cpu.so
 # frame: at::_ops::sum::call in libtorch_cpu.so
 # frame: * in libtorch_python.so
+# frame: python <module> at print(load_weights().sum())
 import mmap
 
 import torch

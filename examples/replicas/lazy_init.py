@@ -7,9 +7,11 @@
 # instruction: mov*[rbp*
 # threads: 7
 # top: init_extension in _core.so at PyLong_FromVoidPtr(state->handle)
+# frame: python _lazy_init at _core.init_extension()
 # frame: fastnet::lazy_init inlined at PyObject_CallMethod(
 # next: fastnet::to_device inlined at lazy_init()
 # next: tensor_to in _core.so at fastnet::to_device(
+# frame: python <module> at weights = fastnet.to(0)
 import threading
 
 import fastnet

@@ -12,6 +12,8 @@
 # frame: __pthread_once_slow in libc.so.6
 # frame: std::call_once<* inlined
 # frame: columnar_default_limit in libcolumnar.so at std::call_once(
+# frame: python default_limit at _library.columnar_default_limit()
+# next: python <module> at print(columnar.default_limit())
 import columnar
 
 r"""--- registry.cpp

@@ -10,7 +10,11 @@
 # frame: call_init in ld-linux*
 # frame: *dlopen* in libc.so.6
 # frame: ?? in python3*
+# frame: python _find_and_load
+# value: name = 'flow.backend._kernels'
 # frame: PyObject_CallMethodObjArgs in python3*
+# frame: python <module> at import flow.backend._kernels
+# frame: python <module> at import flow.backend
 # frame: PyObject_CallMethodObjArgs in python3*
 # frame: Py_BytesMain in python3*
 import flow

@@ -68,7 +68,9 @@ impl<'h> Walker<'h> {
             address = word(address, layout.frame_previous)?;
         }
         match frames.last() {
-            Some(last) if last.only_delegates && layout.minor == 9 => Err("this version drops the callers of a generator during `throw`"),
+            Some(last) if last.only_delegates && layout.minor == 9 => {
+                Err("this version drops the callers of a generator during `throw`")
+            }
             _ => Ok(()),
         }
     }

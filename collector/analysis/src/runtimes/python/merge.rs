@@ -22,7 +22,12 @@ pub fn places(memory: &dyn Memory, interpreter: &Interpreter, stack: &Stack, fra
     places.collect()
 }
 
-fn places_of_running(memory: &dyn Memory, interpreter: &Interpreter, stack: &Stack, frames: &[&Frame]) -> Vec<Option<usize>> {
+fn places_of_running(
+    memory: &dyn Memory,
+    interpreter: &Interpreter,
+    stack: &Stack,
+    frames: &[&Frame],
+) -> Vec<Option<usize>> {
     let natives = stack.frames.iter().enumerate().filter(|(_, frame)| !frame.shown.inlined);
     let natives: Vec<_> = natives.filter_map(|(index, frame)| Some((index, &frame.native.as_ref()?.machine))).collect();
     if interpreter.minor() >= Some(11) {
