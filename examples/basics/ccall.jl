@@ -4,7 +4,11 @@
 # library: libnorm.so from norm.c
 # signal: SIGSEGV SEGV_MAPERR 0x0
 # top: sum_of_squares in libnorm.so at sum += values[i] * values[i]
-# frame: * in libjulia-internal.so*
+# next: julia norm at squares = ccall
+# next: julia main at println(norm(
+# frame: julia top-level scope at main()
+# json: /runtimes/0/language = julia
+# json: /runtimes/0/version = 1.*.*
 
 #= --- norm.c
 double sum_of_squares(const double *values, long count) {

@@ -1,6 +1,7 @@
 # Julia dies in `free`, called from LLVM on a task's stack, with many threads. The pointer has bit 37 flipped,
 # as by faulty memory, and a register still holds the right one.
 #
+# runtime: julia*
 # flags: --threads=16
 # library: libflip.so from flip.c -O1
 # signal: SIGSEGV SEGV_MAPERR
@@ -8,6 +9,7 @@
 # top: *free in libc.so.6
 # frame: * in libLLVM*
 # frame: * in libjulia-codegen.so*
+# frame: julia worker at Base.invokelatest(simulate, steps)
 # frame: start_task in libjulia-internal.so*
 
 #= --- flip.c

@@ -47,6 +47,10 @@ pub fn native_stacks<'a>(process: &'a Process<'a>) -> Vec<Stack<'a>> {
         if crashed && incomplete.is_some() && extend_from_agent(&mut machine_frames, &snapshot.facts.backtrace) {
             incomplete = Some("the last frames are from the backtrace that the process took of itself");
         }
+        // The kernel's workers for io_uring, which libuv starts in Julia and Node.js, run no code of the program's.
+        if !crashed && (thread.registers.pc(), thread.registers.sp()) == (0, 0) {
+            (machine_frames, incomplete) = (Vec::new(), None);
+        }
         let mut frames = Vec::new();
         for machine in tail_calls.restore(process, without_agent_handler(process, &machine_frames)) {
             let module = process.module_at(machine.code_address());

@@ -1,6 +1,7 @@
 //! The frames of interpreters, read from outside and placed among the native ones.
 
 mod julia;
+mod numba;
 mod python;
 
 use crate::stack::Stack;
@@ -18,5 +19,6 @@ pub fn add_frames<'a>(process: &'a Process<'a>, stacks: &mut Vec<Stack<'a>>, rep
     let mut remarks = Vec::new();
     attempt(notes, "Python frames", || runtimes.extend(python::add_frames(process, stacks, &mut remarks)));
     attempt(notes, "Julia frames", || runtimes.extend(julia::add_frames(process, stacks, &mut remarks)));
+    numba::rename(stacks);
     notes.append(&mut remarks);
 }

@@ -14,7 +14,8 @@ const PROLOGUE: &[u8] = b"\x55\x48\x89\xe5";
 
 pub fn caller_by_convention(process: &Process, frame: &MachineFrame) -> Option<(Registers, FoundBy)> {
     let on_top = || return_address_on_top(process, frame).filter(|_| frame.is_interrupted());
-    let caller = on_top().map(|registers| (registers, FoundBy::ReturnAddress));
+    let caller =
+        super::prologue::caller(process, frame).or_else(on_top).map(|registers| (registers, FoundBy::ReturnAddress));
     caller.or_else(|| Some((by_frame_pointer(process, frame)?, FoundBy::FramePointer)))
 }
 

@@ -8,6 +8,7 @@ mod extended;
 mod fault;
 mod features;
 mod operands;
+mod prologue;
 mod provenance;
 mod registers;
 mod targets;

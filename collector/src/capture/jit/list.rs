@@ -30,6 +30,13 @@ pub struct Object {
     pub touched_code: Vec<Range<u64>>,
 }
 
+impl Object {
+    /// What keeping it costs.
+    pub fn size(&self) -> u64 {
+        self.touched_code.iter().chain([&self.file]).map(super::size).fold(0, u64::saturating_add)
+    }
+}
+
 struct Search<'a> {
     memory: &'a dyn Memory,
     wanted: &'a mut BTreeSet<u64>,
@@ -119,7 +126,7 @@ pub fn keep_as_whole_list(memory: &Recorder, descriptor: u64, objects: &[Object]
     let entry = |index: usize| objects.get(index).map_or(0, |object| object.entry);
     memory.keep_instead(descriptor.wrapping_add(FIRST_ENTRY), &entry(0).to_le_bytes());
     for (index, Object { entry: address, file, .. }) in objects.iter().enumerate() {
-        let fields = [entry(index + 1), entry(index.wrapping_sub(1)), file.start, file.end - file.start];
+        let fields = [entry(index + 1), entry(index.wrapping_sub(1)), file.start, super::size(file)];
         memory.keep_instead(*address, fields.map(u64::to_le_bytes).as_flattened());
     }
 }

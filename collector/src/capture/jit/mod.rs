@@ -13,8 +13,6 @@ use std::ops::Range;
 const DESCRIPTOR: &str = "__jit_debug_descriptor";
 const MAX_ADDRESSES: usize = 4096;
 const MAX_BYTES: u64 = 64 << 20;
-/// How much code is kept on each side of a fault, for the disassembly.
-const CODE_AROUND_FAULT: u64 = 32 << 10;
 
 /// Adds a module for each touched section of code, since the sections of different objects may interleave.
 pub fn keep(snapshot: &mut Snapshot, memory: &Recorder, stacks: &[Stack], files: &dyn Files) {
@@ -27,9 +25,11 @@ pub fn keep(snapshot: &mut Snapshot, memory: &Recorder, stacks: &[Stack], files:
         && let Some(descriptor) = descriptors.next()
     {
         let mut objects = list::search(memory, descriptor, &mut wanted);
-        objects.retain(|object| room.checked_sub(size(&object.file)).map(|left| room = left).is_some());
+        objects.retain(|object| room.checked_sub(object.size()).map(|left| room = left).is_some());
         for Object { file, touched_code, .. } in &objects {
             memory.keep(file.start, size(file));
+            // The object has the code too, but not as it was linked.
+            touched_code.iter().for_each(|code| drop(memory.keep(code.start, size(code))));
             modules.extend(touched_code.iter().map(|code| ModuleFacts {
                 range: code.clone(),
                 origin: Origin::Memory(file.clone()),
@@ -39,14 +39,6 @@ pub fn keep(snapshot: &mut Snapshot, memory: &Recorder, stacks: &[Stack], files:
         list::keep_as_whole_list(memory, descriptor, &objects);
     }
     modules.retain(|module| snapshot.facts.modules.iter().all(|loaded| !overlap(&loaded.range, &module.range)));
-
-    let fault = snapshot.crashed_thread().map(|thread| thread.registers.pc());
-    if let Some(pc) = fault
-        && let Some(module) = modules.iter().find(|module| module.range.contains(&pc))
-    {
-        let start = pc.saturating_sub(CODE_AROUND_FAULT).max(module.range.start);
-        memory.keep(start, size(&(start..pc.saturating_add(CODE_AROUND_FAULT).min(module.range.end))));
-    }
     snapshot.facts.modules.append(&mut modules);
     snapshot.facts.modules.sort_by_key(|module| module.range.start);
 }

@@ -4,7 +4,6 @@
 //! also on a chain, but Julia's crash handler clears that before a kernel core is written, so they are found by shape.
 
 use super::Julia;
-use super::lines::Lines;
 use super::objects::Object;
 use crate::arch;
 use crate::dwarf::Place;
@@ -14,6 +13,7 @@ use lastgasp_report::{self as report, Language};
 use lastgasp_snapshot::{Memory, words};
 
 pub const TOP_LEVEL: &str = "top-level scope";
+pub const MACRO_EXPANSION: &str = "macro expansion";
 
 /// How the names of the interpreter's entry points start.
 const ENTRIES: [&str; 2] = ["jl_interpret_", "jl_fptr_interpret_call"];
@@ -21,25 +21,9 @@ const ENTRIES: [&str; 2] = ["jl_interpret_", "jl_fptr_interpret_call"];
 const NEAR: u64 = 512;
 /// The low bits of the count of roots, in a frame of the interpreter's.
 const INTERPRETER_ROOTS: u64 = 2;
-
-#[derive(Clone, Copy)]
-pub struct Layout {
-    /// The size of `interpreter_state`. It starts with the code and the method instance.
-    state_words: u64,
-    lines: Lines,
-}
-
-impl Layout {
-    pub fn of(version: &str) -> Option<Self> {
-        let (state_words, lines) = match version.strip_prefix("1.")?.split('.').next()? {
-            "9" | "10" => (7, Lines::Nodes { length_word: 1 }),
-            "11" => (7, Lines::Nodes { length_word: 2 }),
-            "12" => (8, Lines::Compressed),
-            _ => return None,
-        };
-        Some(Self { state_words, lines })
-    }
-}
+/// The sizes that `interpreter_state` has had, in words. It starts with the code and the method instance, and its last
+/// word but one is the index of the statement.
+const STATE_SIZES: [u64; 2] = [7, 8];
 
 /// Puts each interpreted call just inside the machine frame that runs it.
 pub fn insert(julia: &Julia, frames: &mut Vec<Frame>) {
@@ -55,9 +39,7 @@ pub fn insert(julia: &Julia, frames: &mut Vec<Frame>) {
 
 /// The call that a machine frame interprets, if any, after the macro expansions in it.
 pub fn calls(julia: &Julia, machine: &MachineFrame) -> Vec<report::Frame> {
-    let Some((layout, state)) = julia.layout.and_then(|layout| Some((layout, state(julia, machine, layout)?))) else {
-        return Vec::new();
-    };
+    let Some((lines, (state, size))) = julia.lines.zip(state(julia, machine)) else { return Vec::new() };
     let method = state.field(1).and_then(Object::method);
     let name = match &method {
         Some(method) => method.name(),
@@ -66,10 +48,10 @@ pub fn calls(julia: &Julia, machine: &MachineFrame) -> Vec<report::Frame> {
         }
         None => Some(TOP_LEVEL.to_owned()),
     };
-    let places = || layout.lines.places(state.field(0)?, state.word(layout.state_words - 2)?.checked_add(1)?);
+    let places = || lines.places(state.field(0)?, state.word(size - 2)?.checked_add(1)?);
     let mut places = places().unwrap_or_default().into_iter();
     let own = places.next().unwrap_or(Place { file: method.and_then(|method| method.file()), line: None });
-    let expansions = places.rev().map(|place| frame(Some("macro expansion".to_owned()), place, true));
+    let expansions = places.rev().map(|place| frame(Some(MACRO_EXPANSION.to_owned()), place, true));
     expansions.chain([frame(name, own, false)]).collect()
 }
 
@@ -77,12 +59,16 @@ pub fn frame(function: Option<String>, Place { file, line }: Place, inlined: boo
     report::Frame { language: Language::Julia, function, file, line, inlined, ..report::Frame::default() }
 }
 
-fn state<'a>(julia: &Julia<'a>, machine: &MachineFrame, layout: Layout) -> Option<Object<'a>> {
+/// The state and its size.
+fn state<'a>(julia: &Julia<'a>, machine: &MachineFrame) -> Option<(Object<'a>, u64)> {
     let (sp, cfa) = (machine.registers.get(arch::SP)?, machine.cfa?);
     julia.function_at(machine).filter(|name| ENTRIES.iter().any(|entry| name.starts_with(entry)))?;
     let stack: Vec<_> = words(&julia.process.some_bytes(sp, cfa.checked_sub(sp)?.min(NEAR) as usize)).collect();
     // After the state come the machine frame's address, once the state is complete, and the count of roots.
     let is_end = |pair: &[u64]| cfa.wrapping_sub(pair[0]) == 16 && pair[1] & 3 == INTERPRETER_ROOTS;
-    let start = (stack.windows(2).position(is_end)? as u64).checked_sub(layout.state_words)?;
-    Some(Object { memory: julia.process, address: sp + start * 8 })
+    let end = stack.windows(2).position(is_end)? as u64;
+    STATE_SIZES.into_iter().find_map(|size| {
+        let state = Object { memory: julia.process, address: sp + end.checked_sub(size)? * 8 };
+        state.field(0)?.is("CodeInfo").then_some((state, size))
+    })
 }

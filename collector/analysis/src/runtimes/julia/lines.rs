@@ -15,6 +15,15 @@ pub enum Lines {
 }
 
 impl Lines {
+    pub fn of(version: &str) -> Option<Self> {
+        match version.strip_prefix("1.")?.split('.').next()? {
+            "9" | "10" => Some(Self::Nodes { length_word: 1 }),
+            "11" => Some(Self::Nodes { length_word: 2 }),
+            "12" => Some(Self::Compressed),
+            _ => None,
+        }
+    }
+
     /// Outermost first. Statements count from 1.
     pub fn places(self, code: Object, statement: u64) -> Option<Vec<Place>> {
         match self {

@@ -12,16 +12,16 @@ mod top_level;
 use crate::stack::Stack;
 use crate::unwind::{MachineFrame, Unwinder};
 use crate::{Module, Process, arch};
-use interpreted::Layout;
 use lastgasp_report::{Language, Runtime};
 use lastgasp_snapshot::Memory;
+use lines::Lines;
 
 /// The runtime library in a process.
 struct Julia<'a> {
     process: &'a Process<'a>,
     library: &'a Module<'a>,
     version: Option<String>,
-    layout: Option<Layout>,
+    lines: Option<Lines>,
 }
 
 impl<'a> Julia<'a> {
@@ -30,7 +30,7 @@ impl<'a> Julia<'a> {
         let version = library.export("ijl_ver_string").and_then(|function| {
             String::from_utf8(process.c_string(arch::first_address_taken(process, function.range)?, 64)?).ok()
         });
-        Some(Self { process, library, layout: version.as_deref().and_then(Layout::of), version })
+        Some(Self { process, library, lines: version.as_deref().and_then(Lines::of), version })
     }
 
     /// The symbol of the runtime's function that a frame is in, without the `i` that the exported ones start with.
@@ -43,7 +43,7 @@ impl<'a> Julia<'a> {
 
 pub fn touch<'a>(process: &'a Process<'a>) {
     let Some(julia) = Julia::find(process) else { return };
-    top_level::place(&julia);
+    top_level::start(&julia);
     let mut unwinder = Unwinder::new(process);
     for frame in process.snapshot.threads.iter().flat_map(|thread| unwinder.unwind(&thread.registers).0) {
         interpreted::calls(&julia, &frame);
@@ -52,7 +52,7 @@ pub fn touch<'a>(process: &'a Process<'a>) {
 
 pub fn add_frames<'a>(process: &'a Process<'a>, stacks: &mut [Stack<'a>], notes: &mut Vec<String>) -> Option<Runtime> {
     let julia = Julia::find(process)?;
-    if julia.layout.is_none() {
+    if julia.lines.is_none() {
         let version = julia.version.as_deref().unwrap_or("unknown");
         notes
             .push(format!("Interpreted Julia frames are missing: this version of Julia ({version}) is not supported."));
@@ -63,7 +63,7 @@ pub fn add_frames<'a>(process: &'a Process<'a>, stacks: &mut [Stack<'a>], notes:
         compiled::rename(&mut stack.frames);
         keywords::merge(&mut stack.frames);
     }
-    top_level::insert(&julia, stacks);
+    top_level::complete(&julia, stacks);
     stacks.iter_mut().for_each(|stack| plumbing::mark(&mut stack.frames));
     sources::resolve(&julia, stacks);
     Some(Runtime { language: Language::Julia, version: julia.version, ..Runtime::default() })

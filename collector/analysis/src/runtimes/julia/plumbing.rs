@@ -21,17 +21,20 @@ const MACHINERY: [&str; 14] = [
     "start_task",
 ];
 
-/// Base's functions that run a script, a file or a task, with the files that they are in.
+/// Base's functions that run a script or a file, with the files that they are in.
 const LOADERS: [(&str, &[&str]); 8] = [
     ("client.jl", &["_start", "exec_options", "include"]),
     ("Base.jl", &["include", "IncludeInto"]),
     ("sysimg.jl", &["include", "eval"]),
-    ("loading.jl", &["_include", "include_string"]),
+    ("lock.jl", &["macro expansion"]),
     ("boot.jl", &["eval"]),
     ("essentials.jl", &["invokelatest", "invoke_in_world"]),
     ("Base_compiler.jl", &["invokelatest"]),
     ("reflection.jl", &["invokelatest"]),
 ];
+
+/// All of this file is the machinery of `include` and `using`.
+const LOADING: &str = "loading.jl";
 
 pub fn is_in_runtime(frame: &Frame) -> bool {
     let module = frame.native.as_ref().and_then(|native| native.module);
@@ -46,7 +49,8 @@ pub fn mark(frames: &mut [Frame]) {
     for (index, frame) in frames.iter_mut().enumerate().skip(innermost + 1) {
         let name = frame.shown.function.as_deref().unwrap_or_default();
         let is_plumbing = if frame.shown.language == Language::Julia {
-            LOADERS.iter().any(|(file, names)| frame.shown.file.as_deref() == Some(file) && names.contains(&name))
+            let file = frame.shown.file.as_deref().unwrap_or_default();
+            file == LOADING || LOADERS.iter().any(|(home, names)| file == *home && names.contains(&name))
         } else if is_in_runtime(frame) {
             let name = name.strip_prefix('i').unwrap_or(name);
             first_call.is_some_and(|first| index > first) || MACHINERY.iter().any(|prefix| name.starts_with(prefix))
