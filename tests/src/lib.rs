@@ -13,9 +13,11 @@ mod child;
 mod example;
 mod gdb;
 mod places;
+mod random;
 mod reports;
 mod runtimes;
 mod sandbox;
+mod variables;
 
 pub use build::Build;
 pub use cases::{SCRATCH_USER, Way, assert_first_fault, assert_same_with_agent, cases};
@@ -24,9 +26,11 @@ pub use example::Example;
 pub use gdb::{GdbFrame, GdbThread, gdb, gdb_threads};
 pub use nix::sys::signal::Signal;
 pub use places::{agent, binary, repository, test_cache};
+pub use random::{Random, setting};
 pub use reports::{address, finding_kinds, frames, functions, items, stack_text};
 pub use runtimes::{
     SYSTEM_PYTHON, julia, julias, python, pythons, runtime, runtime_names, science_python, stripped_copy, tool,
 };
 pub use sandbox::Sandbox;
 pub use serde_json::Value;
+pub use variables::{assert_stated_values, frame_of, value_of, variable};

@@ -152,8 +152,16 @@ impl Sandbox {
     /// Runs one of this sandbox's commands, which must crash, and gives the core file that the kernel wrote.
     #[track_caller]
     pub fn core_of(&self, command: &mut Command) -> PathBuf {
+        self.core_after(command, |_| {})
+    }
+
+    /// The same, for a command that `end` makes crash.
+    #[track_caller]
+    pub fn core_after(&self, command: &mut Command, end: impl FnOnce(&mut Running)) -> PathBuf {
         allow_core(command, true);
-        let outcome = command.finish();
+        let mut running = command.start();
+        end(&mut running);
+        let outcome = running.finish();
         let core = self.path().join(format!("core.{}", outcome.pid));
         // The name lacks the pid unless kernel.core_uses_pid is set.
         let _ = fs::rename(self.path().join("core"), &core);

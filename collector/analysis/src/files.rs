@@ -32,7 +32,7 @@ pub enum Link<'a> {
     Checksum { name: &'a Path, crc: u32, build_id: Option<&'a str> },
     /// `.gnu_debugaltlink`: what `dwz` moved to a shared file.
     Supplementary { path: &'a Path, build_id: &'a str },
-    /// A `.dwo` file or a `.dwp` package. The analysis checks the ids of its units.
+    /// A file with no build id: a `.dwo`, a `.dwp`, or what `.debug_sup` names. The analysis checks the ids inside it.
     Split { path: &'a Path },
 }
 

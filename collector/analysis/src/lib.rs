@@ -56,6 +56,7 @@ pub fn analyse<'a>(process: &'a Process<'a>) -> Report {
     let mut omissions = Vec::new();
     attempt(&mut report.notes, "variables", || values::add_variables(process, &mut stacks, &mut omissions));
     report.notes.append(&mut omissions);
+    attempt(&mut report.notes, "registers", || arch::describe_registers(process, &mut stacks));
     runtimes::add_frames(process, &mut stacks, &mut report);
     attempt(&mut report.notes, "source lines", || source::add_lines(process, &mut stacks));
 

@@ -4,57 +4,114 @@
 
 use super::recorder::Recorder;
 use super::stacks::Stack;
-use lastgasp_snapshot::{Snapshot, words};
+use lastgasp_snapshot::{Mapping, Maps, Memory, Snapshot, words};
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashSet};
 
 /// What may be fetched from the process for this, and how many objects may be kept.
 const MAX_FETCHED: usize = 640 << 10;
 const MAX_OBJECTS: usize = 512;
-/// How much of an object is kept: more of the nearest ones.
+/// How much of an object is kept: more of the nearest ones, and more of those whose size is known.
 const NEAR_SIZE: u64 = 1024;
+const NEAR_KNOWN_SIZE: u64 = 4096;
 const FAR_SIZE: u64 = 256;
 const NEAR: usize = 12;
-/// An allocator's header, or the call before a return address.
-const LEAD: u64 = 16;
+/// An allocator's header, or the offsets before a vtable's functions.
+const LEAD: u64 = 32;
 
-// Distances from the fault, in steps that each stand for 32 words of a stack or object.
-const WORDS_PER_STEP: usize = 32;
+// Distances from the fault, in steps that each stand for so many pointers of a stack or object.
+const POINTERS_PER_STEP: usize = 8;
 const THROUGH_POINTER: usize = 3;
+/// Globals and an interpreter's own heap are dense with pointers, and variables are not printed through them.
+const THROUGH_UNKNOWN_OBJECT: usize = 8;
+const THROUGH_VECTOR: usize = 2;
 const OTHER_THREAD: usize = 16;
 const MAX_STACK_WORDS: usize = 4096;
 
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Target {
+    distance: usize,
+    address: u64,
+    /// Where the pointer was the first of a vector's three.
+    size: Option<u64>,
+}
+
+struct Queue<'a> {
+    maps: &'a Maps,
+    stack_mappings: HashSet<usize>,
+    targets: BinaryHeap<Reverse<Target>>,
+}
+
 pub fn follow(snapshot: &Snapshot, memory: &Recorder, stacks: &[Stack]) {
     let maps = &snapshot.maps;
-    let stack_mappings: HashSet<_> =
-        snapshot.threads.iter().map(|thread| maps.position(thread.registers.sp())).collect();
-    let mut queue = BinaryHeap::new();
-    let add = |queue: &mut BinaryHeap<_>, distance: usize, pointers: &mut dyn Iterator<Item = u64>| {
-        // A file's constant pages can be read from the file.
-        let is_worth_keeping =
-            |pointer| maps.at(pointer).is_some_and(|to| to.readable && (to.writable || to.shared || !to.is_file()));
-        let pointers = pointers.enumerate().filter(|&(_, pointer)| pointer > 0xffff && is_worth_keeping(pointer));
-        queue.extend(pointers.map(|(index, pointer)| Reverse((distance + index / WORDS_PER_STEP, pointer))));
-    };
+    let stack_mappings = snapshot.threads.iter().map(|thread| maps.position(thread.registers.sp())).collect();
+    let mut queue = Queue { maps, stack_mappings, targets: BinaryHeap::new() };
     let base = |thread: usize| if thread == 0 { 0 } else { OTHER_THREAD };
     for (index, thread) in snapshot.threads.iter().enumerate() {
-        add(&mut queue, base(index), &mut thread.registers.general().into_iter());
+        queue.add(&thread.registers.general(), base(index), 0);
     }
     for stack in stacks {
         let count = if stack.thread == 0 { MAX_STACK_WORDS } else { MAX_STACK_WORDS / snapshot.threads.len().min(32) };
-        add(&mut queue, base(stack.thread) + 1, &mut stack.words().take(count));
+        queue.add(&stack.words().take(count).collect::<Vec<_>>(), base(stack.thread) + 1, 0);
     }
 
     let (limit, mut seen) = (memory.fetched() + MAX_FETCHED, HashSet::new());
-    while let Some(Reverse((distance, pointer))) =
-        queue.pop().filter(|_| memory.fetched() < limit && seen.len() < MAX_OBJECTS)
+    while let Some(Reverse(Target { distance, address, size })) =
+        queue.targets.pop().filter(|_| memory.fetched() < limit && seen.len() < MAX_OBJECTS)
     {
-        let is_on_stack = stack_mappings.contains(&maps.position(pointer))
-            && maps.at(pointer).is_some_and(|to| *to.path != *"[heap]");
-        if !is_on_stack && seen.insert(pointer / 64) {
-            let object = memory.keep(pointer & !7, if distance < NEAR { NEAR_SIZE } else { FAR_SIZE });
-            memory.keep((pointer & !7) - LEAD, LEAD);
-            add(&mut queue, distance + THROUGH_POINTER, &mut words(&object));
+        let address = address & !7;
+        if !seen.insert(address) {
+            continue;
+        }
+        memory.keep(address - LEAD, LEAD);
+        // Any three pointers in rising order look like a vector, so only the allocator's word is taken for a limit.
+        let allocated = allocated_size(memory, address);
+        let most = match allocated.or(size) {
+            _ if distance >= NEAR => FAR_SIZE,
+            Some(_) => NEAR_KNOWN_SIZE,
+            None => NEAR_SIZE,
+        };
+        let object = memory.keep(address, allocated.unwrap_or(size.unwrap_or(0).max(NEAR_SIZE)).min(most));
+        let step = if allocated.is_some() { THROUGH_POINTER } else { THROUGH_UNKNOWN_OBJECT };
+        queue.add(&words(&object).collect::<Vec<_>>(), distance, step);
+    }
+}
+
+impl Queue<'_> {
+    /// The pointers in `words` are `step` further than they are. An object's vectors are nearer, wherever in it they lie.
+    fn add(&mut self, words: &[u64], distance: usize, step: usize) {
+        let (mut count, mut last) = (0, 0);
+        for (index, &address) in words.iter().enumerate() {
+            let Some(mapping) = self.worth_keeping(address).filter(|_| address != last) else { continue };
+            let size = match words[index..] {
+                [start, end, limit, ..] if start < end && end <= limit && limit <= mapping.range.end => {
+                    Some(end - start)
+                }
+                _ => None,
+            };
+            let distance =
+                distance + if size.is_some() && step > 0 { THROUGH_VECTOR } else { step + count / POINTERS_PER_STEP };
+            self.targets.push(Reverse(Target { distance, address, size }));
+            (count, last) = (count + 1, address);
         }
     }
+
+    fn worth_keeping(&self, address: u64) -> Option<&Mapping> {
+        let index = self.maps.position(Some(address).filter(|&address| address > 0xffff)?);
+        let mapping = self.maps.get(index).filter(|mapping| mapping.range.contains(&address) && mapping.readable)?;
+        let is_stack = self.stack_mappings.contains(&index) && *mapping.path != *"[heap]";
+        // A file's constant pages can be read from the file, but for those that the loader wrote to and then protected.
+        let was_relocated = || {
+            !mapping.executable
+                && self.maps.get(index + 1).is_some_and(|next| next.writable && next.path == mapping.path)
+        };
+        (!is_stack && (mapping.writable || mapping.shared || !mapping.is_file() || was_relocated())).then_some(mapping)
+    }
+}
+
+/// The size of the block at `address`, if the word before it looks like the header that glibc's `malloc` writes.
+fn allocated_size(memory: &Recorder, address: u64) -> Option<u64> {
+    const FLAGS: u64 = 7;
+    let size = memory.word(address - 8)? & !FLAGS;
+    (address.is_multiple_of(16) && size.is_multiple_of(16) && (32..1 << 32).contains(&size)).then(|| size - 8)
 }

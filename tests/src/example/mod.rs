@@ -3,6 +3,8 @@
 mod check;
 mod header;
 
+pub(crate) use check::matches;
+
 use crate::{Build, Sandbox, repository, runtime, runtime_names, stripped_copy};
 use header::{first_word, split_at_keyword};
 use std::ffi::OsString;

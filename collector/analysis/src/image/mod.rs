@@ -13,7 +13,7 @@ pub use symbols::Symbol;
 use crate::dwarf::DebugInfo;
 use crate::unwind::CallFrameInfo;
 use crate::{Cache, Files, Link};
-use object::read::elf::{FileHeader, ProgramHeader, SectionTable};
+use object::read::elf::{FileHeader, ProgramHeader, SectionHeader, SectionTable};
 use object::{LittleEndian as LE, elf};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
@@ -60,7 +60,14 @@ impl Image {
     }
 
     pub fn build_id(&self) -> Option<String> {
-        self.headers.build_id()
+        // The file that `dwz` writes has sections but no segments.
+        self.headers.build_id().or_else(|| {
+            let (_, section) = self
+                .sections()
+                .section_by_name(LE, b".note.gnu.build-id")
+                .filter(|_| self.headers.segments.is_empty())?;
+            Some(hex::encode(section.notes(LE, self.data).ok()??.next().ok()??.desc()))
+        })
     }
 
     /// The file's bytes from `address` to the end of its segment, and whether the process may have changed them.
@@ -80,7 +87,9 @@ impl Image {
     }
 
     pub fn has_dwarf(&self) -> bool {
-        self.section(".debug_info").is_some_and(|(_, bytes)| !bytes.is_empty())
+        [".debug_info", ".zdebug_info"]
+            .iter()
+            .any(|name| self.section(name).is_some_and(|(_, bytes)| !bytes.is_empty()))
     }
 
     pub fn debug_info(&'static self, files: &dyn Files) -> Option<&'static DebugInfo> {
@@ -100,14 +109,21 @@ impl Image {
     }
 
     pub fn supplementary(&self, files: &dyn Files) -> Option<&'static Self> {
-        let (path, build_id) = self.link(".gnu_debugaltlink")?;
+        let Some((path, build_id)) = self.link(".gnu_debugaltlink") else {
+            let (path, checksum) = self.debug_sup()?;
+            let file = files.debug_file(Link::Split { path }, &self.path)?;
+            return (file.debug_sup()?.1 == checksum).then_some(file);
+        };
         files.debug_file(Link::Supplementary { path, build_id: &hex::encode(build_id) }, &self.path)
     }
 
+    /// DWARF 5's form of that link, which both files have: after a version and a flag, a path and a checksum.
+    fn debug_sup(&self) -> Option<(&'static Path, &'static [u8])> {
+        path_and_rest(self.section(".debug_sup")?.1.get(3..)?)
+    }
+
     fn link(&self, section: &str) -> Option<(&'static Path, &'static [u8])> {
-        let (_, bytes) = self.section(section)?;
-        let end = memchr::memchr(0, bytes)?;
-        Some((Path::new(OsStr::from_bytes(&bytes[..end])), &bytes[end + 1..]))
+        path_and_rest(self.section(section)?.1)
     }
 
     /// A table that `build` derives from about `input_size` bytes of this file, kept on disk if that pays.
@@ -128,4 +144,9 @@ impl Image {
             _ => build().leak(),
         }
     }
+}
+
+fn path_and_rest(bytes: &[u8]) -> Option<(&Path, &[u8])> {
+    let end = memchr::memchr(0, bytes)?;
+    Some((Path::new(OsStr::from_bytes(&bytes[..end])), &bytes[end + 1..]))
 }

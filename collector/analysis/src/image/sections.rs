@@ -3,11 +3,13 @@
 use super::Image;
 use object::read::elf::{CompressionHeader, SectionHeader};
 use object::{LittleEndian as LE, elf};
+use std::io::Read;
 
 /// The most that one file's sections may decompress to.
 const MAX_DECOMPRESSED: u64 = 8 << 30;
 /// zlib cannot compress better than this, and debug info in zstd comes nowhere near.
 const MAX_RATIO: u64 = 1032;
+const MAX_MINI_DEBUG_INFO: u64 = 256 << 20;
 
 struct Compressed {
     format: elf::CompressionType,
@@ -39,11 +41,33 @@ impl Image {
     }
 
     fn compressed(&self, name: &str) -> Option<Compressed> {
-        let (_, section) = self.sections().section_by_name(LE, name.as_bytes())?;
-        let (header, offset, length) = section.compression(LE, self.data).ok()??;
-        let input = self.data.get(offset as usize..).and_then(|rest| rest.get(..length as usize)).unwrap_or_default();
-        let size = Some(header.ch_size(LE)).filter(|&size| size <= input.len() as u64 * MAX_RATIO).unwrap_or(0);
-        Some(Compressed { format: header.ch_type(LE), input, size: size as usize })
+        let (format, size, input) = match self.sections().section_by_name(LE, name.as_bytes()) {
+            Some((_, section)) => {
+                let (header, offset, length) = section.compression(LE, self.data).ok()??;
+                let input = self.data.get(offset as usize..).and_then(|rest| rest.get(..length as usize));
+                (header.ch_type(LE), header.ch_size(LE), input.unwrap_or_default())
+            }
+            // GNU's older form.
+            None => {
+                let (_, bytes) = self.section(&name.replacen('.', ".z", 1))?;
+                let (size, input) = bytes.strip_prefix(b"ZLIB")?.split_first_chunk()?;
+                (elf::ELFCOMPRESS_ZLIB, u64::from_be_bytes(*size), input)
+            }
+        };
+        let size = if size <= input.len() as u64 * MAX_RATIO { size as usize } else { 0 };
+        Some(Compressed { format, input, size })
+    }
+
+    /// MiniDebugInfo: a small ELF file with the function symbols that were stripped, compressed with xz.
+    pub(super) fn mini_debug_file(&self) -> Option<&'static Image> {
+        let (_, input) = self.section(".gnu_debugdata")?;
+        // Decompressing costs far more for each byte than building a table does.
+        let bytes = self.table("mini-debug-info", input.len().saturating_mul(64), || {
+            let mut bytes = Vec::new();
+            let read = lzma_rust2::XzReader::new(input, false).take(MAX_MINI_DEBUG_INFO).read_to_end(&mut bytes);
+            read.map_or(Vec::new(), |_| bytes)
+        });
+        Image::new(self.path.clone(), bytes, None)
     }
 }
 

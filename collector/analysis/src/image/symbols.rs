@@ -22,6 +22,7 @@ pub(super) struct Symbols {
     detail: SymbolDetail,
     /// Indexes into `table`, in order of address.
     sorted: OnceLock<&'static [U32]>,
+    mini_debug_file: OnceLock<Option<&'static Image>>,
 }
 
 impl Image {
@@ -31,10 +32,11 @@ impl Image {
                 .map(|kind| self.sections().symbols(LE, self.data, kind).unwrap_or_default());
             let (table, detail) = match (full.is_empty(), exports.is_empty()) {
                 (false, _) => (full, SymbolDetail::SymbolTable),
+                _ if self.section(".gnu_debugdata").is_some() => (exports, SymbolDetail::SymbolTable),
                 (true, false) => (exports, SymbolDetail::Exports),
                 (true, true) => (exports, SymbolDetail::None),
             };
-            Symbols { table, exports, detail, sorted: OnceLock::new() }
+            Symbols { table, exports, detail, sorted: OnceLock::new(), mini_debug_file: OnceLock::new() }
         })
     }
 
@@ -49,6 +51,11 @@ impl Image {
 
     /// The symbol whose extent holds `address`. The nearest one before it would often be a wrong name.
     pub fn symbol_at(&self, address: u64) -> Option<Symbol> {
+        let mini_debug_file = || *self.symbols().mini_debug_file.get_or_init(|| self.mini_debug_file());
+        self.own_symbol_at(address).or_else(|| mini_debug_file()?.own_symbol_at(address))
+    }
+
+    fn own_symbol_at(&self, address: u64) -> Option<Symbol> {
         let Symbols { table, sorted, .. } = self.symbols();
         let sorted = sorted.get_or_init(|| self.table("symbols", size_of_val(table.symbols()), || sort(table)));
         let symbol = |index: &U32| table.symbols().get(index.get() as usize);

@@ -22,7 +22,7 @@ pub enum Container {
 impl Container {
     pub fn recognize(record: &Record) -> Option<Self> {
         let name = record.entry.qualified_name()?;
-        if record.is_rust { rust(record, &name) } else { cpp(record, name.strip_prefix("std::")?) }
+        name.strip_prefix("std::").and_then(|name| cpp(record, name)).or_else(|| rust(record, &name))
     }
 }
 
@@ -35,10 +35,8 @@ fn cpp(record: &Record, name: &str) -> Option<Container> {
     let template = name.split_once('<').filter(|_| is_one_template(name))?.0;
     let known = |names: &[&'static str]| names.iter().copied().find(|known| *known == template);
     match template {
-        // clang leaves its definition to the library's own debug info. The layout is part of the ABI.
-        _ if name.starts_with("__cxx11::basic_string<char,") && record.size.is_none() => {
-            Some(Container::Text { start: 0, length: 8, width: 1 })
-        }
+        // clang leaves its definition, or its members', to the library's own debug info. The layout is part of the ABI.
+        _ if name.starts_with("__cxx11::basic_string<char,") => Some(Container::Text { start: 0, length: 8, width: 1 }),
         "__cxx11::basic_string" => text("_M_p", "_M_string_length"),
         "basic_string_view" => text("_M_str", "_M_len"),
         "vector" => {

@@ -143,6 +143,9 @@ impl Namer<'_> {
             .filter_map(|local| {
                 let Location::Register(register) = Location::of_variable(&local.entry, address) else { return None };
                 let (path, of) = member_at(local.of, 0, local.of.size()?).filter(|_| register == held.register)?;
+                // A call may have changed the register, and left the variable somewhere else.
+                let now = || self.frame.locate(&local.location).unsigned(self.process, of.size()?).ok();
+                let value = value.or_else(|| now().filter(|_| self.trace.is_last(held)).map(|now| now as u64));
                 Some((local, Named { text: local.name.clone() + &path, of, value }))
             })
             .collect();

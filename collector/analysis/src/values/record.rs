@@ -14,7 +14,6 @@ pub struct Record {
     pub size: Option<u64>,
     pub members: Vec<Member>,
     pub variants: Option<Variants>,
-    pub is_rust: bool,
 }
 
 pub struct Member {
@@ -55,7 +54,7 @@ impl Record {
             }
         }
         let size = entry.number(gimli::DW_AT_byte_size).filter(|_| !entry.flag(gimli::DW_AT_declaration));
-        Self { size, members, variants, is_rust: entry.unit.language() == Some(gimli::DW_LANG_Rust), entry }
+        Self { size, members, variants, entry }
     }
 
     /// The type that a template's parameter stands for.

@@ -10,6 +10,7 @@ mod features;
 mod operands;
 mod prologue;
 mod provenance;
+mod register_notes;
 mod registers;
 mod targets;
 
@@ -22,6 +23,7 @@ pub use fault::{Fault, is_canonical};
 pub use features::{Support, cpu_level, level_name};
 pub use operands::{Division, Indexing};
 pub use provenance::{ARGUMENTS, Held, MemoryOperand, Source, Trace};
+pub use register_notes::describe_registers;
 pub use registers::{PC, Registers, SP, is_preserved};
 pub use targets::{Target, call_target, jump_at, jump_before};
 

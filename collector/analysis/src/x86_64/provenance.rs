@@ -73,6 +73,10 @@ impl Trace {
         Held { register, step: self.steps.len() - 1 }
     }
 
+    pub fn is_last(&self, held: Held) -> bool {
+        held.step == self.steps.len() - 1
+    }
+
     pub fn address_of(&self, held: Held) -> u64 {
         self.steps[held.step].ip()
     }

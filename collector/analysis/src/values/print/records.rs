@@ -85,5 +85,5 @@ impl Printer<'_> {
 
 fn is_tuple(record: &Record) -> bool {
     let is_unit = record.entry.tag() == gimli::DW_TAG_base_type;
-    record.is_rust && record.members.first().map_or(is_unit, |first| first.name == "__0")
+    record.members.first().map_or(is_unit, |first| first.name == "__0")
 }

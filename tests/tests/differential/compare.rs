@@ -1,0 +1,144 @@
+//! Counts where a report agrees with gdb, and keeps each difference.
+
+use lastgasp_tests::{Value, address, items};
+use std::collections::{BTreeMap, HashMap};
+
+pub const FRAME: &str = "frames of gdb's that we have";
+pub const LOST_FRAME: &str = "frames that only gdb has";
+pub const SCALAR: &str = "scalars that agree";
+pub const WRONG_SCALAR: &str = "scalars that differ";
+
+/// By kind of outcome: how often, and what the differences were.
+#[derive(Default)]
+pub struct Tally(pub BTreeMap<&'static str, (usize, Vec<String>)>);
+
+impl Tally {
+    pub fn count(&self, kind: &str) -> usize {
+        self.0.get(kind).map_or(0, |found| found.0)
+    }
+
+    fn add(&mut self, kind: &'static str, difference: Option<String>) {
+        let (count, differences) = self.0.entry(kind).or_default();
+        *count += 1;
+        differences.extend(difference);
+    }
+
+    pub fn compare(&mut self, report: &Value, gdb: &Value) {
+        for thread in items(gdb) {
+            let ours = items(&report["threads"]).iter().find(|ours| ours["id"] == thread["id"]).unwrap_or(&Value::Null);
+            let ours: Vec<_> = items(&ours["frames"]).iter().filter(|frame| frame["language"] == "native").collect();
+            self.stack(&ours, items(&thread["frames"]));
+        }
+    }
+
+    fn stack(&mut self, mut ours: &[&Value], theirs: &[Value]) {
+        for same_address in theirs.chunk_by(|one, next| one["address"] == next["address"]) {
+            let is_there = |frame: &&Value| address(&frame["address"]) == same_address[0]["address"];
+            let start = ours.iter().position(is_there).unwrap_or(0);
+            let (skipped, rest) = ours.split_at(start);
+            let (found, rest) = rest.split_at(rest.iter().take_while(|frame| is_there(frame)).count());
+            ours = rest;
+            // gdb may leave out inlined calls: the innermost in a thread's first frame, the outermost in a tail call.
+            let shared = found.len().min(same_address.len());
+            let first = if same_address[0]["tail_call"] == true { 0 } else { found.len() - shared };
+            self.extra(skipped.iter().chain(&found[..first]).chain(&found[first + shared..]));
+            let (lost, kept) = same_address.split_at(same_address.len() - shared);
+            lost.iter()
+                .for_each(|frame| self.add(LOST_FRAME, Some(format!("{} {}", frame["function"], frame["line"]))));
+            found[first..].iter().zip(kept).for_each(|(ours, theirs)| self.frame(ours, theirs));
+        }
+        self.extra(ours.iter());
+    }
+
+    fn extra<'a>(&mut self, frames: impl Iterator<Item = &'a &'a Value>) {
+        for frame in frames {
+            let kind = match frame["found_by"].as_str() {
+                Some("tail-call") => "tail-call frames that only we have",
+                _ if frame["inlined"] == true => "inlined frames that only we have",
+                _ => "other frames that only we have",
+            };
+            self.add(kind, Some(format!("{}:{}", frame["function"], frame["line"])));
+        }
+    }
+
+    fn frame(&mut self, ours: &Value, theirs: &Value) {
+        self.add(FRAME, None);
+        let place = format!("{}+{}", ours["function"], ours["module_offset"]);
+        if ours["line"] != theirs["line"] {
+            self.add("lines that differ", Some(format!("{place}: {}, gdb {}", ours["line"], theirs["line"])));
+        }
+        if !is_same_function(&ours["function"], &theirs["function"]) {
+            self.add("names that differ", Some(format!("{}, gdb {}", ours["function"], theirs["function"])));
+        }
+        // Variables of one name shadow each other, and both list the innermost first.
+        let mut seen = HashMap::new();
+        for variable in items(&theirs["variables"]) {
+            let earlier = *seen.entry(variable["name"].as_str()).and_modify(|count| *count += 1).or_insert(0);
+            let own = items(&ours["variables"]).iter().filter(|own| own["name"] == variable["name"]).nth(earlier);
+            self.variable(own.unwrap_or(&Value::Null), variable, &format!("{place} {}", variable["name"]));
+        }
+    }
+
+    fn variable(&mut self, ours: &Value, theirs: &Value, place: &str) {
+        let text = ours["value"].as_str().unwrap_or("(absent)");
+        let difference = || Some(format!("{place}: {text}, gdb {}", theirs["scalar"]));
+        match (ours["scalar"].as_str(), theirs["scalar"].as_str()) {
+            (Some(one), Some(other)) if is_same_number(one, other, ours) => self.add(SCALAR, None),
+            (Some(_), Some(_)) => self.add(WRONG_SCALAR, difference()),
+            (None, Some(_)) if text == "<not captured>" => self.add("scalars that we did not capture", difference()),
+            (None, Some(_)) => self.add("scalars that only gdb has", difference()),
+            (Some(_), None) if theirs["lacking"] == true => self.add("scalars that only we have", difference()),
+            (None, None) if theirs["lacking"] == true && text.starts_with('<') => {
+                self.add("variables that both lack", None)
+            }
+            _ => {}
+        }
+        let mut rest = text;
+        for member in items(&theirs["members"]) {
+            let [name, value] = [0, 1].map(|index| member[index].as_str().unwrap());
+            // Arrays of structs repeat names, and gdb's side does not list those.
+            let after =
+                |start: &str| rest.match_indices(start).map(|(at, _)| &rest[at + start.len()..]).collect::<Vec<_>>();
+            let candidates = [after(&format!("{{{name} = ")), after(&format!(" {name} = "))].concat();
+            let equal = candidates.iter().filter(|own| own.split([' ', ',', '}']).next() == Some(value));
+            match equal.max_by_key(|own| own.len()) {
+                Some(own) => {
+                    rest = own;
+                    self.add("members that agree", None);
+                }
+                None if candidates.is_empty() || candidates.iter().any(|own| own.starts_with('<')) => {}
+                None if text.contains("...") && candidates.len() > 1 => {}
+                None => self.add(WRONG_SCALAR, Some(format!("{place}.{name}: {text}, gdb {value}"))),
+            }
+        }
+    }
+}
+
+/// gdb prints a floating-point number with a fixed count of digits, and we print the fewest that identify it.
+fn is_same_number(ours: &str, theirs: &str, variable: &Value) -> bool {
+    let is_integer = |text: &str| text.parse::<i128>().is_ok();
+    let is_single = variable["type"].as_str().is_some_and(|name| name.contains("float") || name == "f32");
+    match (ours.parse::<f64>(), theirs.parse::<f64>()) {
+        (Ok(one), Ok(other)) if is_single => one as f32 == other as f32,
+        (Ok(one), Ok(other)) if !(is_integer(ours) && is_integer(theirs)) => one == other,
+        _ => ours == theirs || ours == "nan" && theirs.contains("nan("),
+    }
+}
+
+/// By the last plain word of the name, as the two spell templates, closures and glibc's internal aliases differently.
+fn is_same_function(ours: &Value, theirs: &Value) -> bool {
+    let (Some(ours), Some(theirs)) = (ours.as_str(), theirs.as_str()) else { return ours == theirs };
+    let word = |name: &str| {
+        let mut depth = 0;
+        let outer = name.chars().filter(|&letter| {
+            depth += i32::from("<({[".contains(letter));
+            let is_outer = depth == 0;
+            depth -= i32::from(">)}]".contains(letter));
+            is_outer
+        });
+        let outer = outer.collect::<String>().replace("__GI_", "");
+        let last = outer.split("::").filter(|part| !part.is_empty()).last().unwrap_or_default();
+        last.split(['.', ' ']).next().unwrap_or_default().trim_start_matches('_').to_owned()
+    };
+    [(ours, theirs), (theirs, ours)].into_iter().any(|(one, other)| one.contains(&word(other)))
+}
