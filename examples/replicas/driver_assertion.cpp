@@ -7,6 +7,7 @@
 // frame: *abort in libc.so.6
 // frame: *__assert_fail in libc.so.6
 // next: gpu::Shader::allocate(unsigned int, bool) in libdriver.so at assert(slot <
+// value: this = 0x* -> {stage = 2, registers = std::vector of length 2, capacity 2 = {{index = 17, channel = 1, pinned = 0, offset = -3}, {index = 513, channel = 3, pinned = 1, offset = 12}}}
 // next: driver_compile in libdriver.so at shader.allocate(
 // next: ?? in libloader.so
 // next: loader_link_program in libloader.so

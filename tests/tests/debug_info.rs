@@ -46,14 +46,14 @@ fn a_shared_file_from_dwz() {
 #[test]
 fn dwo_files() {
     for version in [4, 5] {
-        check("optimized.c", &format!("gcc -g -gdwarf-{version} -gsplit-dwarf -O2 $1 -o program"));
+        check("kinds.c", &format!("gcc -g -gdwarf-{version} -gsplit-dwarf -O2 $1 -o program"));
         check("kinds.c", &format!("clang -g -gdwarf-{version} -gsplit-dwarf -O2 -c $1 -o a.o; clang a.o -o program"));
     }
 }
 
 #[test]
 fn dwp_packages() {
-    check("optimized.c", "gcc -g -gdwarf-4 -gsplit-dwarf -O2 $1 -o program; dwp -e program -o program.dwp; rm *.dwo");
+    check("kinds.c", "gcc -g -gdwarf-4 -gsplit-dwarf -O2 $1 -o program; dwp -e program -o program.dwp; rm *.dwo");
     let clang = "clang++ -std=c++17 -g -gsplit-dwarf -fdebug-types-section -c $1 -o a.o; clang++ a.o -o program";
     check("kinds.cpp", &format!("{clang}; llvm-dwp a.dwo -o program.dwp; rm a.dwo"));
 }

@@ -26,11 +26,13 @@ pub fn resolve(process: &Process, target: Target, near: u64) -> Option<u64> {
         Target::Slot(slot) => slot,
     };
     let home = process.module_at(slot)?;
-    let name = str::from_utf8(home.image()?.import_at(home.to_file(slot))?).ok()?;
+    let importer = home.image().filter(|image| image.import_at(home.to_file(slot)).is_some())?;
     // A slot that the loader has not filled yet leads back into its own module.
     process.word(slot).filter(|address| !home.facts.range.contains(address)).or_else(|| {
         let mut modules = process.module_at(near).into_iter().chain([home]).chain(&process.modules);
-        Some(modules.find_map(|module| module.export(name))?.range.start)
+        modules.find_map(|module| {
+            Some(module.to_process(module.image()?.export_for(importer, home.to_file(slot))?.range.start))
+        })
     })
 }
 

@@ -21,10 +21,10 @@ const LEAD: u64 = 32;
 
 // Distances from the fault, in steps that each stand for so many pointers of a stack or object.
 const POINTERS_PER_STEP: usize = 8;
-const THROUGH_POINTER: usize = 3;
+const THROUGH_POINTER: usize = 4;
 /// Globals and an interpreter's own heap are dense with pointers, and variables are not printed through them.
 const THROUGH_UNKNOWN_OBJECT: usize = 8;
-const THROUGH_VECTOR: usize = 2;
+const THROUGH_PART: usize = 1;
 const OTHER_THREAD: usize = 16;
 const MAX_STACK_WORDS: usize = 4096;
 
@@ -48,11 +48,11 @@ pub fn follow(snapshot: &Snapshot, memory: &Recorder, stacks: &[Stack]) {
     let mut queue = Queue { maps, stack_mappings, targets: BinaryHeap::new() };
     let base = |thread: usize| if thread == 0 { 0 } else { OTHER_THREAD };
     for (index, thread) in snapshot.threads.iter().enumerate() {
-        queue.add(&thread.registers.general(), base(index), 0);
+        queue.add(&thread.registers.general(), base(index), 0, None);
     }
     for stack in stacks {
         let count = if stack.thread == 0 { MAX_STACK_WORDS } else { MAX_STACK_WORDS / snapshot.threads.len().min(32) };
-        queue.add(&stack.words().take(count).collect::<Vec<_>>(), base(stack.thread) + 1, 0);
+        queue.add(&stack.words().take(count).collect::<Vec<_>>(), base(stack.thread) + 1, 0, None);
     }
 
     let (limit, mut seen) = (memory.fetched() + MAX_FETCHED, HashSet::new());
@@ -73,14 +73,15 @@ pub fn follow(snapshot: &Snapshot, memory: &Recorder, stacks: &[Stack]) {
         };
         let object = memory.keep(address, allocated.unwrap_or(size.unwrap_or(0).max(NEAR_SIZE)).min(most));
         let step = if allocated.is_some() { THROUGH_POINTER } else { THROUGH_UNKNOWN_OBJECT };
-        queue.add(&words(&object).collect::<Vec<_>>(), distance, step);
+        queue.add(&words(&object).collect::<Vec<_>>(), distance, step, allocated.and(maps.at(address)));
     }
 }
 
 impl Queue<'_> {
-    /// The pointers in `words` are `step` further than they are. An object's vectors are nearer, wherever in it they lie.
-    fn add(&mut self, words: &[u64], distance: usize, step: usize) {
-        let (mut count, mut last) = (0, 0);
+    /// The pointers in `words` are `step` further than they are. Nearer are those to an object's own parts: the
+    /// elements of its vectors, and other blocks of the `heap` that it was allocated in.
+    fn add(&mut self, words: &[u64], distance: usize, step: usize, heap: Option<&Mapping>) {
+        let (mut parts, mut others, mut last) = (0, 0, 0);
         for (index, &address) in words.iter().enumerate() {
             let Some(mapping) = self.worth_keeping(address).filter(|_| address != last) else { continue };
             let size = match words[index..] {
@@ -89,10 +90,14 @@ impl Queue<'_> {
                 }
                 _ => None,
             };
-            let distance =
-                distance + if size.is_some() && step > 0 { THROUGH_VECTOR } else { step + count / POINTERS_PER_STEP };
-            self.targets.push(Reverse(Target { distance, address, size }));
-            (count, last) = (count + 1, address);
+            let is_part = heap.is_some_and(|heap| size.is_some() || heap.range.contains(&address));
+            let (step, count) = if is_part { (THROUGH_PART, &mut parts) } else { (step, &mut others) };
+            self.targets.push(Reverse(Target {
+                distance: distance + step + *count / POINTERS_PER_STEP,
+                address,
+                size,
+            }));
+            (*count, last) = (*count + 1, address);
         }
     }
 

@@ -73,6 +73,22 @@ fn tail_calls_are_frames_only_where_certain() {
 }
 
 #[test]
+fn tail_calls_in_the_c_library_are_those_of_the_version_called() {
+    let source = "
+        #include <pthread.h>
+        #include <stdlib.h>
+        int main(int count, char **arguments) { if (count > 1) abort(); return pthread_cond_signal((void *)8); }";
+    let executable = Build::c(source).flags("-O2").compile();
+    let report = report_of(&executable);
+    assert!(frames(&report).iter().all(|frame| frame["found_by"] != "tail-call"), "{}", stack_text(frames(&report)));
+    let sandbox = Sandbox::new();
+    sandbox.run(&executable).arg("abort").finish();
+    let report = sandbox.report();
+    assert_eq!(frame_of(&report, "__pthread_kill_internal")["found_by"], "tail-call");
+    assert_eq!(value_of(frame_of(&report, "__pthread_kill_internal"), "signo"), "6");
+}
+
+#[test]
 fn an_argument_is_not_taken_from_a_call_that_went_elsewhere() {
     let source = "
         #define OPAQUE __attribute__((noinline, weak))

@@ -38,9 +38,13 @@ impl Image {
 
     /// The name of the symbol whose address belongs in `slot`.
     pub fn import_at(&self, slot: u64) -> Option<&'static [u8]> {
+        let symbols = self.dynamic_symbols();
+        symbols.symbol_name(LE, symbols.symbol(self.import_index(slot)?).ok()?).ok()
+    }
+
+    pub(super) fn import_index(&self, slot: u64) -> Option<object::SymbolIndex> {
         let imports = self.imports();
         let import = imports[imports.binary_search_by_key(&slot, |import| import.slot.get()).ok()?];
-        let symbols = self.dynamic_symbols();
-        symbols.symbol_name(LE, symbols.symbols().get(import.symbol.get() as usize)?).ok()
+        Some(object::SymbolIndex(import.symbol.get() as usize))
     }
 }

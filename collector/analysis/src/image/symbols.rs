@@ -2,7 +2,7 @@
 
 use super::{Elf, Image};
 use lastgasp_report::SymbolDetail;
-use object::read::elf::{Sym, SymbolTable, VersionTable};
+use object::read::elf::{Sym, SymbolTable, Version, VersionTable};
 use object::{LittleEndian as LE, SymbolIndex, elf};
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -22,6 +22,7 @@ pub(super) struct Symbols {
     detail: SymbolDetail,
     /// Indexes into `table`, in order of address.
     sorted: OnceLock<&'static [U32]>,
+    versions: OnceLock<VersionTable<'static, Elf>>,
     mini_debug_file: OnceLock<Option<&'static Image>>,
 }
 
@@ -36,7 +37,14 @@ impl Image {
                 (true, false) => (exports, SymbolDetail::Exports),
                 (true, true) => (exports, SymbolDetail::None),
             };
-            Symbols { table, exports, detail, sorted: OnceLock::new(), mini_debug_file: OnceLock::new() }
+            Symbols {
+                table,
+                exports,
+                detail,
+                sorted: OnceLock::new(),
+                versions: OnceLock::new(),
+                mini_debug_file: OnceLock::new(),
+            }
         })
     }
 
@@ -72,30 +80,38 @@ impl Image {
 
     /// An exported symbol, in constant time.
     pub fn export(&self, name: &str) -> Option<Symbol> {
-        let (exports, name, versions) = (self.dynamic_symbols(), name.as_bytes(), VersionTable::default());
-        let (_, symbol): (SymbolIndex, _) = match self.sections().gnu_hash(LE, self.data).ok()? {
-            Some((table, _)) => table.find(LE, name, elf::gnu_hash(name), None, exports, &versions)?,
-            None => self.sections().hash(LE, self.data).ok()??.0.find(
-                LE,
-                name,
-                elf::hash(name),
-                None,
-                exports,
-                &versions,
-            )?,
-        };
-        describe(exports, symbol)
+        self.export_of_version(name.as_bytes(), None, &VersionTable::default())
     }
 
-    /// The address of a variable, exported or not. Knowing its size spares reading the other symbols' names.
-    pub fn variable_named(&self, name: &str, size: u64) -> Option<u64> {
-        let table = &self.symbols().table;
-        let found = self.table(name, size_of_val(table.symbols()), || {
-            let sized = table.iter().filter(|symbol| symbol.st_type() == elf::STT_OBJECT && symbol.st_size(LE) == size);
-            let named = sized.filter_map(|symbol| describe(table, symbol)).find(|found| found.name == name.as_bytes());
-            vec![zerocopy::little_endian::U64::new(named.map_or(0, |symbol| symbol.range.start))]
-        });
-        found.first().map(|address| address.get()).filter(|&address| address != 0)
+    /// The export that the loader would bind to a slot of `importer`. One name may have several versions.
+    pub fn export_for(&self, importer: &Image, slot: u64) -> Option<Symbol> {
+        let (index, wanted) = (importer.import_index(slot)?, importer.versions());
+        let (name, version) =
+            (importer.import_at(slot)?, wanted.version(wanted.version_index(LE, index).index()).ok()?);
+        self.export_of_version(name, version, self.versions())
+    }
+
+    fn versions(&self) -> &VersionTable<'static, Elf> {
+        self.symbols()
+            .versions
+            .get_or_init(|| self.sections().versions(LE, self.data).ok().flatten().unwrap_or_default())
+    }
+
+    fn export_of_version(
+        &self,
+        name: &[u8],
+        version: Option<&Version>,
+        versions: &VersionTable<'static, Elf>,
+    ) -> Option<Symbol> {
+        let exports = self.dynamic_symbols();
+        let (_, symbol): (SymbolIndex, _) = match self.sections().gnu_hash(LE, self.data).ok()? {
+            Some((table, _)) => table.find(LE, name, elf::gnu_hash(name), version, exports, versions)?,
+            None => {
+                let (table, _) = self.sections().hash(LE, self.data).ok()??;
+                table.find(LE, name, elf::hash(name), version, exports, versions)?
+            }
+        };
+        describe(exports, symbol)
     }
 
     /// Any symbol, exported or not. This reads the whole table.

@@ -224,7 +224,7 @@ impl Activation<'_> {
             gimli::Location::Value { value } => computed(value),
             gimli::Location::Bytes { value } => Ok(Object::Bytes(value.slice().into())),
             gimli::Location::ImplicitPointer { value, byte_offset } => {
-                Ok(Object::PointerTo(unit.info.entry(value).ok_or(Missing::Unreadable)?.into(), byte_offset as u64))
+                Ok(Object::PointerTo(unit.info.entry(value).ok_or(Missing::OptimizedOut)?.into(), byte_offset as u64))
             }
         }
     }

@@ -16,6 +16,9 @@ pub fn find(crash: &Crash) -> Option<Finding> {
     };
     let is_null = crash.pointer() == Some(0) || crash.fault.base().is_none() && address < PAGE_SIZE || is_null_array();
     let summary = match crash.pointer_name() {
+        Some(name) if crash.access() == Some(AccessKind::Execute) && address == 0 => {
+            format!("Null pointer: {} called {name}, a function pointer that is NULL.", crash.site())
+        }
         _ if crash.access() == Some(AccessKind::Execute) => {
             (address == 0).then(|| format!("Null pointer: {} called a function pointer that is NULL.", crash.site()))?
         }
