@@ -114,6 +114,17 @@ impl Image {
         describe(exports, symbol)
     }
 
+    /// The address of a variable, exported or not. Knowing its size spares reading the other symbols' names.
+    pub fn variable_named(&self, name: &str, size: u64) -> Option<u64> {
+        let table = &self.symbols().table;
+        let found = self.table(name, size_of_val(table.symbols()), || {
+            let sized = table.iter().filter(|symbol| symbol.st_type() == elf::STT_OBJECT && symbol.st_size(LE) == size);
+            let named = sized.filter_map(|symbol| describe(table, symbol)).find(|found| found.name == name.as_bytes());
+            vec![zerocopy::little_endian::U64::new(named.map_or(0, |symbol| symbol.range.start))]
+        });
+        found.first().map(|address| address.get()).filter(|&address| address != 0)
+    }
+
     /// Any symbol, exported or not. This reads the whole table.
     pub fn symbol_named(&self, name: &str) -> Option<Symbol> {
         let table = &self.symbols().table;
