@@ -50,10 +50,6 @@ fn assert_agrees(name: &str) {
     ours.dedup_by(|outer, inner| {
         is_tail_call(outer) && inner["inlined"] == true && outer["address"] == inner["address"]
     });
-    // Of JIT code that we cannot name, only the addresses are compared.
-    let is_unread = |frame: &Value| frame["module"].is_null() && frame["function"].is_null();
-    let unread: Vec<_> = ours.iter().filter(|frame| is_unread(frame)).map(|frame| address(&frame["address"])).collect();
-    let theirs: Vec<_> = theirs.iter().filter(|frame| !(frame.inlined && unread.contains(&frame.address))).collect();
 
     let agrees = |ours: &Value, theirs: &GdbFrame| {
         let is_innermost = ours["found_by"] == "registers";
@@ -63,9 +59,10 @@ fn assert_agrees(name: &str) {
         address(&ours["address"]) == theirs.address
             && is_tail_call(ours) == theirs.tail_call
             && (theirs.tail_call || ours["inlined"] == theirs.inlined)
-            && (is_unread(ours) || same_name && same_line())
+            && same_name
+            && same_line()
     };
-    let differing = ours.iter().zip(&theirs).filter(|(ours, theirs)| !agrees(ours, theirs));
+    let differing = ours.iter().zip(theirs).filter(|(ours, theirs)| !agrees(ours, theirs));
     let differences: String = differing
         .take(8)
         .map(|(ours, theirs)| format!("ours{}gdb   {theirs:?}\n", stack_text(std::slice::from_ref(ours))))
