@@ -1,15 +1,17 @@
-# A function that Numba compiled indexes far outside its array.
+# A function that Numba compiled indexes far outside its array. With `debug=True` it has a line too.
 #
 # runtime: science
 # signal: SIGSEGV
+# top: *gather at return table[index]
 # frame: python lookup at return gather(table, 1 << 40)
 # value: table = <numpy.ndarray shape=(16,) dtype=float64>
+# no-brief: Dispatcher_call
 # brief: | return gather(table, 1 << 40)
 import numba
 import numpy as np
 
 
-@numba.njit
+@numba.njit(debug=True, boundscheck=False)
 def gather(table, index):
     return table[index]
 

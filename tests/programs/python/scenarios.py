@@ -77,6 +77,15 @@ def subinterpreter():
     interpreters.run_string(interpreter, code)
 
 
+def borrowed_subinterpreter():
+    import _xxsubinterpreters as interpreters
+
+    arguments = interpreters.create(), "import posix\nposix.abort()"
+    thread = threading.Thread(target=lambda: interpreters.run_string(*arguments))
+    thread.start()
+    thread.join()
+
+
 def recursion(depth):
     def descend(left):
         return descend(left - 1) if left else native.crash()

@@ -55,3 +55,12 @@ fn threads_that_cannot_be_stopped_still_have_their_python_frames() {
         crash.assert_agrees_with_faulthandler();
     }
 }
+
+#[test]
+fn a_subinterpreters_frames_are_on_the_thread_that_runs_it() {
+    for version in ["3.11", "3.12"] {
+        let crash = Crash::of(&python(version), "borrowed_subinterpreter");
+        let files = |thread| python_frames(thread).filter(|frame| frame["file"] == "<string>").count();
+        assert_eq!((files(&crash.threads()[0]), files(crash.thread("MainThread"))), (1, 0));
+    }
+}

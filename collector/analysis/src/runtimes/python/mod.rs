@@ -10,6 +10,7 @@ mod layout;
 mod lines;
 mod locals;
 mod merge;
+mod numba;
 mod plumbing;
 mod source;
 mod threads;
@@ -53,6 +54,7 @@ pub fn add_frames<'a>(
 
     stacks.iter_mut().for_each(|stack| plumbing::mark_native(&interpreter, stack));
     cython::describe(process, stacks);
+    numba::describe(stacks);
     let mut sources = Sources::default();
     for thread in state.threads {
         if let Some(problem) = thread.problem {

@@ -11,7 +11,7 @@ const MAX_AT_CRASH: usize = 4;
 #[rustfmt::skip]
 const CALL_MACHINERY: &[&str] = &[
     "PyEval_", "_TAIL_CALL_", "ectorcall", "VectorCall", "_Call", "FastCall", "fastcall", "MakeTpCall", "cfunction_",
-    "call_function", "do_call_core", "_ctypes_callproc", "PyCFuncPtr_call",
+    "call_function", "do_call_core", "_ctypes_callproc", "PyCFuncPtr_call", "ffi_call",
 ];
 /// The functions, other than those of its API, that CPython has between a program that embeds it and a script.
 const RUNNERS: &[&str] =
@@ -37,7 +37,11 @@ pub fn mark_native(interpreter: &Interpreter, stack: &mut Stack) {
         let Some(module) = module(frame) else { return false };
         let name = module.name();
         if !std::ptr::eq(module, interpreter.module) {
-            return is_libffi(module) || name.starts_with("_ctypes.") || name.starts_with("_cffi_backend.");
+            let is_launcher = name.starts_with("python") && !name.contains(".so");
+            return is_launcher
+                || is_libffi(module)
+                || name.starts_with("_ctypes.")
+                || name.starts_with("_cffi_backend.");
         }
         // A program that links CPython statically has code of its own in the same file.
         let function = frame.shown.function.as_deref().unwrap_or_default();

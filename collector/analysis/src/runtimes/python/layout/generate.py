@@ -23,7 +23,7 @@ def probe(python: str, *flags: str) -> Layout:
 def rows(layouts: list[Layout], names: list[str], part: int) -> str:
     text = ""
     for name in names:
-        cells = [(layout.get(name, [])[part:] or ["NO"])[0] for layout in layouts]
+        cells = [str(numbers[0]) if (numbers := layout.get(name, [])[part:]) else "NO" for layout in layouts]
         if set(cells) != {"NO"}:
             text += f"        {name:24}[{','.join(f'{cell:>6}' for cell in cells)}]\n"
     return text
