@@ -26,6 +26,7 @@ macro_rules! hidden {
         pub fn resolve_all() {
             $($name();)*
             abort_message();
+            thrd_create();
             RESOLVED.store(true, Relaxed);
         }
     };
@@ -58,6 +59,13 @@ hidden! {
 pub fn abort_message() -> usize {
     static ADDRESS: AtomicPtr<c_void> = AtomicPtr::new(core::ptr::null_mut());
     resolve(&ADDRESS, "__abort_msg\0") as usize
+}
+
+/// glibc has it from 2.28.
+pub fn thrd_create() -> Option<unsafe extern "C" fn(*mut pthread_t, ThreadRoutine, *mut c_void) -> c_int> {
+    static ADDRESS: AtomicPtr<c_void> = AtomicPtr::new(core::ptr::null_mut());
+    // SAFETY: it is null, or has this signature.
+    unsafe { core::mem::transmute(resolve(&ADDRESS, "thrd_create\0")) }
 }
 
 fn resolve(address: &AtomicPtr<c_void>, name: &str) -> *mut c_void {

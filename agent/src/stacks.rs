@@ -45,11 +45,19 @@ impl Stack {
     fn map_more() -> Option<Self> {
         let count = MAPPED.load(Relaxed).clamp(1, MOST_PER_MAPPING);
         let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE | libc::MAP_STACK;
-        // SAFETY: a new mapping, whose lowest page becomes a guard.
+        let length = PAGE + count * SIZE;
+        // SAFETY: a new mapping, whose lowest page stays a guard.
         let first = unsafe {
-            let start =
-                syscall!(SYS_mmap, 0, PAGE + count * SIZE, libc::PROT_READ | libc::PROT_WRITE, flags, -1i32, 0).ok()?;
-            let _ = syscall!(SYS_mprotect, start, PAGE, libc::PROT_NONE);
+            let start = syscall!(SYS_mmap, 0, length, libc::PROT_NONE, flags, -1i32, 0).ok()?;
+            // After `mlockall` the stacks would all be resident, and use up the program's allowance. Only a locked
+            // mapping refuses this advice, and a seccomp filter that allows threads may not expect `munlock`.
+            if syscall!(SYS_madvise, start, length, libc::MADV_DONTNEED).is_err() {
+                let _ = syscall!(SYS_munlock, start, length);
+            }
+            if syscall!(SYS_mprotect, start + PAGE, length - PAGE, libc::PROT_READ | libc::PROT_WRITE).is_err() {
+                let _ = syscall!(SYS_munmap, start, length);
+                return None;
+            }
             start + PAGE
         };
         MAPPED.fetch_add(count, Relaxed);

@@ -30,24 +30,37 @@ unsafe extern "C" fn pthread_create(
     routine: ThreadRoutine,
     argument: *mut c_void,
 ) -> c_int {
+    // SAFETY: the caller's arguments, or a routine and argument that stand for theirs.
+    equipped(Call { routine, argument }, |call| unsafe {
+        next::pthread_create()(thread, attributes, call.routine, call.argument)
+    })
+}
+
+/// C11's, which does not go through `pthread_create`. Its routine returns an `int`, which the tail jump passes on.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn thrd_create(thread: *mut libc::pthread_t, routine: ThreadRoutine, argument: *mut c_void) -> c_int {
+    const THRD_ERROR: c_int = 2;
+    let Some(create) = next::thrd_create() else { return THRD_ERROR };
+    // SAFETY: as in `pthread_create`.
+    equipped(Call { routine, argument }, |call| unsafe { create(thread, call.routine, call.argument) })
+}
+
+/// Has `create`, which returns 0 on success, start a thread that takes a stack and then makes the call.
+fn equipped(call: Call, create: impl FnOnce(Call) -> c_int) -> c_int {
     let equipment = process::is_watched().then(|| Some((exit_key()?, Stack::take()?))).flatten();
-    // SAFETY: the caller's arguments; the stack is this call's own until the thread has it.
-    unsafe {
-        let Some((key, stack)) = equipment else {
-            return next::pthread_create()(thread, attributes, routine, argument);
-        };
-        (*stack.header()).launch = Launch { call: Call { routine, argument }, hidden: local::get().hidden.get(), key };
-        let error = next::pthread_create()(thread, attributes, arch::thread_entry, stack.address());
-        if error != 0 {
-            stack.give_back();
-        }
-        error
+    let Some((key, stack)) = equipment else { return create(call) };
+    // SAFETY: the stack is this call's own until the thread has it.
+    unsafe { (*stack.header()).launch = Launch { call, hidden: local::get().hidden.get(), key } };
+    let error = create(Call { routine: arch::thread_entry, argument: stack.address() });
+    if error != 0 {
+        stack.give_back();
     }
+    error
 }
 
 /// The first thing that a new thread does. Returns what it does next.
 pub unsafe extern "C" fn begin(stack: Stack) -> Call {
-    // SAFETY: `pthread_create` wrote the launch, and the key exists.
+    // SAFETY: `equipped` wrote the launch, and the key exists.
     unsafe {
         let launch = (*stack.header()).launch;
         local::get().hidden.set(launch.hidden);

@@ -38,6 +38,7 @@ healthy!(
     large_handler_frames,
     recovered_overflow,
     alternate_stacks,
+    locked_memory,
     dispositions,
     masks,
     waits_for_a_blocked_signal,

@@ -258,3 +258,14 @@ CASE(handler_installed_past_the_agent) {
   touch();
   SAY("%d\n", count);
 }
+
+CASE(locked_memory) {
+  pthread_t thread;
+  pthread_attr_t small;
+  pthread_attr_init(&small), pthread_attr_setstacksize(&small, 64 << 10);
+  CHECK(mlockall(MCL_FUTURE) == 0);
+  for (int i = 0; i < 40; i++) CHECK(pthread_create(&thread, &small, (void *(*)(void *))idle, NULL) == 0);
+  char status[4096] = "";
+  CHECK(read(open("/proc/self/status", O_RDONLY), status, sizeof status - 1) > 0);
+  SAY("MiB locked: %d\n", atoi(strstr(status, "VmLck:") + 6) >> 10);
+}
