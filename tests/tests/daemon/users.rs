@@ -128,7 +128,10 @@ fn a_worker_has_only_its_user_s_rights() {
 #[test]
 fn root_of_a_container_is_the_user_who_started_it() {
     let Some(mut machine) = Machine::new() else { return };
-    machine.crash(ADA, &["unshare", "--map-root-user", "--mount", "--pid", "--fork", "--mount-proc"], "./program");
+    let container = ["unshare", "--map-root-user", "--mount", "--pid", "--fork", "--mount-proc"];
+    // If the daemon were passed over, the crash would go to a store in /var/tmp.
+    let own_var_tmp = ["sh", "-c", "mount -t tmpfs none /var/tmp && exec \"$@\"", "sh"];
+    machine.crash(ADA, &[&container[..], &own_var_tmp].concat(), "./program");
     assert_eq!(machine.owners(0), [ADA]);
     let report = machine.lastgasp(ADA, &["show", "--json"]).json();
     assert!(report["process"]["pid"] == 1 && functions(&report)[0] == "main", "{report}");
