@@ -26,14 +26,15 @@ use x86_64 as arch;
 static START: unsafe extern "C" fn(c_int, *const *const c_char, *const *const c_char) = start;
 
 /// Runs before libc's own constructor, when `getenv` does not work yet.
-unsafe extern "C" fn start(_count: c_int, _arguments: *const *const c_char, environment: *const *const c_char) {
+unsafe extern "C" fn start(_count: c_int, arguments: *const *const c_char, environment: *const *const c_char) {
     next::resolve_all();
     // SAFETY: the loader passes the environment, and runs constructors one at a time.
     unsafe { settings::load(environment) };
     if settings::get().disabled || !is_first_copy() {
         return;
     }
-    process::start();
+    // SAFETY: the loader passes the arguments, which end in null as the environment does.
+    process::start(unsafe { settings::entries(arguments) }.next().unwrap_or_default());
     if let Some(stack) = stacks::Stack::take() {
         stack.install();
     }

@@ -5,8 +5,12 @@ use core::sync::atomic::{AtomicBool, AtomicI32, Ordering::Relaxed};
 
 static OWNER: AtomicI32 = AtomicI32::new(0);
 static FORKED: AtomicBool = AtomicBool::new(false);
+static IS_QEMU: AtomicBool = AtomicBool::new(false);
 
-pub fn start() {
+/// `program` is the first argument.
+pub fn start(program: &[u8]) {
+    let name = program.rsplit(|&byte| byte == b'/').next().unwrap_or_default();
+    IS_QEMU.store(name.starts_with(b"qemu-"), Relaxed);
     OWNER.store(sys::pid(), Relaxed);
     // SAFETY: the agent is never unloaded.
     unsafe { libc::pthread_atfork(None, None, Some(after_fork)) };
@@ -32,6 +36,11 @@ pub fn owns_memory() -> bool {
 
 pub fn is_forked() -> bool {
     FORKED.load(Relaxed) || !owns_memory()
+}
+
+/// Whether this is the emulator itself, and not the program that it runs.
+pub fn is_qemu() -> bool {
+    IS_QEMU.load(Relaxed)
 }
 
 /// The first process of a PID namespace ignores signals that are sent to it, and takes all the others with it.

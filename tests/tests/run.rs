@@ -247,3 +247,12 @@ fn doctor_says_what_to_mend() {
     let without_gdb = sandbox.lastgasp(["doctor"]).env("PATH", "/nonexistent").succeed();
     assert!(without_gdb.contains("degraded gdb"), "{without_gdb}");
 }
+
+#[test]
+fn a_stderr_that_nobody_reads_does_not_keep_the_process_alive() {
+    let sandbox = Sandbox::new();
+    let running = sandbox.run(cases("crashes")).arg("stderr_is_a_full_pipe").start();
+    // Short of the 30 s that a collector gets by showing progress.
+    assert_eq!(running.finish_within(std::time::Duration::from_secs(25)).stdout, "child: 0xb\n");
+    assert_first_fault(&sandbox.report());
+}

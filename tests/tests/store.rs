@@ -1,7 +1,7 @@
 //! Real crashes in stores that are shared, full, small, misplaced or old.
 
 use lastgasp_store::Store;
-use lastgasp_tests::{Build, Sandbox, Signal, TestCommand, Value, binary, functions, items, repository};
+use lastgasp_tests::{Build, Sandbox, Signal, TestCommand, Value, binary, functions, items, repository, wait_until};
 use std::io::Read;
 use std::path::PathBuf;
 use std::process::Command;
@@ -55,15 +55,69 @@ fn a_full_disk_is_named_and_damages_nothing() {
         cat /dev/zero >disk/filler 2>/dev/null
         lastgasp run ./program 2>full.txt
         echo $? >status.txt
-        lastgasp show --json >after.json
-        env -u LASTGASP_STORE lastgasp list --json >elsewhere.json
-        lastgasp rm $(lastgasp list | tail -n 1 | cut -d ' ' -f 1) && find disk/store/tmp disk/store/reports -type f"#;
+        first=$(lastgasp list | tail -n 1 | cut -d ' ' -f 1)
+        lastgasp show $first --json >after.json
+        lastgasp list --json >both.json
+        lastgasp rm $first && find disk/store/tmp disk/store/reports -type f"#;
     assert_eq!(unshared(&sandbox, script).succeed(), "");
     let read = |name| std::fs::read_to_string(sandbox.path().join(name)).unwrap();
     assert!(read("full.txt").contains("the disk is full"), "{}", read("full.txt"));
     assert_eq!(read("status.txt"), "139\n");
-    assert_eq!(read("before.json"), read("after.json"));
-    assert_eq!(read("elsewhere.json").matches("SIGSEGV").count(), 1);
+    let [before, after] = ["before.json", "after.json"].map(|name| serde_json::from_str::<Value>(&read(name)).unwrap());
+    assert_eq!((&before["id"], &before["threads"]), (&after["id"], &after["threads"]));
+    assert_eq!(read("both.json").matches("SIGSEGV").count(), 2);
+}
+
+#[test]
+fn a_crash_meant_for_an_unwritable_store_is_shown_with_that_store_and_no_other() {
+    for collector in ["$LASTGASP", "/nonexistent"] {
+        let sandbox = Sandbox::new();
+        let script = format!(
+            r#"mount -t tmpfs none /var/tmp && touch file || exit
+            export LASTGASP_STORE=./file/store
+            LD_PRELOAD=$("$LASTGASP" agent-path) LASTGASP_COLLECTOR={collector} "$CRASHER"
+            "$LASTGASP" run "$CRASHER" 2>printed.txt
+            LASTGASP_STORE=other "$LASTGASP" list --json >other.json
+            LASTGASP_STORE=$PWD/file/store/ "$LASTGASP" list --json"#
+        );
+        assert_eq!(items(&unshared(&sandbox, &script).json()).len(), 2);
+        let read = |name| std::fs::read_to_string(sandbox.path().join(name)).unwrap();
+        let printed = read("printed.txt");
+        let warning = printed.lines().next().unwrap();
+        assert!(["file/store", "set LASTGASP_STORE", "/var/tmp/"].iter().all(|it| warning.contains(it)), "{printed}");
+        assert_eq!(read("other.json"), "[]\n");
+    }
+}
+
+/// The system daemon's store is not the one that a one-shot collector writes, and commands read both.
+#[test]
+fn a_crash_that_a_stalled_daemon_stores_late_counts_once() {
+    let sandbox = Sandbox::new();
+    let script = r#"
+        mount -t tmpfs none /var/lib && mount -t tmpfs none /var/tmp && unset LASTGASP_STORE || exit
+        "$LASTGASP" daemon 2>log.txt &
+        daemon=$!
+        until [ -S socket ]; do sleep 0.01; done
+        kill -STOP $daemon
+        "$LASTGASP" run "$CRASHER" 2>/dev/null
+        kill -CONT $daemon
+        timeout 60 sh -c 'until grep -q "lastgasp show" log.txt; do sleep 0.01; done'
+        late=$?
+        kill $daemon; wait
+        [ $late = 0 ] && "$LASTGASP" groups --json >groups.json && "$LASTGASP" list --json"#;
+    assert_eq!(items(&unshared(&sandbox, script).json()).len(), 1);
+    assert_eq!(sandbox.command("cat").arg("groups.json").json()[0]["count"], 1);
+}
+
+#[test]
+fn a_daemon_outlives_the_deletion_of_its_store() {
+    let sandbox = Sandbox::new();
+    let mut daemon = sandbox.daemon();
+    for _ in 0..2 {
+        sandbox.run(crasher()).finish().assert_signal(Signal::SIGSEGV);
+        wait_until("the store to be deleted", || std::fs::remove_dir_all(sandbox.store()).ok());
+    }
+    daemon.wait_for("both reports", |daemon| daemon.stderr().matches("lastgasp show ").count() == 2);
 }
 
 #[test]

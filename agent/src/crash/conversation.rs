@@ -4,7 +4,7 @@ use super::stream::{Buffer, Stream};
 use super::{Crash, records};
 use crate::sys::{self, Deadline, Fd};
 use core::time::Duration;
-use lastgasp_wire::{RecordHeader, reply};
+use lastgasp_wire::{RecordHeader, flag, reply};
 use zerocopy::{FromZeros, IntoBytes};
 
 /// For collectors that keep showing progress, all together.
@@ -50,11 +50,20 @@ pub(super) fn hold(crash: &Crash, connection: &Fd, patience: &mut Patience, is_l
     let mut buffer = Buffer::uninit();
     let mut stream = Stream::new(connection, Some(deadline), &mut buffer);
     let can_read = records::send_crash(&mut stream, crash);
+    let earlier_flags = crash.flags.get();
+    // A one-shot collector has the same store as the spool, but a daemon may have another.
+    if !is_last_way {
+        crash.add_flag(flag::RESENT);
+    }
     stream.flush().ok()?;
     let (mut stored, mut printed) = (false, false);
     while let Some(kind) = receive(connection, deadline) {
         match kind {
-            reply::RELEASE | reply::DECLINED => break,
+            reply::RELEASE => break,
+            reply::DECLINED => {
+                crash.flags.set(earlier_flags);
+                break;
+            }
             reply::STORED => stored = true,
             reply::PRINTED => printed = true,
             reply::WORKING => {}

@@ -20,6 +20,7 @@ use crate::signals::{fault::Fault, own, set::Set};
 use crate::sys::{self, syscall};
 use crate::{arch, process, settings};
 use conversation::{Answer, Patience};
+use core::cell::Cell;
 use core::ffi::c_int;
 use lastgasp_wire::flag;
 
@@ -37,7 +38,7 @@ struct Crash<'a> {
     fault: &'a Fault,
     id: [u8; 8],
     time: i64,
-    flags: u32,
+    flags: Cell<u32>,
     /// Where it is safe to print, under `lastgasp run`.
     stderr: Option<c_int>,
     backtrace: backtrace::Lazy,
@@ -45,7 +46,11 @@ struct Crash<'a> {
 
 impl Crash<'_> {
     fn has(&self, flag: u32) -> bool {
-        self.flags & flag != 0
+        self.flags.get() & flag != 0
+    }
+
+    fn add_flag(&self, flag: u32) {
+        self.flags.set(self.flags.get() | flag);
     }
 
     /// The report's id, in hex.
@@ -71,7 +76,7 @@ pub fn report_live(request: &Fault) {
 }
 
 /// Makes the signal kill the thread as it returns to `here`, with the original details for the core file.
-fn end_with(info: &libc::siginfo_t, here: &Fault) {
+pub fn end_with(info: &libc::siginfo_t, here: &Fault) {
     own::KernelAction::plain(libc::SIG_DFL).install(info.si_signo);
     // No other signal that came meanwhile may get there first.
     here.edit_context(|context| (Set::ALL - Set::of(&[info.si_signo])).write(&mut context.uc_sigmask));
@@ -115,7 +120,7 @@ fn deliver(fault: &Fault, fate: Fate) {
         fault,
         id: new_id(time),
         time,
-        flags: flags(fate),
+        flags: flags(fate).into(),
         stderr: descriptors::safe_stderr(),
         backtrace: backtrace::Lazy::new(),
     };

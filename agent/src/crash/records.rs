@@ -79,7 +79,7 @@ fn signal(crash: &Crash) -> wire::Signal {
         time: crash.time,
         pid: sys::pid() as u32,
         tid: sys::tid() as u32,
-        flags: crash.flags,
+        flags: crash.flags.get(),
         errno: crash.fault.errno,
     }
 }

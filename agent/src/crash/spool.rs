@@ -4,9 +4,9 @@ use super::stream::{Buffer, Stream};
 use super::{Crash, records};
 use crate::settings;
 use crate::sys::{self, Fd, syscall};
-use crate::text::{Text, decimal};
+use crate::text::Text;
 use core::ffi::CStr;
-use lastgasp_wire::places;
+use lastgasp_wire::{flag, places};
 
 const FOLDER: i32 = libc::O_PATH | libc::O_DIRECTORY;
 
@@ -14,8 +14,9 @@ const FOLDER: i32 = libc::O_PATH | libc::O_DIRECTORY;
 pub(super) fn write(crash: &Crash) -> bool {
     let limit = sys::set_soft_limit(libc::RLIMIT_FSIZE, libc::RLIM_INFINITY);
     let write_in = |store: Option<Fd>| store.is_some_and(|store| write_in(crash, &store).is_ok());
+    let tag = settings::get().variable(places::STORE_VARIABLE).map(places::store_tag);
     let written = write_in(usual_store())
-        || places::FALLBACK_STORES.iter().any(|prefix| write_in(private_store(libc::AT_FDCWD, prefix)));
+        || places::FALLBACK_STORES.iter().any(|prefix| write_in(private_store(libc::AT_FDCWD, prefix, tag)));
     if let Ok(limit) = limit {
         let _ = sys::set_soft_limit(libc::RLIMIT_FSIZE, limit);
     }
@@ -28,7 +29,11 @@ fn usual_store() -> Option<Fd> {
     if let Some(path) = settings.variable(places::STORE_VARIABLE) {
         let store = walk(&[path], |_| true)?;
         // Somebody else's folder, as a system daemon's is, holds a store for each user.
-        return if user == 0 || owner(&store) == Some(user) { Some(store) } else { private_store(store.raw(), "") };
+        return if user == 0 || owner(&store) == Some(user) {
+            Some(store)
+        } else {
+            private_store(store.raw(), "", None)
+        };
     }
     let name = places::USER_STORE.as_bytes();
     // Under `sudo -E`, HOME is another user's, who must not get root's memory.
@@ -59,8 +64,11 @@ fn walk(parts: &[&[u8]], may_create_in: impl Fn(&Fd) -> bool) -> Option<Fd> {
 }
 
 /// Anyone can make a folder of this name, so it counts only if it is the user's own and private.
-fn private_store(parent: i32, prefix: &str) -> Option<Fd> {
-    let path = Text::<64>::join(&[prefix.as_bytes(), decimal(sys::user()).bytes()])?;
+fn private_store(parent: i32, prefix: &str, tag: Option<u32>) -> Option<Fd> {
+    let path = match tag {
+        Some(tag) => Text::<64>::format(format_args!("{prefix}{}-{tag:x}", sys::user())),
+        None => Text::format(format_args!("{prefix}{}", sys::user())),
+    }?;
     let store = enter(parent, path.c_str(), libc::O_NOFOLLOW).ok()?;
     sys::status(store.raw())
         .is_ok_and(|status| status.st_uid == sys::user() && status.st_mode & 0o777 == 0o700)
@@ -89,7 +97,7 @@ fn write_in(crash: &Crash, store: &Fd) -> sys::Result<()> {
     let mut stream = Stream::new(&file, None, &mut buffer);
     records::send_crash(&mut stream, crash);
     // After an error the part that was written stays, since it still makes a report.
-    stream.flush()?;
+    stream.flush().inspect_err(|_| crash.add_flag(flag::RESENT))?;
     // SAFETY: both names end in NUL.
     unsafe { syscall!(SYS_renameat, spool.raw(), partial.c_str().as_ptr(), spool.raw(), whole.c_str().as_ptr()) }
         .map(drop)

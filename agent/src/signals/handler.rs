@@ -134,5 +134,9 @@ fn die(fault: &Fault) {
         }
         return;
     }
+    if process::is_qemu() && fault.info().si_code == libc::SI_USER && fault.was_sent_by_self() {
+        // This is how it passes on the death of its guest, whose own agent has reported that.
+        return crash::end_with(fault.info(), fault);
+    }
     crash::report_and_die(&first, fault);
 }

@@ -126,6 +126,8 @@ pub mod flag {
     pub const NOT_DUMPABLE: u32 = 4;
     /// The process was made by `fork` and has not called `exec` since.
     pub const FORKED: u32 = 8;
+    /// An earlier way out got this crash, or a part of it, and may yet store it too.
+    pub const RESENT: u32 = 16;
 }
 
 payload! { 152,

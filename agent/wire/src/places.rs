@@ -30,6 +30,15 @@ pub const DEFAULT_STATE_HOME: &str = ".local/state";
 /// Each, followed by the user id, is a store for when the usual one cannot be written. It counts only if it is a
 /// directory, not a link, that the user owns with mode 0700.
 pub const FALLBACK_STORES: [&str; 2] = ["/var/tmp/lastgasp-", "/tmp/lastgasp-"];
+
+/// While `LASTGASP_STORE` names a store, the fallback stores' names end in `-` and this in hex, so that they hold only
+/// the crashes that were meant for it. The path is absolute. The hash is FNV-1a.
+pub fn store_tag(path: &[u8]) -> u32 {
+    let names = path.split(|&byte| byte == b'/').filter(|name| !matches!(name, [] | [b'.']));
+    let bytes = names.flat_map(|name| name.iter().chain(b"/"));
+    bytes.fold(0x811c_9dc5, |hash, &byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))
+}
+
 /// The user's socket without `XDG_RUNTIME_DIR`: the user id goes between the two parts.
 pub const FALLBACK_SOCKET: (&str, &str) = ("/tmp/lastgasp-", "/socket");
 

@@ -10,7 +10,14 @@ pub struct Args {}
 pub fn run(Args {}: Args) -> anyhow::Result<()> {
     let connection = std::io::stdin().as_fd().try_clone_to_owned()?;
     limit_resources();
-    let collector = Collector::new(Store::writable_or_fallback()?, false);
+    let collector = match Store::writable() {
+        Ok(store) => Collector::new(store, false),
+        Err(error) => {
+            let Some(store) = Store::fallback() else { return Err(error.into()) };
+            let warning = format!("{error}. This crash is kept in {}", store.path().display());
+            Collector::new(store, false).with_warning(warning)
+        }
+    };
     collector.serve(connection.into());
     collector.outgoing.flush();
     Ok(())

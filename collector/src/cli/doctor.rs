@@ -1,6 +1,7 @@
 //! `lastgasp doctor`
 
 use super::stored::{self, Chosen};
+use crate::collect::TRIAL_RUN;
 use crate::install;
 use anyhow::{Context, ensure};
 use lastgasp_report::Report;
@@ -14,7 +15,7 @@ use std::process::{Command, Stdio};
 const NOWHERE: &str = "/dev/null/none";
 
 #[derive(clap::Args)]
-#[command(after_help = "The test crashes are forwarded like any other, and their reports are then deleted.")]
+#[command(after_help = "The test crashes are not forwarded, and their reports are deleted.")]
 pub struct Args {
     /// Be the child that crashes
     #[arg(long, hide = true)]
@@ -112,7 +113,10 @@ fn trial(withheld: &str) -> anyhow::Result<Trial> {
     let installation = install::locate()?;
     let mut child = Command::new(&installation.collector);
     child.args(["doctor", "--crash"]).stdin(Stdio::null()).env("LD_PRELOAD", &installation.agent);
-    child.env_remove(COLLECTOR_VARIABLE).env(withheld, NOWHERE).env(RUN_VARIABLE, super::run::id::fresh());
+    child
+        .env_remove(COLLECTOR_VARIABLE)
+        .env(withheld, NOWHERE)
+        .env(RUN_VARIABLE, TRIAL_RUN.to_owned() + &super::run::id::fresh());
     let output = child.output().context("cannot start a child")?;
     let printed = String::from_utf8_lossy(&output.stderr);
     ensure!(

@@ -53,6 +53,7 @@ pub fn finished_stores() -> anyhow::Result<Stores> {
 
 fn finish(stores: &Stores) {
     stores.iter().for_each(|store| crate::collect::finish_unfinished(store, crate::collect::Which::All));
+    stores.remove_copies();
 }
 
 /// Writes to stdout, without styles unless it is a terminal that wants them.

@@ -1,7 +1,7 @@
 //! A process that waits in its agent for the collector's word.
 
 use super::supervisor::{CAPTURE_LIMIT, Watch};
-use super::{Collector, Filed};
+use super::{Collector, Filed, printer};
 use crate::capture::{self, Live, Stopped};
 use crate::files::{ProcessFiles, Root};
 use crate::intake::{Connection, Crash};
@@ -12,7 +12,7 @@ use lastgasp_wire::{flag, reply, role};
 use nix::sys::socket::{getsockopt, sockopt::PeerCredentials};
 use nix::unistd::Pid;
 use std::fs::File;
-use std::io::{BufReader, IsTerminal, Write};
+use std::io::{BufReader, IsTerminal};
 use std::os::fd::OwnedFd;
 use std::os::unix::fs::MetadataExt;
 use std::os::unix::net::UnixStream;
@@ -97,17 +97,21 @@ impl Held {
             && (self.pid.as_raw() == 1 || status().is_ok_and(|status| status.contains("\nPPid:\t1\n")))
     }
 
-    pub fn print(&mut self, filed: &Filed) {
+    pub fn print(&mut self, filed: &Filed, warning: Option<&str>) {
         let Some(stderr) = self.descriptor(role::STDERR).map(File::from) else { return };
         let is_repeat = filed.repeat_in_run && !self.crash.has(flag::LIVE);
-        let text = if is_repeat { render::headline(&filed.report) + "\n" } else { render::brief(&filed.report) };
+        let text = match warning {
+            _ if is_repeat => render::headline(&filed.report) + "\n",
+            Some(warning) => format!("lastgasp: {warning}\n{}", render::brief(&filed.report)),
+            None => render::brief(&filed.report),
+        };
         // The process's environment decides on colour, not a daemon's.
         let is_plain = |variable: &String| {
             variable == "TERM=dumb" || variable.strip_prefix("NO_COLOR=").is_some_and(|value| !value.is_empty())
         };
         let has_colour = stderr.is_terminal() && !self.crash.snapshot.facts.environment.iter().any(is_plain);
         let text = if has_colour { text } else { anstream::adapter::strip_str(&text).to_string() };
-        if (&stderr).write_all(text.as_bytes()).is_ok() {
+        if printer::print(&stderr, &text).is_ok() {
             self.reply(reply::PRINTED);
         }
     }
@@ -115,7 +119,7 @@ impl Held {
     /// Says why there is no report where it would have been printed, since a one-shot collector has no log.
     pub fn explain(&mut self, error: &anyhow::Error) {
         if let Some(stderr) = self.descriptor(role::STDERR) {
-            let _ = File::from(stderr).write_all(format!("lastgasp: {error:#}\n").as_bytes());
+            let _ = printer::print(&stderr.into(), &format!("lastgasp: {error:#}\n"));
         }
     }
 

@@ -2,6 +2,7 @@
 
 mod again;
 mod held;
+mod printer;
 mod slots;
 mod supervisor;
 mod unfinished;
@@ -27,6 +28,9 @@ use std::io::Write;
 use std::os::unix::net::UnixStream;
 use supervisor::Supervisor;
 
+/// How the name of a run starts if its crashes are only tests, which are not forwarded.
+pub const TRIAL_RUN: &str = "doctor-";
+
 /// A worker that has grown past one of these makes way for a fresh one.
 const SPENT_MEMORY: u64 = 512 << 20;
 const SPENT_FILES: usize = 20_000;
@@ -35,6 +39,8 @@ pub struct Collector {
     store: Store,
     /// Whether to write a line to stderr for each report.
     log: bool,
+    /// Printed before a brief report.
+    warning: Option<String>,
     library: Library,
     slots: Slots,
     supervisor: Supervisor,
@@ -50,7 +56,11 @@ struct Filed {
 impl Collector {
     pub fn new(store: Store, log: bool) -> Self {
         let (slots, outgoing) = (Slots::new(&store), Outgoing::new(&store));
-        Self { slots, outgoing, store, log, library: Library::new(), supervisor: Supervisor::start() }
+        Self { slots, outgoing, store, log, warning: None, library: Library::new(), supervisor: Supervisor::start() }
+    }
+
+    pub fn with_warning(self, warning: String) -> Self {
+        Self { warning: Some(warning), ..self }
     }
 
     /// Needs a thread of its own, whose end lets go of anything that it still traces.
@@ -90,7 +100,7 @@ impl Collector {
         let filed = self.file_report(&pending, &files, Detail::Full);
         let filed = filed.inspect_err(|error| waiting.iter_mut().for_each(|held| held.explain(error)))?;
         if let Some(held) = &mut waiting {
-            held.print(&filed);
+            held.print(&filed, self.warning.as_deref());
         }
         if is_last_chance {
             self.outgoing.send_now(pending.id());
@@ -101,8 +111,13 @@ impl Collector {
 
     fn add_pending(&self, crash: &Crash, memory: &Segments) -> Result<Option<Pending>> {
         let snapshot = &crash.snapshot;
-        if !crash.has(flag::LIVE) {
+        self.store.restore()?;
+        let is_trial = snapshot.facts.run.as_ref().is_some_and(|run| run.starts_with(TRIAL_RUN));
+        if !crash.has(flag::LIVE) && !is_trial {
             self.outgoing.enqueue(&snapshot.facts.id);
+        }
+        if crash.has(flag::RESENT) {
+            self.store.note_resent(&snapshot.facts.id);
         }
         Ok(self.store.add_pending(&snapshot.facts.id, |file| core_file::write(snapshot, memory, file))?)
     }

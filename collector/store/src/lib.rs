@@ -15,6 +15,7 @@ mod pending;
 mod query;
 mod report_file;
 mod reports;
+mod resent;
 mod retention;
 mod store;
 mod stores;

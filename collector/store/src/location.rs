@@ -1,8 +1,10 @@
 //! Where a user's stores are.
 
 use crate::error::At;
-use crate::{Result, Store, files};
-use lastgasp_wire::places::{DEFAULT_STATE_HOME, FALLBACK_STORES, STORE_VARIABLE, SYSTEM_STORES, USER_STORE};
+use crate::{Error, Result, Store, files};
+use lastgasp_wire::places::{
+    DEFAULT_STATE_HOME, FALLBACK_STORES, STORE_VARIABLE, SYSTEM_STORES, USER_STORE, store_tag,
+};
 use nix::unistd::Uid;
 use std::collections::BTreeSet;
 use std::fs::{self, DirBuilder};
@@ -21,20 +23,16 @@ impl Store {
         explicit_store().map_or_else(open_usual, Self::named)
     }
 
-    /// Like [`Store::writable`], but a crash goes to the usual places rather than be lost.
-    pub fn writable_or_fallback() -> Result<Self> {
-        Self::writable().or_else(|error| open_usual().map_err(|_| error))
+    /// Where a crash goes, rather than be lost, when [`Store::writable`] fails.
+    pub fn fallback() -> Option<Self> {
+        let stand_in = fallback_stores(explicit_store().as_deref()).find_map(|path| open_private(&path).ok());
+        stand_in.or_else(|| open_usual().ok())
     }
 
     /// The store that `LASTGASP_STORE=path` means for this user.
     pub fn named(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        if !is_shared(path) {
-            return Self::open(path);
-        }
-        let own = beneath(path);
-        make_private_directory(&own).at("create the store", &own)?;
-        Self::open(own)
+        if is_shared(path) { open_private(&beneath(path)) } else { Self::open(path) }
     }
 
     /// The users' stores in a system daemon's folder. One that cannot be opened does not keep root from the others.
@@ -46,13 +44,18 @@ impl Store {
     }
 }
 
+fn open_private(path: &Path) -> Result<Store> {
+    make_private_directory(path).at("create the store", path)?;
+    Store::open(path)
+}
+
 fn open_usual() -> Result<Store> {
     let mut store = home_store().map(Store::open);
-    for path in fallback_stores() {
+    for path in fallback_stores(None) {
         if matches!(store, Some(Ok(_))) {
             break;
         }
-        let fallback = make_private_directory(&path).at("create the store", &path).and_then(|()| Store::open(path));
+        let fallback = open_private(&path);
         if fallback.is_ok() || store.is_none() {
             store = Some(fallback);
         }
@@ -63,20 +66,17 @@ fn open_usual() -> Result<Store> {
 /// Every store that this user may read, their own first.
 pub(crate) fn readable() -> Result<Vec<Store>> {
     let explicit = explicit_store();
-    let mut stores = Vec::new();
-    match &explicit {
-        Some(path) if is_shared(path) => {}
-        Some(path) => {
-            if path.try_exists().at("open the store", path)? {
-                stores.push(Store::existing(path)?);
-            }
-        }
-        None => {
-            let fallbacks = fallback_stores().filter(|path| is_private_directory(path, Uid::effective()));
-            for path in home_store().filter(|path| path.is_dir()).into_iter().chain(fallbacks) {
-                stores.push(Store::existing(path)?);
-            }
-        }
+    let fallbacks = fallback_stores(explicit.as_deref()).filter(|path| is_private_directory(path, Uid::effective()));
+    let mut stores = fallbacks.map(Store::existing).collect::<Result<Vec<_>>>()?;
+    let usual = match &explicit {
+        Some(path) if is_shared(path) => Ok(None),
+        Some(path) => path.try_exists().at("open the store", path).map(|exists| exists.then(|| path.clone())),
+        None => Ok(home_store().filter(|path| path.is_dir())),
+    };
+    match usual.and_then(|path| path.map(Store::existing).transpose()) {
+        // That is why crashes went to a fallback store.
+        Err(Error::File { .. }) if !stores.is_empty() => {}
+        usual => drop(stores.splice(..0, usual?)),
     }
     let parent = explicit.unwrap_or_else(|| SYSTEM_STORES.into());
     if Uid::effective().is_root() {
@@ -110,8 +110,11 @@ fn home_store() -> Option<PathBuf> {
     is_mine.then_some(path)
 }
 
-fn fallback_stores() -> impl Iterator<Item = PathBuf> {
-    FALLBACK_STORES.iter().map(|prefix| format!("{prefix}{}", Uid::effective()).into())
+/// The stores that stand in for the named one, or for the one in the home.
+fn fallback_stores(named: Option<&Path>) -> impl Iterator<Item = PathBuf> + use<> {
+    let named = named.and_then(|path| std::path::absolute(path).ok());
+    let tag = named.map_or_else(String::new, |path| format!("-{:x}", store_tag(path.as_os_str().as_encoded_bytes())));
+    FALLBACK_STORES.iter().map(move |prefix| format!("{prefix}{}{tag}", Uid::effective()).into())
 }
 
 /// Makes a directory where others can write too, or checks that the one there is this user's alone.

@@ -25,6 +25,7 @@ pub(crate) struct Shelf {
 pub(crate) const REPORTS: Shelf = Shelf { folder: "reports", suffix: ".json.zst" };
 pub(crate) const SNAPSHOTS: Shelf = Shelf { folder: "snapshots", suffix: ".core.zst" };
 pub(crate) const PENDING: Shelf = Shelf { folder: "pending", suffix: ".core" };
+pub(crate) const RESENT: Shelf = Shelf { folder: "resent", suffix: "" };
 pub(crate) const TALLIES: Shelf = Shelf { folder: "groups", suffix: ".jsonl" };
 
 #[derive(Clone, Debug)]
@@ -74,6 +75,11 @@ impl Store {
             DirBuilder::new().recursive(true).mode(0o700).create(self.path.join(folder))?;
         }
         self.replace(&self.path.join(FORMAT_FILE), format!("{FORMAT}\n").as_bytes())
+    }
+
+    /// Creates the store again if it has been deleted since it was opened.
+    pub fn restore(&self) -> Result<()> {
+        if self.drafts().is_dir() { Ok(()) } else { Self::open(&self.path).map(drop) }
     }
 
     /// Sets the size that retention keeps to, in place of `LASTGASP_MAX_SIZE` and the default.

@@ -5,6 +5,7 @@
 #include <linux/seccomp.h>
 #include <malloc.h>
 #include <sys/ptrace.h>
+#include <threads.h>
 
 static void limit(int resource, rlim_t soft, int hard_too) {
   struct rlimit value;
@@ -65,6 +66,14 @@ CASE(after_main_thread) { main_thread = pthread_self(), spawn(outlive_main), pth
 static void overflow_stack(void) { recurse(NULL); }
 CASE(overflow) { recurse(NULL); }
 CASE(thread_overflow) { in_thread(overflow_stack); }
+CASE(c11_thread_overflow) {
+  thrd_t thread;
+  int result;
+  CHECK(thrd_create(&thread, (thrd_start_t)atoi, "-7") == thrd_success);
+  CHECK(thrd_join(thread, &result) == thrd_success && result == -7);
+  CHECK(thrd_create(&thread, (thrd_start_t)overflow_stack, NULL) == thrd_success);
+  thrd_join(thread, NULL);
+}
 CASE(overflow_after_own_stack) {
   sigaltstack(&(stack_t){malloc(1 << 16), 0, 1 << 16}, NULL);
   sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL);
@@ -143,6 +152,17 @@ CASE(library_unloaded) {
   void (*crash)(void) = dlsym(library, "old_name");
   dlclose(library);
   crash();
+}
+
+// The parent reads its child's stderr only after the child has ended.
+CASE(stderr_is_a_full_pipe) {
+  int ends[2];
+  CHECK(pipe2(ends, O_NONBLOCK) == 0);
+  while (write(ends[1], "x", 1) == 1) {}
+  CHECK(fcntl(ends[1], F_SETFL, 0) == 0);
+  pid_t child = fork();
+  if (!child) dup2(ends[1], 2), execv(arguments[0], (char *[]){arguments[0], "four_threads", NULL});
+  await(child);
 }
 
 CASE(stderr_is_data) { close(2), CHECK(open("data", O_WRONLY | O_CREAT, 0600) == 2), first_fault(); }

@@ -67,3 +67,16 @@ fn another_users_crashes_are_sent_after_a_restart_too() {
     let _daemon = start();
     assert_eq!(sentry.wait_for_accepted(1)[0].event()["tags"]["id"], sandbox.list()[0]["id"]);
 }
+
+#[test]
+fn doctors_test_crashes_are_not_sent_by_any_way() {
+    let (sandbox, sentry) = (Sandbox::new(), Receiver::answering(&[OK]));
+    let doctor = || sandbox.lastgasp(["doctor"]).env(DSN, sentry.dsn()).succeed();
+    doctor();
+    let _daemon = sandbox.start_daemon(sandbox.lastgasp(["daemon"]).env(DSN, sentry.dsn()));
+    doctor();
+    crash(&sandbox, &[]);
+    wait_for_empty_queue(&sandbox);
+    let sent = Vec::from_iter(sentry.requests().iter().map(|request| request.event()["tags"]["id"].clone()));
+    assert_eq!(sent, [sandbox.list()[0]["id"].clone()]);
+}

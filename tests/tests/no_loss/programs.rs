@@ -68,7 +68,7 @@ cases!(crashes {
     unwound => plain, in_malloc, after_fork, after_vfork, fault_blocked, soft_descriptor_limit, no_descriptors, descriptors_closed,
         environment_cleared, environment_corrupt, no_address_space, no_file_size, small_own_stack, cancel_pending, agent_call_trapped;
     first_fault => at_exit, after_main_thread, smashed_stack, all_at_once, signals_blocked;
-    overflowed => overflow, thread_overflow, overflow_after_own_stack;
+    overflowed => overflow, thread_overflow, c11_thread_overflow, overflow_after_own_stack;
     threads(1000) => thousand_threads;
     threads(4) => ptrace_refused;
     signal("SIGILL", "ILL_ILLOPN", "illegal") => illegal;

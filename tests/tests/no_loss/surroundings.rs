@@ -132,6 +132,15 @@ fn under_qemu() {
     }
 }
 
+/// The emulator has the agent too, and ends by sending itself its guest's signal.
+#[test]
+fn qemu_makes_no_second_report() {
+    let sandbox = Sandbox::new();
+    let mut command = sandbox.preloaded("qemu-x86_64");
+    command.arg(cases("crashes")).arg("plain").finish().assert_signal(Signal::SIGSEGV);
+    assert_first_fault(&sandbox.report());
+}
+
 fn library(function: &str) -> std::path::PathBuf {
     Build::c(format!("void {function}(void) {{ *(volatile int *)8 = 0; }}"))
         .library(&format!("lib{function}.so"))
