@@ -9,6 +9,7 @@
 # frame: *sort* in libc.so.6
 # frame: julia sort_by_weight at ccall(:qsort
 # frame: start_task in libjulia-internal.so*
+# full: Julia 1.*, in the expression at */callback.jl:30
 # no-brief: jlcapi
 # no-brief: start_task
 

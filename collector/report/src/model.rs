@@ -149,6 +149,8 @@ pub struct Runtime {
     pub version: Option<String>,
     pub free_threaded: Option<bool>,
     pub finalizing: Option<bool>,
+    /// Where the top-level expression that Julia was evaluating starts, as `file:line`.
+    pub expression: Option<String>,
 }
 
 #[skip_serializing_none]

@@ -25,8 +25,8 @@ fn jit_modules(report: &Value) -> usize {
     items(&report["modules"]).iter().filter(|module| module["path"] == "[jit]").count()
 }
 
-/// One core for each version, since they are large. One thread crashes in a callback on a task, while the other waits
-/// in the system image under a top-level expression.
+/// One core for each version, since they are large. One thread crashes in a callback on a task, while the other spins
+/// under a top-level expression.
 const TWO_THREADS: &str = "
 @noinline weight(index) = unsafe_load(Ptr{Cint}(8), index)
 compare(left::Cint, right::Cint)::Cint = weight(left) - weight(right)

@@ -69,6 +69,7 @@ fn runtime(runtime: &Runtime) -> String {
         Some(format!("{name} {}", runtime.version.as_deref().unwrap_or("of an unknown version"))),
         flag(runtime.free_threaded, "free-threaded"),
         flag(runtime.finalizing, "finalizing"),
+        runtime.expression.as_ref().map(|place| format!("in the expression at {place}")),
     ])
 }
 

@@ -63,10 +63,13 @@ pub fn add_frames<'a>(process: &'a Process<'a>, stacks: &mut [Stack<'a>], notes:
         compiled::rename(&mut stack.frames);
         keywords::merge(&mut stack.frames);
     }
-    top_level::complete(&julia, stacks);
+    let start = top_level::start(&julia);
+    top_level::complete(&julia, stacks, start.as_ref());
     stacks.iter_mut().for_each(|stack| plumbing::mark(&mut stack.frames));
     sources::resolve(&julia, stacks);
-    Some(Runtime { language: Language::Julia, version: julia.version, ..Runtime::default() })
+    // No stack has it while the main task waits for another.
+    let expression = start.and_then(|start| Some(format!("{}:{}", start.file?, start.line?)));
+    Some(Runtime { language: Language::Julia, version: julia.version, expression, ..Runtime::default() })
 }
 
 /// A task is entered by a jump, so what looks like the caller of its first function is not.

@@ -18,12 +18,12 @@ pub fn start(julia: &Julia) -> Option<Place> {
     Some(Place { file: Some(file), line: Some(line as u32) })
 }
 
-pub fn complete(julia: &Julia, stacks: &mut [Stack]) {
+pub fn complete(julia: &Julia, stacks: &mut [Stack], start: Option<&Place>) {
     let evaluation = |stack: &Stack| stack.frames.iter().position(is_evaluation);
     // With several threads evaluating, the place could be any one's.
-    let start = start(julia).filter(|_| stacks.iter().filter_map(evaluation).count() == 1);
+    let start = start.filter(|_| stacks.iter().filter_map(evaluation).count() == 1);
     for stack in stacks {
-        let innermost = evaluation(stack).zip(start.as_ref());
+        let innermost = evaluation(stack).zip(start);
         let own = innermost.map(|(index, start)| (frame_of_evaluation(&mut stack.frames, index, start), start));
         for index in 1..stack.frames.len() {
             if is_named(&stack.frames[index], TOP_LEVEL) && is_named(&stack.frames[index - 1], MACRO_EXPANSION) {
