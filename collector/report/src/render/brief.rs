@@ -3,8 +3,8 @@
 use super::page::{FAINT, FAULT, PLAIN, Page, STRONG};
 use super::stack::{Layout, stack};
 use super::{code, fold, words};
-use crate::Report;
 use crate::text::printable;
+use crate::{Kind, Report};
 
 const SHOW: &str = "lastgasp show";
 const LONGEST_SENTENCE: usize = 500;
@@ -28,7 +28,10 @@ pub fn brief(report: &Report) -> String {
         );
         stack(&mut page, report, &[caller], Layout { frames: 5, ..layout });
     }
-    code::excerpt(&mut page, report, 1);
+    // An abort's instruction is always the one after libc's `tgkill`.
+    if report.signal.as_ref().is_none_or(|signal| signal.name != "SIGABRT") {
+        code::excerpt(&mut page, report, 1);
+    }
     page.gap();
     for note in report.notes.iter().take(MOST_REMARKS) {
         page.line(FAINT, &format!("Note: {}", words::shared(note, LONGEST_SENTENCE)));
@@ -60,7 +63,8 @@ pub fn answer(page: &mut Page, report: &Report) {
     if let Some(finding) = first.filter(|finding| !finding.advice.is_empty()) {
         page.put(PLAIN, "  ").put(STRONG, "Next: ").line(PLAIN, &sentence(&finding.advice));
     }
-    if let Some(message) = words::untold_message(report) {
+    // An assertion's summary has all of its message, in other words.
+    if let Some(message) = words::untold_message(report).filter(|_| first.is_none_or(|it| it.kind != Kind::Assertion)) {
         for (number, line) in sentence(message).lines().take(MOST_REMARKS).enumerate() {
             page.indented(PLAIN, &format!("{:9}{line}", if number == 0 { "It said:" } else { "" }));
         }

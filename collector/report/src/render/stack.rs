@@ -10,7 +10,7 @@ use crate::{Frame, Report, Thread};
 pub struct Layout {
     /// About how many frames to show.
     pub frames: usize,
-    /// The room for a function and its arguments.
+    /// The room for a function and its arguments. The frames that matter most get a little more.
     pub width: usize,
     pub source: bool,
 }
@@ -55,9 +55,11 @@ pub fn stack(page: &mut Page, report: &Report, threads: &[&Thread], layout: Layo
         let tag = names::language_tag(frame.language);
         let style = if tag.is_some() { SCRIPT } else { PLAIN };
         let module = frame.module.as_deref().filter(|_| tag.is_none() && frame.function.is_some());
+        let (style, width) =
+            if keep.contains(&index) { (style.bold(), layout.width + 12) } else { (style, layout.width) };
         table.row([
             (FAINT, format!("{index:>digits$}").into()),
-            (if keep.contains(&index) { style.bold() } else { style }, call(frame, threads.len() == 1, layout).into()),
+            (style, call(frame, threads.len() == 1, width).into()),
             (PLACE, names::place(frame, report.process.directory.as_deref()).unwrap_or_default().into()),
             (FAINT, clip(&names::module(module.unwrap_or_default()), 40).into_owned().into()),
         ]);
@@ -102,9 +104,9 @@ fn heading(page: &mut Page, report: &Report, threads: &[&Thread]) {
 }
 
 /// Such as `init_extension(self=0x7f1a5d7ab0) [inlined]` or `py  _lazy_init`.
-fn call(frame: &Frame, with_arguments: bool, layout: Layout) -> String {
+fn call(frame: &Frame, with_arguments: bool, width: usize) -> String {
     let inlined = if frame.inlined { " [inlined]" } else { "" };
-    let width = layout.width - inlined.len();
+    let width = width - inlined.len();
     if let Some(tag) = names::language_tag(frame.language) {
         return format!("{tag}  {}{inlined}", names::function(frame, width - 4));
     }

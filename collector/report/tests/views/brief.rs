@@ -1,6 +1,6 @@
 use crate::{named, plain, sample, seeded};
 use lastgasp_report::render::{self, names};
-use lastgasp_report::{Blame, Frame, Language, Report, Seen};
+use lastgasp_report::{Blame, Frame, Kind, Language, Report, Seen};
 use proptest::prelude::*;
 
 fn brief_of(frames: Vec<Frame>, blame: Option<Blame>) -> String {
@@ -45,6 +45,17 @@ fn the_headline_tells_who_what_and_where() {
     let expected = "lastgasp: python (pid 4121) crashed: SIGSEGV, reading address 0x0, \
                     in init_extension(_object*, char const*) (ext/module.cpp:354). See: lastgasp show 7f3a9c01d2e4";
     assert_eq!(render::headline(&sample()), expected);
+}
+
+#[test]
+fn an_abort_tells_its_message_once_and_no_instruction() {
+    let mut report = sample();
+    let signal = report.signal.as_mut().unwrap();
+    (signal.name, signal.message) = ("SIGABRT".into(), Some("a.c:3: Assertion `n > 0' failed.".into()));
+    assert!(render::brief(&report).contains("It said: a.c:3"));
+    (report.findings[0].kind, report.findings[0].summary) = (Kind::Assertion, "Assertion `n > 0` failed.".into());
+    let brief = render::brief(&report);
+    assert!(brief.matches("n > 0").count() == 1 && !brief.contains("=>"), "{brief}");
 }
 
 #[test]
