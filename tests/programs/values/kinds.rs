@@ -10,7 +10,7 @@ enum Level { Low, High }
 #[inline(never)]
 fn crash() {
     let text = String::from("héllo");                       //= text = "héllo"
-    let borrowed: &str = black_box("borrowed");             //= borrowed = "borrowed"
+    let borrowed: &str = &text[3..];                        //= borrowed = "llo"
     let numbers = vec![1_i64, -2, 3];                       //= numbers = Vec(size=3) = {1, -2, 3}
     let slice = black_box(&numbers[1..]);                   //= slice = slice(size=2) = {-2, 3}
     let bytes = b"ab\xff".to_vec();                         //= bytes = Vec(size=3) = "ab\377"

@@ -24,16 +24,7 @@ fn look_up(index: Index, key: u64) -> impl Iterator<Item = usize> {
 impl DebugInfo {
     pub(super) fn type_with(&'static self, signature: DebugTypeSignature) -> Option<Entry> {
         let info = match self.package {
-            Some(package) => self
-                .packaged_types
-                .get(signature, || {
-                    let dwarf = package.find_tu(signature, &self.dwarf).ok()??;
-                    Some(Self {
-                        package: self.package,
-                        ..Self::of(self.image, dwarf, format!("type-{:x}-", signature.0))
-                    })
-                })
-                .as_ref()?,
+            Some(package) => package.type_unit(signature, self)?,
             None => self,
         };
         let index =

@@ -17,7 +17,7 @@ pub use memo::Memo;
 pub use unit::Unit;
 
 use crate::image::Image;
-use gimli::{DebugInfoOffset, DebugTypeSignature, DwarfPackage, LittleEndian, Section};
+use gimli::{DebugInfoOffset, LittleEndian, Section};
 use std::sync::OnceLock;
 use zerocopy::little_endian::U64;
 use zerocopy::{FromBytes, Immutable, IntoBytes, Unaligned};
@@ -58,10 +58,9 @@ pub struct DebugInfo {
     /// Tells its tables from others that are cached with the same image.
     prefix: String,
     /// The packages that its skeletons have led to, by the address of their image.
-    packages: Memo<usize, Option<DwarfPackage<Reader>>>,
+    packages: Memo<usize, Option<split::Package>>,
     /// The package that it is one unit of.
-    package: Option<&'static DwarfPackage<Reader>>,
-    packaged_types: Memo<DebugTypeSignature, Option<DebugInfo>>,
+    package: Option<&'static split::Package>,
 }
 
 #[derive(Clone, Copy, FromBytes, IntoBytes, Immutable, Unaligned)]
@@ -91,8 +90,7 @@ impl DebugInfo {
     }
 
     fn of(image: &'static Image, dwarf: gimli::Dwarf<Reader>, prefix: String) -> Self {
-        let (unit_ranges, unit_offsets, units, type_units, types_section, classes, packages, packaged_types) =
-            Default::default();
+        let (unit_ranges, unit_offsets, units, type_units, types_section, classes, packages) = Default::default();
         let size = dwarf.debug_info.reader().len() + dwarf.debug_types.reader().len();
         let (supplementary, package) = (None, None);
         Self {
@@ -109,7 +107,6 @@ impl DebugInfo {
             prefix,
             packages,
             package,
-            packaged_types,
         }
     }
 

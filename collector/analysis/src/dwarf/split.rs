@@ -1,9 +1,9 @@
 //! Split DWARF: the binary keeps a skeleton of each unit, and the entries are in a `.dwo` file or a `.dwp` package.
 
-use super::{DebugInfo, Reader, Unit};
+use super::{DebugInfo, Memo, Reader, Unit};
 use crate::image::Image;
 use crate::{Files, Link};
-use gimli::{DwarfPackage, LittleEndian};
+use gimli::{DebugTypeSignature, DwarfPackage, LittleEndian};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
@@ -22,6 +22,29 @@ const SECTIONS: [&str; 11] = [
     ".debug_types.dwo",
 ];
 
+pub(super) struct Package {
+    units: DwarfPackage<Reader>,
+    types: Memo<DebugTypeSignature, Option<DebugInfo>>,
+}
+
+impl Package {
+    /// `from` is the unit that refers to it.
+    pub(super) fn type_unit(
+        &'static self,
+        signature: DebugTypeSignature,
+        from: &DebugInfo,
+    ) -> Option<&'static DebugInfo> {
+        let load = || {
+            let dwarf = self.units.find_tu(signature, &from.dwarf).ok()??;
+            Some(DebugInfo {
+                package: Some(self),
+                ..DebugInfo::of(from.image, dwarf, format!("type-{:x}-", signature.0))
+            })
+        };
+        self.types.get(signature, load).as_ref()
+    }
+}
+
 impl Unit {
     /// The unit with the entries, if this is a skeleton and a file has its id. `binary` is the module's path.
     pub fn whole(&'static self, files: &dyn Files, binary: &Path) -> &'static Self {
@@ -39,11 +62,13 @@ impl Unit {
             let empty = Reader::new(&[], LittleEndian);
             self.info
                 .packages
-                .get(std::ptr::from_ref(image).addr(), || DwarfPackage::load(loader(image), empty).ok())
+                .get(std::ptr::from_ref(image).addr(), || {
+                    Some(Package { units: DwarfPackage::load(loader(image), empty).ok()?, types: Memo::default() })
+                })
                 .as_ref()
         };
         let package = open(binary).or_else(|| open(&self.info.image.path))?;
-        self.adopt(package.find_cu(self.parsed.dwo_id?, &self.info.dwarf).ok()??, Some(package))
+        self.adopt(package.units.find_cu(self.parsed.dwo_id?, &self.info.dwarf).ok()??, Some(package))
     }
 
     fn in_own_file(&'static self, files: &dyn Files, binary: &Path) -> Option<&'static Self> {
@@ -57,11 +82,7 @@ impl Unit {
         })
     }
 
-    fn adopt(
-        &'static self,
-        dwarf: gimli::Dwarf<Reader>,
-        package: Option<&'static DwarfPackage<Reader>>,
-    ) -> Option<&'static Self> {
+    fn adopt(&'static self, dwarf: gimli::Dwarf<Reader>, package: Option<&'static Package>) -> Option<&'static Self> {
         let id = self.parsed.dwo_id?;
         let mut units = dwarf.units().map_while(Result::ok).filter_map(|header| dwarf.unit(header).ok());
         let mut parsed = units.find(|unit| unit.dwo_id == Some(id))?;
