@@ -3,7 +3,7 @@
 //! It is made of what survives another run and a rebuild: names, never addresses or native line numbers. The cause is
 //! left out, since one bad pointer is null in one run and wild in the next.
 
-use crate::diagnose::{LastWords, Layer, bare_name, cycle, library_stem};
+use crate::diagnose::{LastWords, Layer, bare_name, cycle, library_stem, plain_name};
 use crate::stack::{Frame, Stack};
 use crate::{Process, arch};
 use lastgasp_report::text::file_name;
@@ -118,26 +118,12 @@ fn identity(process: &Process, frame: &Frame) -> String {
         return format!("{} {function}", file_name(shown.file.as_deref().unwrap_or_default()));
     }
     let code = match (&shown.function, &frame.native) {
-        (Some(function), _) => plain_name(function),
+        (Some(function), _) => bare_name(&plain_name(function)).to_owned(),
         (None, Some(native)) if native.module.is_some() => arch::likeness(process, native.machine.code_address())
             .unwrap_or_else(|| format!("{:?}", shown.module_offset)),
         (None, _) => String::new(),
     };
     format!("{} {code}", library_stem(shown.module.as_deref().unwrap_or_default()))
-}
-
-/// Without parameters and template arguments, which an inlined call's name lacks or spells otherwise.
-fn plain_name(function: &str) -> String {
-    if function.starts_with('<') {
-        return function.to_owned();
-    }
-    let mut depth = 0_usize;
-    let outside = function.chars().filter(|letter| {
-        let before = depth;
-        depth = (depth + usize::from("<(".contains(*letter))).saturating_sub(usize::from(">)".contains(*letter)));
-        before == 0 && depth == 0
-    });
-    bare_name(outside.collect::<String>().trim_start_matches("::")).trim_end_matches(" const").to_owned()
 }
 
 /// What tells one check from another in the same function, without the values that it failed on.

@@ -136,6 +136,25 @@ pub fn bare_name(function: &str) -> &str {
     end.map_or(name, |(end, _)| name[..end].trim_end())
 }
 
+/// A C++ or Rust name without parameters and template arguments, which an inlined call lacks or spells otherwise.
+pub fn plain_name(function: &str) -> String {
+    if function.starts_with('<')
+        || function.contains("operator<")
+        || function.contains("operator>")
+        || function.contains("operator->")
+    {
+        return function.to_owned();
+    }
+    let function = function.split(" [clone").next().unwrap_or(function).replace("(anonymous namespace)::", "");
+    let mut depth = 0_usize;
+    let outside = function.chars().filter(|letter| {
+        let before = depth;
+        depth = (depth + usize::from("<(".contains(*letter))).saturating_sub(usize::from(">)".contains(*letter)));
+        before == 0 && depth == 0
+    });
+    outside.collect::<String>().replace(" const", "").trim_end().to_owned()
+}
+
 /// What all versions and copies of a library have in common: `libfoo` for `/x/libfoo-1a2b3c4d.so.5`.
 pub fn library_stem(path: &str) -> &str {
     let name = file_name(path).split('.').next().unwrap_or_default();

@@ -16,7 +16,7 @@ mod words;
 
 pub use causes::asserted_condition;
 pub use last_words::LastWords;
-pub use layer::{Layer, bare_name, library_stem};
+pub use layer::{Layer, bare_name, library_stem, plain_name};
 pub use plumbing::mark_plumbing;
 pub use recursion::cycle;
 

@@ -1,6 +1,6 @@
 //! The phrases that findings have in common.
 
-use super::Crash;
+use super::{Crash, plain_name};
 use crate::Module;
 use crate::stack::Frame;
 use lastgasp_report::render::names;
@@ -25,6 +25,14 @@ pub fn size(bytes: u64) -> String {
     }
 }
 
+/// Without its parameters, or its module and offset if it has no name.
+pub fn function_name(frame: &Frame) -> String {
+    match frame.shown.function.as_deref().filter(|_| frame.is_native()) {
+        Some(function) => names::shorten(&plain_name(function), 60).into_owned(),
+        None => names::function(&frame.shown, 60),
+    }
+}
+
 /// Such as `_core.so`.
 pub fn short_name(module: &Module) -> String {
     names::module(module.name()).into_owned()
@@ -40,7 +48,7 @@ pub fn with_package(module: &Module) -> String {
 impl Crash<'_> {
     /// Such as `init_extension (ext/module.cpp:354)`.
     pub fn describe(&self, frame: &Frame) -> String {
-        let function = names::function(&frame.shown, 60);
+        let function = function_name(frame);
         let place = names::place(&frame.shown, self.facts.directory.as_deref());
         place.map_or_else(|| function.clone(), |place| format!("{function} ({place})"))
     }

@@ -39,7 +39,7 @@ pub fn likeness(process: &Process, address: u64) -> Option<String> {
     Some(format!("{before} {:?}", shapes.collect::<Vec<_>>()))
 }
 
-pub fn writes(instruction: &Instruction) -> Vec<Register> {
+fn writes(instruction: &Instruction) -> Vec<Register> {
     let mut factory = InstructionInfoFactory::new();
     let used = factory.info(instruction).used_registers().iter();
     used.filter(|used| !matches!(used.access(), OpAccess::Read | OpAccess::CondRead))

@@ -1,10 +1,12 @@
 //! What the faulting instruction and its operands show of the cause.
 
-use super::code::{function_around, writes};
+use super::code::function_around;
 use super::fault::{is_canonical, is_misaligned_vector};
-use super::{Fault, instruction_at};
+use super::{Fault, Registers, Source, Trace, instruction_at};
 use crate::Process;
+use crate::unwind::MachineFrame;
 use iced_x86::{Mnemonic, OpKind, Register};
+use lastgasp_report::FoundBy;
 use lastgasp_snapshot::Memory;
 use lastgasp_snapshot::arch::GENERAL_NAMES;
 
@@ -71,9 +73,9 @@ impl Fault {
             let operand = self.operand?;
             match self.register(operand.index()) {
                 Some(index) => Some((self.base().unwrap_or(operand.displacement()), index, operand.scale().into())),
-                None => self
-                    .added_to(process, operand.base())
-                    .and_then(|added| Some((self.base()?.wrapping_sub(added), added, 1))),
+                None => {
+                    self.added_to_base(process).and_then(|added| Some((self.base()?.wrapping_sub(added), added, 1)))
+                }
             }
         };
         let Some((start, index, scale)) = parts() else { return Vec::new() };
@@ -82,24 +84,16 @@ impl Fault {
     }
 
     /// Unoptimized code adds the index to the pointer just before the access.
-    fn added_to(&self, process: &Process, base: Register) -> Option<u64> {
-        let (instructions, before) = function_around(process, self.address)?;
-        let mut changed = Vec::new();
-        for instruction in instructions[..before]
-            .iter()
-            .rev()
-            .take(4)
-            .take_while(|it| it.flow_control() == iced_x86::FlowControl::Next)
-        {
-            changed.extend(writes(instruction));
-            if changed.contains(&base) {
-                let is_sum = instruction.mnemonic() == Mnemonic::Add && instruction.op1_kind() == OpKind::Register;
-                return self
-                    .register(instruction.op1_register())
-                    .filter(|_| is_sum && !changed.contains(&instruction.op1_register()));
-            }
-        }
-        None
+    fn added_to_base(&self, process: &Process) -> Option<u64> {
+        let frame = MachineFrame::new(self.address, FoundBy::Registers, Registers::of_thread(&self.registers));
+        let trace = Trace::of(process, &frame)?;
+        let Source::Sum(sum) = trace.source(trace.access(&self.operand?)?.base?)? else { return None };
+        // An index in `lea` is scaled, so there the pointer is what is known.
+        let known = sum.base.and_then(|base| trace.value(base));
+        known
+            .map(|known| self.base().unwrap_or(known).wrapping_sub(known))
+            .filter(|_| sum.index.is_some())
+            .or_else(|| trace.value(sum.index?))
     }
 
     /// Whether the function adds a variable amount to the base register anywhere, as a loop over a stride does.

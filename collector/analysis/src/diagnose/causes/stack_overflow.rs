@@ -2,9 +2,8 @@
 
 use crate::diagnose::Crash;
 use crate::diagnose::cycle;
-use crate::diagnose::words::{finding, size};
+use crate::diagnose::words::{finding, function_name, size};
 use crate::stack::Frame;
-use lastgasp_report::render::names;
 use lastgasp_report::{Finding, Kind};
 use lastgasp_snapshot::{Mapping, PAGE_SIZE};
 
@@ -25,8 +24,7 @@ pub fn find(crash: &Crash) -> Option<Finding> {
     let used = stack.range.end.saturating_sub(sp.min(address));
     let frames = &crash.stacks[0].frames;
     let largest = frames.iter().filter_map(|frame| Some((frame_size(frame)?, frame))).max_by_key(|largest| largest.0);
-    let repeating: Vec<_> =
-        cycle(frames).iter().take(MOST_NAMES).map(|frame| names::function(&frame.shown, 40)).collect();
+    let repeating: Vec<_> = cycle(frames).iter().take(MOST_NAMES).map(|frame| function_name(frame)).collect();
 
     let enlarge = if is_main {
         "raise `ulimit -s`"

@@ -1,0 +1,13 @@
+// The allocator notices a second `free`.
+//
+// signal: SIGABRT
+// cause: heap-corruption
+// no-finding: abort assertion
+// brief: Heap corruption, found in main *: free(): double free detected
+#include <stdlib.h>
+
+int main(void) {
+    char *volatile name = malloc(24);
+    free(name);
+    free(name);
+}

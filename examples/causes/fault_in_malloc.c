@@ -1,0 +1,15 @@
+// A write after `free` damages the allocator's list, and a later `malloc` follows it.
+//
+// signal: SIGSEGV
+// cause: heap-corruption
+// no-finding: bit-flip wild-pointer
+// brief: the crash is inside `malloc`, called from main
+#include <stdlib.h>
+#include <string.h>
+
+int main(void) {
+    char *volatile record = malloc(4000), *volatile fence = malloc(24);
+    free(record);
+    memset(record, 'x', 16);
+    return malloc(5000) == fence;
+}

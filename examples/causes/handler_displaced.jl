@@ -1,0 +1,35 @@
+# A library installs its own SIGSEGV handler, which then gets the faults by which Julia stops threads to collect garbage.
+#
+# flags: --threads=2
+# library: libreporter.so from reporter.c
+# signal: SIGSEGV
+# cause: handler-displaced
+# brief: Julia uses SIGSEGV to stop threads for garbage collection, but the handler now belongs to libreporter.so
+
+#= --- reporter.c
+#include <signal.h>
+#include <stdlib.h>
+
+static void report(int signal) { abort(); }
+int (*install)(int, const struct sigaction *, struct sigaction *);
+
+void reporter_start(void *set_action) {
+    install = set_action;
+    install(SIGSEGV, &(struct sigaction){.sa_handler = report}, NULL);
+}
+--- =#
+
+function spin(started)
+    started[] = true
+    while true
+        GC.safepoint()
+    end
+end
+
+started = Threads.Atomic{Bool}(false)
+Threads.@spawn spin(started)
+while !started[]
+    sleep(0.01)
+end
+ccall((:reporter_start, "./libreporter.so"), Cvoid, (Ptr{Cvoid},), cglobal(:sigaction))
+GC.gc()

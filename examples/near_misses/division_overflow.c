@@ -1,0 +1,11 @@
+// The kernel reports a quotient that does not fit as a division by zero.
+//
+// signal: SIGFPE FPE_INTDIV
+// brief: An integer division overflowed in main
+// no-brief: by zero
+#include <limits.h>
+
+int main(int count, char **arguments) {
+    volatile int lowest = INT_MIN, step = -count;
+    return lowest / step;
+}
