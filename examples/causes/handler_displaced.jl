@@ -2,7 +2,7 @@
 #
 # flags: --threads=2
 # library: libreporter.so from reporter.c
-# signal: SIGSEGV
+# signal: SIGABRT
 # cause: handler-displaced
 # brief: Julia uses SIGSEGV to stop threads for garbage collection, but the handler now belongs to libreporter.so
 
@@ -11,12 +11,8 @@
 #include <stdlib.h>
 
 static void report(int signal) { abort(); }
-int (*install)(int, const struct sigaction *, struct sigaction *);
 
-void reporter_start(void *set_action) {
-    install = set_action;
-    install(SIGSEGV, &(struct sigaction){.sa_handler = report}, NULL);
-}
+void reporter_start(void) { signal(SIGSEGV, report); }
 --- =#
 
 function spin(started)
@@ -31,5 +27,5 @@ Threads.@spawn spin(started)
 while !started[]
     sleep(0.01)
 end
-ccall((:reporter_start, "./libreporter.so"), Cvoid, (Ptr{Cvoid},), cglobal(:sigaction))
+ccall((:reporter_start, "./libreporter.so"), Cvoid, ())
 GC.gc()

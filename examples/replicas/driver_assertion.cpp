@@ -4,6 +4,9 @@
 // link: libloader.so -O2 -DLOADER -g0 -s
 // flags: -Wl,--no-as-needed
 // signal: SIGABRT SI_TKILL
+// cause: assertion
+// brief: Assertion `slot < registers.size() && "no register for this slot"` failed in gpu::Shader::allocate
+// brief: The code is in libdriver.so
 // frame: *abort in libc.so.6
 // frame: *__assert_fail in libc.so.6
 // next: gpu::Shader::allocate(unsigned int, bool) in libdriver.so at assert(slot <

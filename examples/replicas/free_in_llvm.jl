@@ -6,6 +6,8 @@
 # library: libflip.so from flip.c -O1
 # signal: SIGSEGV SEGV_MAPERR
 # threads: 17
+# cause: bit-flip
+# brief: one bit (37) from a valid pointer
 # top: *free in libc.so.6
 # frame: * in libLLVM*
 # frame: * in libjulia-codegen.so*

@@ -6,6 +6,10 @@
 # cpu: qemu64
 # signal: SIGILL
 # instruction: pinsrq*
+# cause: missing-cpu-feature
+# brief: needs SSE4.1, which this CPU lacks
+# brief: Next: replace columnar with a build for x86-64,
+# json: /blame/package/version = 9.0.0
 # top: _mm_insert_epi64 inlined
 # next: columnar::Range::assign inlined at _mm_insert_epi64(
 # next: columnar::Registry::create in libcolumnar.so at limits.assign(

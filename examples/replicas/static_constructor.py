@@ -6,6 +6,12 @@
 # cpu: qemu64
 # signal: SIGILL
 # instruction: v*
+# cause: missing-cpu-feature
+# brief: in _kernels.so+0x* needs AVX, which this CPU lacks
+# finding: during-library-load during-import
+# brief: while _kernels.so was being loaded, in one of its static constructors
+# brief: while importing flow -> flow.layers -> flow.backend -> flow.backend._kernels.
+# brief: _kernels.so has build id
 # top: ?? in _kernels.so
 # frame: call_init in ld-linux*
 # frame: *dlopen* in libc.so.6

@@ -118,6 +118,10 @@ fn identity(process: &Process, frame: &Frame) -> String {
         return format!("{} {function}", file_name(shown.file.as_deref().unwrap_or_default()));
     }
     let code = match (&shown.function, &frame.native) {
+        // One template may stand for hundreds of kernels, which only its arguments tell apart.
+        (Some(function), _) if function.split('(').next().is_some_and(|name| name.contains('<')) => {
+            function.split(" [clone").next().unwrap_or_default().to_owned()
+        }
         (Some(function), _) => bare_name(&plain_name(function)).to_owned(),
         (None, Some(native)) if native.module.is_some() => arch::likeness(process, native.machine.code_address())
             .unwrap_or_else(|| format!("{:?}", shown.module_offset)),

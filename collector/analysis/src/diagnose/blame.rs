@@ -15,17 +15,21 @@ pub fn blame(crash: &Crash) -> Option<Blame> {
     let is_miscompiled = crash.is_fault(libc::SIGILL) && !crash.fault.is_trap();
     let (index, frame) = frames()
         .find(|(_, frame)| is_own(frame) || is_miscompiled && !frame.shown.inlined && frame.loaded_from().is_some())
-        .or_else(|| frames().find(|(_, frame)| !frame.shown.plumbing && frame.layer() != Layer::System))
-        .or_else(|| frames().find(|(_, frame)| frame.loaded_from().is_some() && frame.layer() != Layer::System))?;
+        .or_else(|| frames().find(|(_, frame)| !frame.shown.plumbing && !frame.is_native()))
+        // With no script to be seen, the interpreter is to blame only if nothing shows that it was passing a call on.
+        .or_else(|| {
+            frames()
+                .find(|(_, frame)| frame.loaded_from().is_some() && frame.layer() != Layer::System)
+                .filter(|(_, frame)| frame.layer() != Layer::Bridge)
+        })?;
     let user_frame = frames().find(|(_, frame)| is_users(frame)).map(|(index, _)| index);
     Some(Blame { frame: index, package: package(crash, frame), user_frame })
 }
 
 /// A kernel core shows the handler that raised a fault's signal again, above the code that faulted.
 pub fn handler_frames(crash: &Crash) -> usize {
-    let is_return = |frame: &Frame| frame.native.as_ref().is_some_and(|native| native.machine.is_signal_frame);
     let is_raised_again = crash.signal.number() != libc::SIGABRT && crash.is_raised();
-    crash.frames.iter().position(is_return).filter(|_| is_raised_again).map_or(0, |index| index + 1)
+    crash.frames.iter().position(Frame::is_signal_return).filter(|_| is_raised_again).map_or(0, |index| index + 1)
 }
 
 fn package(crash: &Crash, frame: &Frame) -> Option<Package> {

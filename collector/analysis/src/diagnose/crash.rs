@@ -58,7 +58,9 @@ impl<'a> Crash<'a> {
         let is_own = self.signal.sender().is_none_or(|(pid, _)| pid == self.facts.pid);
         let in_raise = || self.calls_within(8, &["abort", "raise", "gsignal"]);
         let signals_itself = self.fault.is_signal_to(self.stacks[0].thread.id, self.signal.number());
-        !self.signal.is_fault() && is_own && (signals_itself || in_raise())
+        // A process that is not dumpable shows no registers to tell by.
+        let is_presumed = self.facts.not_dumpable && self.signal.code() == libc::SI_TKILL;
+        !self.signal.is_fault() && is_own && (signals_itself || is_presumed || in_raise())
     }
 
     pub fn is_abort(&self) -> bool {
@@ -108,6 +110,13 @@ impl<'a> Crash<'a> {
         self.process.modules.iter().find(|module| module.name().starts_with(prefix))
     }
 
+    /// Whether the fault is in code that Numba compiled, which has neither name nor module.
+    pub fn is_in_numba(&self) -> bool {
+        let is_generated =
+            self.frames.first().is_some_and(|frame| frame.loaded_from().is_none_or(|module| module.name().is_empty()));
+        is_generated && self.maps.is_executable(self.fault.address) && self.loaded("libllvmlite").is_some()
+    }
+
     /// Whether one of the innermost `depth` frames has one of these bare names.
     pub fn calls_within(&self, depth: usize, names: &[&str]) -> bool {
         self.frames.iter().take(depth).any(|frame| names.contains(&frame.name()))
@@ -145,6 +154,10 @@ impl<'a> Frame<'a> {
 
     pub(super) fn loaded_from(&self) -> Option<&'a Module<'a>> {
         self.native.as_ref()?.module
+    }
+
+    pub(super) fn is_signal_return(&self) -> bool {
+        self.native.as_ref().is_some_and(|native| native.machine.is_signal_frame)
     }
 
     /// Whether its module's file name starts with `prefix`.

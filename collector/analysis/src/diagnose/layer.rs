@@ -131,7 +131,7 @@ pub fn is_installed(file: &str) -> bool {
 pub fn bare_name(function: &str) -> &str {
     let name = function.strip_prefix("(anonymous namespace)::").unwrap_or(function);
     let name = name.strip_prefix("__GI_").unwrap_or(name).trim_start_matches('_');
-    let name = name.strip_prefix("libc_").unwrap_or(name);
+    let name = ["libc_", "IO_new_", "IO_"].iter().find_map(|prefix| name.strip_prefix(prefix)).unwrap_or(name);
     let end = name.char_indices().skip(1).find(|(_, letter)| matches!(letter, '(' | '<' | '.' | '['));
     end.map_or(name, |(end, _)| name[..end].trim_end())
 }
@@ -152,7 +152,7 @@ pub fn plain_name(function: &str) -> String {
         depth = (depth + usize::from("<(".contains(*letter))).saturating_sub(usize::from(">)".contains(*letter)));
         before == 0 && depth == 0
     });
-    outside.collect::<String>().replace(" const", "").trim_end().to_owned()
+    outside.collect::<String>().replace(" const", "").trim_end_matches([' ', '&']).to_owned()
 }
 
 /// What all versions and copies of a library have in common: `libfoo` for `/x/libfoo-1a2b3c4d.so.5`.

@@ -6,6 +6,8 @@ use lastgasp_snapshot::Mapping;
 
 /// Linux maps nothing below this by default.
 pub const NULL_REGION: u64 = 64 << 10;
+/// A large block from `malloc` starts this far into a mapping of its own, which `free` unmaps.
+pub const MALLOC_HEADER: u64 = 16;
 
 impl Crash<'_> {
     /// The pointer that the instruction started from, without the field's offset or the index.

@@ -69,6 +69,7 @@ impl Crash<'_> {
                 .to_owned()
         };
         match callee.map(generic).as_deref() {
+            None if self.is_in_numba() => format!("code that Numba compiled, called from {}", self.site()),
             None => self.site(),
             Some("") => format!(
                 "{}, called from {}",

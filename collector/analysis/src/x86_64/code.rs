@@ -33,6 +33,8 @@ pub fn likeness(process: &Process, address: u64) -> Option<String> {
     let shapes = near.iter().map(|it| {
         let offset = if it.is_ip_rel_memory_operand() { 0 } else { small(it.memory_displacement64()) };
         let constant = (0..it.op_count()).find_map(|operand| it.try_immediate(operand).ok()).map(small);
+        // A constant argument may be a line number.
+        let constant = constant.filter(|_| it.mnemonic() != Mnemonic::Mov || it.op0_kind() != OpKind::Register);
         let offset = it.op_kinds().any(|kind| kind == OpKind::Memory).then_some(offset);
         (it.mnemonic(), it.op0_register(), offset, constant)
     });
@@ -101,4 +103,13 @@ fn values_before(process: &Process, address: u64) -> Option<HashMap<Register, Va
         }
     }
     Some(values)
+}
+
+/// The address in memory that an interrupted frame's instruction loads from.
+pub fn address_read(process: &Process, frame: &MachineFrame) -> Option<u64> {
+    let instruction = super::instruction_at(process, frame.address).filter(|it| it.op1_kind() == OpKind::Memory)?;
+    let value = |register: Register| {
+        if register.is_segment_register() { Some(0) } else { frame.registers.get(dwarf_number(register)?) }
+    };
+    instruction.virtual_address(1, 0, |register, _, _| value(register))
 }

@@ -15,7 +15,7 @@ mod registers;
 mod targets;
 
 pub use accessor::result_of_accessor;
-pub use code::{argument, likeness};
+pub use code::{address_read, argument, likeness};
 pub use convention::{call_before, caller_by_convention};
 pub use disassembly::{disassemble, function_at};
 pub use extended::ExtendedState;

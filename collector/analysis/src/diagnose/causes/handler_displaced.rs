@@ -1,23 +1,31 @@
 //! A fault that Julia or the JVM makes on purpose, and whose handler is no longer theirs.
 
+use crate::Module;
 use crate::diagnose::Crash;
 use crate::diagnose::words::{finding, short_name};
+use crate::stack::Frame;
 use lastgasp_report::{AccessKind, Finding, Kind, Language};
 use lastgasp_snapshot::{Mapping, PAGE_SIZE};
 
 pub fn find(crash: &Crash) -> Option<Finding> {
-    let address = crash.address().filter(|_| crash.is_fault(libc::SIGSEGV))?;
-    let owner = crash.facts.handlers.get(&libc::SIGSEGV).and_then(|&handler| crash.process.module_at(handler));
-    let (runtime, purpose, library) = if crash.loaded("libjulia-internal").is_some() && is_safepoint(crash, address) {
-        ("Julia", "to stop threads for garbage collection", "libjulia")
-    } else if crash.loaded("libjvm").is_some()
-        && is_compiled_java(crash)
-        && owner.is_none_or(|owner| !owner.name().starts_with("libj"))
-    {
-        ("The JVM", "for null checks and safepoints", "libjvm")
-    } else {
-        return None;
+    let (address, owner) = match crash.is_fault(libc::SIGSEGV) {
+        true => (
+            crash.address().filter(|_| crash.access() == Some(AccessKind::Read)),
+            crash.facts.handlers.get(&libc::SIGSEGV).and_then(|&handler| crash.process.module_at(handler)),
+        ),
+        false => under_handler(crash).map(|(address, owner)| (Some(address), owner))?,
     };
+    let (runtime, purpose, library) =
+        if crash.loaded("libjulia-internal").is_some() && address.is_some_and(|address| is_safepoint(crash, address)) {
+            ("Julia", "to stop threads for garbage collection", "libjulia")
+        } else if crash.loaded("libjvm").is_some()
+            && is_compiled_java(crash)
+            && owner.is_none_or(|owner| !owner.name().starts_with("libj"))
+        {
+            ("The JVM", "for null checks and safepoints", "libjvm")
+        } else {
+            return None;
+        };
     let state = match owner.filter(|owner| !owner.name().starts_with(library)) {
         Some(owner) => format!("the handler now belongs to {}", short_name(owner)),
         None => "its handler was probably replaced or never installed".to_owned(),
@@ -40,6 +48,15 @@ pub fn find(crash: &Crash) -> Option<Finding> {
     )
 }
 
+/// The address that a signal interrupted the reading of, and the module whose handler then ended the process. A kernel
+/// core shows only this, and so does a library that `ccall` loaded, since its `sigaction` bypasses the agent.
+fn under_handler<'a>(crash: &Crash<'a>) -> Option<(u64, Option<&'a Module<'a>>)> {
+    let trampoline = crash.frames.iter().position(Frame::is_signal_return).filter(|_| crash.is_raised())?;
+    let address =
+        crate::arch::address_read(crash.process, &crash.frames.get(trampoline + 1)?.native.as_ref()?.machine)?;
+    Some((address, crash.frames[..trampoline].iter().filter_map(Frame::loaded_from).rfind(|module| !module.is_agent())))
+}
+
 /// Julia maps a few read-only pages, and takes away the right to read some of them when threads must stop.
 fn is_safepoint(crash: &Crash, address: u64) -> bool {
     let is_part = |mapping: &Mapping| {
@@ -49,7 +66,7 @@ fn is_safepoint(crash: &Crash, address: u64) -> bool {
     let sides = [page.range.start.wrapping_sub(1), page.range.start, page.range.end];
     let has_readable_part =
         sides.iter().filter_map(|&side| crash.maps.at(side)).any(|part| is_part(part) && part.readable);
-    crash.access() == Some(AccessKind::Read) && address % PAGE_SIZE <= 8 && has_readable_part
+    address % PAGE_SIZE <= 8 && has_readable_part
 }
 
 /// A kernel core does not say who had the handler, and the JVM's own would have ended with an abort.

@@ -2,6 +2,7 @@
 
 use crate::diagnose::Crash;
 use crate::diagnose::Layer;
+use crate::diagnose::pointer::NULL_REGION;
 use crate::diagnose::words::finding;
 use crate::stack::Frame;
 use lastgasp_report::{Finding, Kind, Language};
@@ -85,6 +86,20 @@ pub fn find(crash: &Crash) -> Option<Finding> {
         Language::Native => "rerun under valgrind, or build with -fsanitize=address",
     };
     finding(Kind::HeapCorruption, summary, evidence, format!("the damage came earlier, perhaps in other code: {tool}."))
+}
+
+/// The interpreter, running a script and nothing else, found a number or garbage where an object's pointer belongs.
+pub fn in_python_object(crash: &Crash) -> Option<Finding> {
+    let pointer = crash.stray_address().and(crash.pointer()).filter(|&pointer| pointer != 0)?;
+    let inside = crash.leading(&[Layer::Python]).len();
+    let is_garbage = pointer < NULL_REGION || !crate::arch::is_canonical(pointer);
+    crash.frames.get(inside).filter(|caller| inside > 0 && !caller.is_native() && is_garbage)?;
+    let summary = format!(
+        "Probably a Python object that was freed too early or overwritten: the interpreter found {pointer:#x} in place of a pointer, in {}.",
+        crash.site()
+    );
+    let advice = "the damage came earlier, as by an extension's wrong reference count: rerun with PYTHONMALLOC=debug.";
+    finding(Kind::HeapCorruption, summary, crash.access_evidence(), advice)
 }
 
 fn is_allocators(message: &str) -> bool {

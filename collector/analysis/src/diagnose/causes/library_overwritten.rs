@@ -5,7 +5,7 @@ use crate::diagnose::Crash;
 use crate::diagnose::Layer;
 use crate::diagnose::words::finding;
 use lastgasp_report::{Finding, Kind};
-use lastgasp_snapshot::Origin;
+use lastgasp_snapshot::{Origin, PAGE_SIZE};
 
 pub fn find(crash: &Crash) -> Option<Finding> {
     let is_overwritten = |module: &&Module| module.facts.origin == Origin::Overwritten;
@@ -15,8 +15,21 @@ pub fn find(crash: &Crash) -> Option<Finding> {
     // The loader reads every library's tables, to find a symbol and at exit. A wild jump leaves no stack to go by.
     let in_loader = crash.leading(&[Layer::System, Layer::Standard]).iter().any(|frame| frame.is_in("ld-"));
     let is_lost = crash.stacks[0].shown.incomplete.is_some() && crash.frames.len() < 3;
+    // Its slots hold offsets in the file again, so a call through one goes to a very low address.
+    let is_offset_in = |module: &Module| {
+        crash
+            .address()
+            .is_some_and(|address| (PAGE_SIZE..module.facts.range.end - module.facts.range.start).contains(&address))
+    };
     let module = involved
-        .or_else(|| crash.process.modules.iter().find(is_overwritten).filter(|_| in_loader || is_lost))
+        .or_else(|| {
+            crash
+                .process
+                .modules
+                .iter()
+                .find(is_overwritten)
+                .filter(|module| in_loader || is_lost || is_offset_in(module))
+        })
         .filter(|_| crash.signal.is_fault())?;
     let summary = format!(
         "{} was overwritten while it was loaded, which destroyed its code and data in this process.",

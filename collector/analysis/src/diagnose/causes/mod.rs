@@ -37,27 +37,29 @@ use super::{Crash, Rule};
 use lastgasp_report::Finding;
 
 /// Each explains the signal completely, so the first that holds is the only cause.
-const CONCLUSIVE: [Rule; 9] = [
+const CONCLUSIVE: [Rule; 11] = [
     seccomp::find,
+    handler_displaced::find,
     sent_signal::find,
     library_overwritten::find,
     stack_overflow::find,
-    handler_displaced::find,
     filesystem_full::find,
     truncated_file::find,
     unloaded_library::find,
     missing_cpu_feature::find,
+    dead_callback::find,
+    missing_gil::find,
 ];
 
 /// What went wrong earlier and led to the fault. The first that holds comes before the symptom.
-const ORIGINS: [Rule; 5] =
-    [resource_limit::find, dead_callback::find, missing_gil::find, library_clash::find, bit_flip::find];
+const ORIGINS: [Rule; 3] = [resource_limit::find, library_clash::find, bit_flip::find];
 
 /// What the fault itself was. Many look like the last few, which are therefore last.
-const SYMPTOMS: [Rule; 17] = [
+const SYMPTOMS: [Rule; 18] = [
     stack_smashing::find,
     truncated_pointer::find,
     heap_corruption::find,
+    heap_corruption::in_python_object,
     assertion::find,
     uncaught_exception::find,
     rust_panic::find,

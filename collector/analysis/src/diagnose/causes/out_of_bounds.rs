@@ -2,13 +2,10 @@
 
 use crate::arch::Indexing;
 use crate::diagnose::Crash;
-use crate::diagnose::pointer::{describe, mapping_name};
+use crate::diagnose::pointer::{MALLOC_HEADER, describe, mapping_name};
 use crate::diagnose::words::{finding, size};
 use lastgasp_report::{AccessKind, Finding, Kind, Language};
-use lastgasp_snapshot::Mapping;
-
-/// A large block that `malloc` has unmapped again starts this far into the hole that it left.
-const MALLOC_HEADER: u64 = 16;
+use lastgasp_snapshot::{Mapping, PAGE_SIZE};
 
 pub fn find(crash: &Crash) -> Option<Finding> {
     let address =
@@ -27,10 +24,9 @@ pub fn find(crash: &Crash) -> Option<Finding> {
             buffer,
         )
     };
-    let is_generated = crash.frames.first().is_some_and(|frame| frame.shown.module.is_none());
     let advice = match crash.language() {
         Language::Julia => "rerun with --check-bounds=yes, which overrides `@inbounds`.",
-        Language::Python if is_generated && crash.loaded("libllvmlite").is_some() => "rerun with NUMBA_BOUNDSCHECK=1.",
+        Language::Python if crash.is_in_numba() => "rerun with NUMBA_BOUNDSCHECK=1.",
         Language::Python => {
             "check the indices, shapes and strides that were passed in; in Cython, turn `boundscheck` on."
         }
@@ -52,7 +48,12 @@ fn bad_index<'a>(crash: &Crash<'a>, address: u64) -> Option<(Indexing, &'a Mappi
 /// The address is at the very edge of a mapping that the code was working in.
 fn overrun<'a>(crash: &Crash<'a>, address: u64) -> Option<(&'a Mapping, &'static str)> {
     let is_outside = |buffer: &&Mapping| is_buffer(crash, buffer) && !buffer.range.contains(&address);
-    let based = crash.fault.base().and_then(|base| crash.maps.at(base)).filter(is_outside);
+    let based = crash
+        .fault
+        .base()
+        .filter(|base| base.abs_diff(address) < PAGE_SIZE)
+        .and_then(|base| crash.maps.at(base))
+        .filter(is_outside);
     let adjacent = [address.wrapping_sub(MALLOC_HEADER), address.wrapping_add(MALLOC_HEADER)]
         .into_iter()
         .filter_map(|near| crash.maps.at(near));

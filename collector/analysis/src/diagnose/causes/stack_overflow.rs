@@ -40,7 +40,10 @@ pub fn find(crash: &Crash) -> Option<Finding> {
             format!("recursion through {} is {} frames deep", repeating.join(", "), frames.len()),
             format!("look for a missing end to the recursion; if the depth is meant, {enlarge}."),
         ),
-        _ => (format!("it ran out in {}", crash.site()), format!("{enlarge}.")),
+        _ => (
+            format!("it ran out in {}", crash.fault_site()),
+            format!("look for a recursion without an end; if there is none, {enlarge}."),
+        ),
     };
     let extent = match capacity {
         Some(limit) if used < limit / 2 => format!("could not grow beyond {}", size(stack.size())),

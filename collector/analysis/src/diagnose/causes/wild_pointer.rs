@@ -1,9 +1,10 @@
 //! An access through a bad pointer that no other rule explains.
 
 use crate::diagnose::Crash;
-use crate::diagnose::pointer::{as_marker, as_text};
+use crate::diagnose::pointer::{MALLOC_HEADER, as_marker, as_text};
 use crate::diagnose::words::finding;
 use lastgasp_report::{Finding, Kind, Language};
+use lastgasp_snapshot::PAGE_SIZE;
 
 pub fn find(crash: &Crash) -> Option<Finding> {
     let (address, pointer) = (crash.stray_address()?, crash.pointer()?);
@@ -11,6 +12,8 @@ pub fn find(crash: &Crash) -> Option<Finding> {
         (Some(text), ..) => format!("Its bytes spell {text}, so text probably overwrote it"),
         (_, Some(marker), _) => format!("That is {marker}"),
         (.., Some(_)) => "The memory there allows no access".to_owned(),
+        _ if pointer % PAGE_SIZE == MALLOC_HEADER && pointer >> 40 == crash.fault.registers.sp() >> 40 => "Nothing is mapped there, and it is where a large block from `malloc` would start: the block was probably freed".to_owned(),
+        _ if (1 << 24..1 << 32).contains(&(pointer as i64).unsigned_abs()) => "Nothing is mapped there. It fits in 32 bits, as a number or half a pointer would".to_owned(),
         _ if crate::arch::is_canonical(address) => "Nothing is mapped there".to_owned(),
         _ => "That is no possible address".to_owned(),
     };
@@ -19,6 +22,7 @@ pub fn find(crash: &Crash) -> Option<Finding> {
         |name| format!("{name} is {pointer:#x}"),
     );
     let advice = match crash.language() {
+        Language::Python if crash.is_in_numba() => "rerun with NUMBA_BOUNDSCHECK=1: a bad index is the usual reason.",
         Language::Python => {
             "check that the buffers passed in are still alive, and that their sizes and strides are right."
         }

@@ -4,10 +4,12 @@ use super::{Crash, LastWords, MAX_TEXT};
 use crate::Process;
 use lastgasp_snapshot::{Memory, words};
 
+/// Parts of the names of the functions that raise a panic, and not of those that catch one.
+const PANICKING: [&str; 3] = ["rust_panic_with_hook", "::panicking::panic_", "::panicking::begin_panic"];
+
 pub fn last_words(crash: &Crash, values: &[u64]) -> Option<LastWords> {
     let frames = || crash.frames.iter().take(16);
-    let is_panicking =
-        frames().any(|frame| frame.name().contains("::panicking::") || frame.name().ends_with("rust_panic"));
+    let is_panicking = frames().any(|frame| PANICKING.iter().any(|part| frame.name().contains(part)));
     // With names to go by, a record without such frames is left over from a panic that was caught.
     let is_nameless = frames().find(|frame| !frame.is_in("libc.")).is_some_and(|frame| frame.name().is_empty());
     match panic(crash.process, values).filter(|_| is_panicking || is_nameless) {
