@@ -110,10 +110,10 @@ impl<'a> Crash<'a> {
         self.process.modules.iter().find(|module| module.name().starts_with(prefix))
     }
 
-    /// Whether the fault is in code that Numba compiled, which has neither name nor module.
+    /// Whether the fault is in code that Numba compiled.
     pub fn is_in_numba(&self) -> bool {
         let is_generated =
-            self.frames.first().is_some_and(|frame| frame.loaded_from().is_none_or(|module| module.name().is_empty()));
+            self.frames.first().is_some_and(|frame| frame.loaded_from().is_none_or(|module| module.facts.is_jit()));
         is_generated && self.maps.is_executable(self.fault.address) && self.loaded("libllvmlite").is_some()
     }
 

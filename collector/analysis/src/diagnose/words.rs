@@ -69,7 +69,9 @@ impl Crash<'_> {
                 .to_owned()
         };
         match callee.map(generic).as_deref() {
-            None if self.is_in_numba() => format!("code that Numba compiled, called from {}", self.site()),
+            None if self.is_in_numba() && self.frames[0].loaded_from().is_none() => {
+                format!("code that Numba compiled, called from {}", self.site())
+            }
             None => self.site(),
             Some("") => format!(
                 "{}, called from {}",
