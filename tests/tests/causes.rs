@@ -1,6 +1,6 @@
 //! What the examples' headers cannot state: causes from kernel cores and without symbols, and a displaced library.
 
-use lastgasp_tests::{Build, Example, Sandbox, TestCommand, finding_kinds, repository};
+use lastgasp_tests::{Build, Example, Sandbox, TestCommand, Value, finding_kinds, items, repository};
 use std::fs;
 
 #[test]
@@ -48,7 +48,8 @@ fn causes_need_no_symbols_in_the_program_or_in_libc() {
         sandbox.run("env").arg(format!("LD_LIBRARY_PATH={}", libraries.path().display())).arg(program).finish();
         let report = sandbox.report();
         assert_eq!(finding_kinds(&report), kinds, "{example}");
-        assert!(!report.to_string().contains("\"dwarf\""), "{example} had debug info");
+        let is_libc = |module: &&Value| module["path"].as_str().unwrap().ends_with("/libc.so.6");
+        assert_eq!(items(&report["modules"]).iter().find(is_libc).unwrap()["symbols"]["detail"], "exports");
     }
 }
 
@@ -71,7 +72,7 @@ fn each_kind_has_a_section_in_the_docs_and_an_example() {
     let docs = fs::read_to_string(repository().join("docs/causes.md")).unwrap();
     let examples = walkdir::WalkDir::new(repository().join("examples")).into_iter();
     let sources: String = examples.filter_map(|entry| fs::read_to_string(entry.unwrap().path()).ok()).collect();
-    for kind in lastgasp_tests::items(&schema["$defs"]["Kind"]["enum"]).iter().map(|kind| kind.as_str().unwrap()) {
+    for kind in items(&schema["$defs"]["Kind"]["enum"]).iter().map(|kind| kind.as_str().unwrap()) {
         assert!(docs.contains(&format!("### `{kind}`\n")), "{kind} has no section");
         let expects = |line: &str| (line.contains(" cause: ") || line.contains(" finding: ")) && line.contains(kind);
         assert!(sources.lines().any(expects), "{kind} has no example");

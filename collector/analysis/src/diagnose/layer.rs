@@ -73,6 +73,8 @@ const STANDARD_PREFIXES: [&str; 13] = [
     "panic_abort::",
     "__clang_call_terminate",
 ];
+/// What compilers add to the name of a function's copy or part.
+const CLONES: [&str; 8] = ["isra", "part", "cold", "constprop", "lto_priv", "localalias", "_omp_fn", "llvm"];
 const STANDARD_FOLDERS: [&str; 5] = ["/rustc/", "/include/c++/", "/lib/gcc/", "/lib/clang/", "/bits/"];
 
 impl Layer {
@@ -132,7 +134,11 @@ pub fn bare_name(function: &str) -> &str {
     let name = function.strip_prefix("(anonymous namespace)::").unwrap_or(function);
     let name = name.strip_prefix("__GI_").unwrap_or(name).trim_start_matches('_');
     let name = ["libc_", "IO_new_", "IO_"].iter().find_map(|prefix| name.strip_prefix(prefix)).unwrap_or(name);
-    let end = name.char_indices().skip(1).find(|(_, letter)| matches!(letter, '(' | '<' | '.' | '['));
+    // Go and Numba have dots in their names too.
+    let is_clone = |suffix: &str| CLONES.iter().any(|clone| suffix.split('.').next() == Some(clone));
+    let ends =
+        |&(at, letter): &(usize, char)| matches!(letter, '(' | '<' | '[') || letter == '.' && is_clone(&name[at + 1..]);
+    let end = name.char_indices().skip(1).find(ends);
     end.map_or(name, |(end, _)| name[..end].trim_end())
 }
 
@@ -163,4 +169,23 @@ pub fn library_stem(path: &str) -> &str {
             || tail.len() >= 8 && tail.bytes().all(|byte| byte.is_ascii_hexdigit())
     };
     name.rsplit_once('-').filter(|(_, tail)| is_version(tail)).map_or(name, |(stem, _)| stem)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_lose_only_what_varies_with_the_build() {
+        for (function, bare) in [
+            ("__GI___libc_free", "free"),
+            ("parse.isra.0.cold", "parse"),
+            ("solver.partition", "solver.partition"),
+            ("net::init(int) [clone .localalias]", "net::init"),
+        ] {
+            assert_eq!(bare_name(function), bare);
+        }
+        assert_eq!(library_stem("/numpy.libs/libgfortran-040039e1.so.5.0.0"), "libgfortran");
+        assert_eq!(library_stem("/lib/libjulia-internal.so.1"), "libjulia-internal");
+    }
 }

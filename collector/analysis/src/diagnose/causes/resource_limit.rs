@@ -38,11 +38,9 @@ pub fn find(crash: &Crash) -> Option<Finding> {
 
 /// A limit on memory that has less than `room` left.
 fn memory_limit(crash: &Crash, room: u64) -> Option<(String, String)> {
-    let is_data = |mapping: &Mapping| mapping.writable && !mapping.shared;
-    let limits: [(_, _, &dyn Fn(&Mapping) -> bool); 2] =
-        [("RLIMIT_AS", "ulimit -v", &|_| true), ("RLIMIT_DATA", "ulimit -d", &is_data)];
-    let by_size = limits.into_iter().find_map(|(name, command, counts)| {
-        let used = crash.maps.iter().filter(|mapping| counts(mapping)).map(Mapping::size).fold(0, u64::saturating_add);
+    let by_size = [("RLIMIT_AS", "ulimit -v"), ("RLIMIT_DATA", "ulimit -d")].into_iter().find_map(|(name, command)| {
+        let counts = |mapping: &&Mapping| name == "RLIMIT_AS" || mapping.writable && !mapping.shared;
+        let used = crash.maps.iter().filter(counts).map(Mapping::size).fold(0, u64::saturating_add);
         let limit = *crash.facts.limits.get(name).filter(|limit| limit.saturating_sub(used) < room)?;
         Some((
             format!("{} of memory ({name}, `{command}`)", size(limit)),
