@@ -99,3 +99,17 @@ fn an_abort_message_is_shared_with_its_secrets_masked() {
         assert!(view.contains("no login at postgres://app:***@db with <$DB_PASS>"), "{view}");
     }
 }
+
+#[cfg(target_arch = "x86_64")]
+#[test]
+fn a_vector_register_does_not_spell_a_variable() {
+    let program = Build::c(
+        r#"#include <stdlib.h>
+        int main(void) { asm volatile("movups (%0), %%xmm9; movl $0, 0" :: "r"(getenv("CUSTOMER") + 16) : "xmm9"); }"#,
+    );
+    let sandbox = Sandbox::new();
+    let [full, ..] = views_of(&sandbox, &mut sandbox.run(program.compile()), Signal::SIGSEGV).private;
+    let register = full.lines().find(|line| line.contains("mm9 ")).expect(&full);
+    // The bytes of `789a`, last first.
+    assert!(register.contains("$CUSTOMER") && !full.contains("61393837"), "{full}");
+}
