@@ -8,9 +8,8 @@ enum Shape { Dot, Circle(u32), Rect { width: u8, height: u8 } }
 enum Level { Low, High }
 
 #[inline(never)]
-fn crash() {
+fn crash(borrowed: &str) {                                  //= borrowed = "borrowed"
     let text = String::from("héllo");                       //= text = "héllo"
-    let borrowed: &str = &text[3..];                        //= borrowed = "llo"
     let numbers = vec![1_i64, -2, 3];                       //= numbers = Vec(size=3) = {1, -2, 3}
     let slice = black_box(&numbers[1..]);                   //= slice = slice(size=2) = {-2, 3}
     let bytes = b"ab\xff".to_vec();                         //= bytes = Vec(size=3) = "ab\377"
@@ -33,5 +32,5 @@ fn crash() {
 }
 
 fn main() {
-    crash();
+    crash(black_box("borrowed"));
 }

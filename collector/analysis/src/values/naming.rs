@@ -134,29 +134,28 @@ impl Namer<'_> {
         }
     }
 
-    /// A variable that lives in the register, or else what was put there.
+    /// A variable that lives in the register or in a copy of it, or else what was put there.
     fn held(&self, held: Held, depth: u32) -> Option<Named> {
-        let (address, value) = (self.frame.module.to_file(self.trace.address_of(held)), self.trace.value(held));
-        let mut residents: Vec<_> = self
-            .locals
-            .iter()
-            .filter_map(|local| {
-                let Location::Register(register) = Location::of_variable(&local.entry, address) else { return None };
-                let (path, of) = member_at(local.of, 0, local.of.size()?).filter(|_| register == held.register)?;
-                // A call may have changed the register, and left the variable somewhere else.
-                let now = || self.frame.locate(&local.location).unsigned(self.process, of.size()?).ok();
-                let value = value.or_else(|| now().filter(|_| self.trace.is_last(held)).map(|now| now as u64));
-                Some((local, Named { text: local.name.clone() + &path, of, value }))
-            })
-            .collect();
-        let is_on_line = |name: &str| {
-            self.line.split(|letter: char| !letter.is_alphanumeric() && letter != '_').any(|word| word == name)
-        };
-        residents.sort_by_key(|(local, _)| !is_on_line(&local.name));
-        residents.into_iter().next().map(|resident| resident.1).or_else(|| {
-            let found = self.source(self.trace.source(held)?, depth + 1)?;
+        self.resident(held).or_else(|| self.resident(self.trace.copy_of(held)?)).or_else(|| {
+            let (found, value) = (self.source(self.trace.source(held)?, depth + 1)?, self.trace.value(held));
             value.is_none_or(|value| found.may_be(value)).then(|| Named { value: value.or(found.value), ..found })
         })
+    }
+
+    /// Of several, one that the frame's line mentions.
+    fn resident(&self, held: Held) -> Option<Named> {
+        let address = self.frame.module.to_file(self.trace.address_of(held));
+        let lives_there = |local: &&Local| matches!(Location::of_variable(&local.entry, address), Location::Register(own) if own == held.register);
+        let words = || self.line.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+        let local =
+            self.locals.iter().filter(lives_there).min_by_key(|local| !words().any(|word| word == local.name))?;
+        let size = local.of.size()?;
+        let (path, of) = member_at(local.of, 0, size)?;
+        // A call may have changed the register, and left the variable somewhere else.
+        let now = || self.frame.locate(&local.location).unsigned(self.process, size).ok().map(|now| now as u64);
+        let copied = || self.trace.value(self.trace.copy_of(held)?);
+        let value = self.trace.value(held).or_else(copied).or_else(|| now().filter(|_| self.trace.is_last(held)));
+        Some(Named { text: local.name.clone() + &path, of, value })
     }
 
     fn loaded(&self, operand: MemoryOperand, depth: u32) -> Option<Named> {

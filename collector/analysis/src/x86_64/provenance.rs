@@ -105,6 +105,19 @@ impl Trace {
         self.operand(self.steps.len() - 1, 0).filter(|_| divides)
     }
 
+    /// Another register that it was copied to, and that still has the same value.
+    pub fn copy_of(&self, held: Held) -> Option<Held> {
+        let mut unchanged = (0..held.step).rev().take_while(|&step| !writes(&self.steps[step], held.register));
+        unchanged.find_map(|step| {
+            let (copy, since) = (&self.steps[step], &self.steps[step + 1..held.step]);
+            let is_copy = copy.mnemonic() == Mnemonic::Mov
+                && copy.op1_register().size() == 8
+                && dwarf_number(copy.op1_register()) == Some(held.register);
+            let register = dwarf_number(copy.op0_register()).filter(|_| is_copy)?;
+            (!since.iter().any(|step| writes(step, register))).then_some(Held { register, ..held })
+        })
+    }
+
     /// What the last instruction that set the register made it from.
     pub fn source(&self, held: Held) -> Option<Source> {
         let step = self.steps[..held.step].iter().rposition(|step| writes(step, held.register))?;
