@@ -1,6 +1,8 @@
 //! What the examples' headers cannot state: causes from kernel cores and without symbols, and a displaced library.
 
-use lastgasp_tests::{Build, Example, Sandbox, TestCommand, Value, finding_kinds, items, repository};
+use lastgasp_tests::{
+    Build, Example, SYSTEM_PYTHON, Sandbox, TestCommand, Value, finding_kinds, frames, items, repository,
+};
 use std::fs;
 
 #[test]
@@ -77,4 +79,27 @@ fn each_kind_has_a_section_in_the_docs_and_an_example() {
         let expects = |line: &str| (line.contains(" cause: ") || line.contains(" finding: ")) && line.contains(kind);
         assert!(sources.lines().any(expects), "{kind} has no example");
     }
+}
+
+#[test]
+fn a_core_of_a_fault_that_faulthandler_raised_again_blames_the_code_below_the_handler() {
+    let sandbox = Sandbox::new();
+    let library = Build::c("int decode(int *input) { return *input; }").library("libcodec.so").compile();
+    let script = format!("import ctypes; ctypes.CDLL({library:?}).decode(None)");
+    let core = sandbox.core_of(sandbox.command(SYSTEM_PYTHON).args(["-X", "faulthandler", "-c", &script]));
+    sandbox.lastgasp(["import"]).arg(core).succeed();
+    let report = sandbox.report();
+    assert_eq!(frames(&report)[report["blame"]["frame"].as_u64().unwrap() as usize]["function"], "decode");
+    assert!(report["findings"][0]["summary"].as_str().unwrap().contains("in decode"), "{}", report["findings"]);
+}
+
+#[test]
+fn a_null_check_of_the_jvm_is_fatal_once_a_library_has_reset_its_handler() {
+    let sandbox = Sandbox::new();
+    let source = "#include <signal.h>\nint JNI_OnLoad(void) { signal(SIGSEGV, SIG_DFL); return 0x10008; }";
+    let library = Build::c(source).library("libreset.so").compile();
+    let program = "class Job { static int[] none; public static void main(String[] words) {
+        System.load(words[0]); System.out.println(none.length); } }";
+    sandbox.run("java").arg(sandbox.write("Job.java", program)).arg(library).finish();
+    assert_eq!(finding_kinds(&sandbox.report()), ["handler-displaced"]);
 }
