@@ -33,4 +33,4 @@ pub use runtimes::{
 };
 pub use sandbox::Sandbox;
 pub use serde_json::Value;
-pub use variables::{assert_stated_values, frame_of, value_of, variable};
+pub use variables::{assert_stated_values, frame_of, value_of, variable_of};

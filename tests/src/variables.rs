@@ -12,12 +12,12 @@ pub fn frame_of<'a>(report: &'a Value, name: &str) -> &'a Value {
 }
 
 /// `null` if the frame has none of that name.
-pub fn variable<'a>(frame: &'a Value, name: &str) -> &'a Value {
+pub fn variable_of<'a>(frame: &'a Value, name: &str) -> &'a Value {
     items(&frame["variables"]).iter().find(|variable| variable["name"] == name).unwrap_or(&Value::Null)
 }
 
 pub fn value_of<'a>(frame: &'a Value, name: &str) -> &'a str {
-    variable(frame, name)["value"].as_str().unwrap_or("(absent)")
+    variable_of(frame, name)["value"].as_str().unwrap_or("(absent)")
 }
 
 /// Checks each `//= [FUNCTION: ]NAME = VALUE` in a file of `tests/programs/values`.

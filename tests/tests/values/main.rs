@@ -131,13 +131,13 @@ fn a_frame_that_a_signal_interrupted_has_its_vector_registers() {
 #[test]
 fn only_numbers_enumerators_and_bare_addresses_are_scalars() {
     let report = report_of(&program("kinds.c").compiler("gcc").flags("-O0").compile());
-    let scalar = |name| variable(&frames(&report)[0], name)["scalar"].as_str();
+    let scalar = |name| variable_of(&frames(&report)[0], name)["scalar"].as_str();
     let expected = [("count", Some("3")), ("dark", Some("DARK")), ("letter", Some("10")), ("wild", Some("0x10"))];
     for (name, value) in expected.into_iter().chain(["name", "node", "runs"].map(|name| (name, None))) {
         assert_eq!(scalar(name), value, "{name}");
     }
     assert_eq!(scalar("heap"), value_of(&frames(&report)[0], "heap").split(' ').next());
     for (name, spelling) in [("function", "int (*)(int)"), ("literal", "const char *"), ("bits", "struct bits")] {
-        assert_eq!(variable(&frames(&report)[0], name)["type"], spelling);
+        assert_eq!(variable_of(&frames(&report)[0], name)["type"], spelling);
     }
 }
