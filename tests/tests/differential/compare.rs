@@ -8,6 +8,9 @@ pub const LOST_FRAME: &str = "frames that only gdb has";
 pub const SCALAR: &str = "scalars that agree";
 pub const WRONG_SCALAR: &str = "scalars that differ";
 
+/// Inlined calls whose arguments are entry values, for which gdb 13 prints another argument's value.
+const GDB_ERRS_IN: [&str; 2] = ["_PyPegen_run_parser_from_string", "__pthread_cond_wait_common"];
+
 /// By kind of outcome: how often, and what the differences were.
 #[derive(Default)]
 pub struct Tally(pub BTreeMap<&'static str, (usize, Vec<String>)>);
@@ -84,6 +87,9 @@ impl Tally {
         let difference = || Some(format!("{place}: {text}, gdb {}", theirs["scalar"]));
         match (ours["scalar"].as_str(), theirs["scalar"].as_str()) {
             (Some(one), Some(other)) if is_same_number(one, other, ours) => self.add(SCALAR, None),
+            (Some(_), Some(_)) if ours["argument"] == true && GDB_ERRS_IN.iter().any(|name| place.contains(name)) => {
+                self.add("scalars that gdb is known to get wrong", difference())
+            }
             (Some(_), Some(_)) => self.add(WRONG_SCALAR, difference()),
             (None, Some(_)) if text == "<not captured>" => self.add("scalars that we did not capture", difference()),
             (None, Some(_)) => self.add("scalars that only gdb has", difference()),
