@@ -39,7 +39,9 @@ fn with_a_daemon_each_crash_has_its_report_in_bounded_memory() {
     let sandbox = Sandbox::new();
     let mut daemon = sandbox.daemon();
     storm(&sandbox, PROCESSES);
-    wait_for_log(&mut daemon, PROCESSES);
+    // On a busy machine the daemon may get no CPU for as long as an agent waits, which then starts its own collector.
+    let resent = fs::read_dir(sandbox.store().join("resent")).map_or(0, Iterator::count);
+    wait_for_log(&mut daemon, (PROCESSES - resent).max(1));
     let status = fs::read_to_string(format!("/proc/{}/status", first_worker(&daemon))).unwrap();
     let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
     assert!(peak.trim_end_matches("kB").trim().parse::<u64>().unwrap() < 400 << 10, "{peak}");
