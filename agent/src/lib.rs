@@ -19,6 +19,7 @@ mod unloaded;
 mod x86_64;
 
 use core::ffi::{c_char, c_int};
+use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use x86_64 as arch;
 
 #[used]
@@ -27,6 +28,10 @@ static START: unsafe extern "C" fn(c_int, *const *const c_char, *const *const c_
 
 /// Runs before libc's own constructor, when `getenv` does not work yet.
 unsafe extern "C" fn start(_count: c_int, arguments: *const *const c_char, environment: *const *const c_char) {
+    static STARTED: AtomicBool = AtomicBool::new(false);
+    if STARTED.swap(true, Relaxed) {
+        return;
+    }
     next::resolve_all();
     // SAFETY: the loader passes the environment, and runs constructors one at a time.
     unsafe { settings::load(environment) };
@@ -40,6 +45,19 @@ unsafe extern "C" fn start(_count: c_int, arguments: *const *const c_char, envir
     }
     signals::table::start();
     signals::mask::start();
+}
+
+/// Only one library gets the first turn among the constructors, and before glibc 2.34 libpthread takes it. But every
+/// library calls this profiler's hook before its own constructors, so the agent still starts ahead of those.
+#[unsafe(no_mangle)]
+extern "C" fn __gmon_start__() {
+    // SAFETY: libc's constructor sets it, to a valid environment. The loader makes these calls one at a time.
+    unsafe {
+        let environment = settings::environ;
+        if !environment.is_null() {
+            start(0, core::ptr::null(), environment);
+        }
+    }
 }
 
 /// Two installations may both be preloaded, and a crash must still make one report.

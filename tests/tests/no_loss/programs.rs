@@ -111,6 +111,14 @@ fn in_a_linked_librarys_constructor() {
     each_way(&program, &[], signal("SIGSEGV", "SEGV_MAPERR", "set_up"));
 }
 
+/// As libpthread does before glibc 2.34.
+#[test]
+fn in_a_constructor_when_another_library_starts_first() {
+    let first = Build::c("int first;").flags("-Wl,-z,initfirst").library("libfirst.so").compile();
+    let program = Build::c("int main(void) {}").flags("-Wl,--no-as-needed").link(&first).link(&crashing_constructor());
+    each_way(&program.compile(), &[], signal("SIGSEGV", "SEGV_MAPERR", "set_up"));
+}
+
 #[test]
 fn the_core_file_has_the_original_signal_and_registers() {
     for (program, case) in
