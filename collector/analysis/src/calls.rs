@@ -70,6 +70,10 @@ pub fn tail_calls(process: &Process, module: &Module, function: &Function) -> Op
 
 /// Whether the function at `start` could have come back to itself by tail calls, with other arguments.
 pub fn may_tail_call_itself(process: &Process, start: u64) -> bool {
+    *process.tail_recursive.borrow_mut().entry(start).or_insert_with(|| may_come_back(process, start))
+}
+
+fn may_come_back(process: &Process, start: u64) -> bool {
     let (mut found, mut done) = (vec![start], 0);
     while let Some(&function) = found.get(done) {
         done += 1;

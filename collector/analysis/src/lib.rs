@@ -41,6 +41,11 @@ pub enum Detail {
     Full,
 }
 
+/// Builds the tables that every analysis needs, for a thread that has nothing else to do while a crash is captured.
+pub fn warm_up() {
+    arch::warm_up();
+}
+
 /// Reads all memory that [`analyse`] will need beyond stacks and what they point to, so that capture can keep it.
 pub fn touch<'a>(process: &'a Process<'a>) {
     runtimes::touch(process);

@@ -12,6 +12,8 @@ pub struct Process<'a> {
     /// In order of address.
     pub modules: Vec<Module<'a>>,
     memory: &'a dyn Memory,
+    /// By a function's address. The threads of a pool all ask about the same ones.
+    pub(crate) tail_recursive: std::cell::RefCell<foldhash::HashMap<u64, bool>>,
 }
 
 impl<'a> Process<'a> {
@@ -21,7 +23,7 @@ impl<'a> Process<'a> {
             .modules
             .iter()
             .map(|facts| Module::new(facts, snapshot.maps.at(facts.range.start), memory, files, detail));
-        Self { snapshot, files, detail, modules: modules.collect(), memory }
+        Self { snapshot, files, detail, modules: modules.collect(), memory, tail_recursive: Default::default() }
     }
 
     pub fn module_at(&self, address: u64) -> Option<&Module<'a>> {

@@ -4,9 +4,10 @@
 
 use super::recorder::Recorder;
 use super::stacks::Stack;
-use lastgasp_snapshot::{Mapping, Maps, Memory, Snapshot, words};
+use foldhash::{HashSet, HashSetExt};
+use lastgasp_snapshot::{Mapping, Memory, Snapshot, words};
 use std::cmp::Reverse;
-use std::collections::{BinaryHeap, HashSet};
+use std::collections::BinaryHeap;
 
 /// What may be fetched from the process for this, and how many objects may be kept.
 const MAX_FETCHED: usize = 640 << 10;
@@ -37,15 +38,20 @@ struct Target {
 }
 
 struct Queue<'a> {
-    maps: &'a Maps,
-    stack_mappings: HashSet<usize>,
+    /// The mappings that are worth keeping a part of, and apart, for a quick search, where each ends.
+    mappings: Vec<&'a Mapping>,
+    ends: Vec<u64>,
     targets: BinaryHeap<Reverse<Target>>,
 }
 
 pub fn follow(snapshot: &Snapshot, memory: &Recorder, stacks: &[Stack]) {
     let maps = &snapshot.maps;
-    let stack_mappings = snapshot.threads.iter().map(|thread| maps.position(thread.registers.sp())).collect();
-    let mut queue = Queue { maps, stack_mappings, targets: BinaryHeap::new() };
+    let mappings = worth_keeping(snapshot);
+    let mut queue = Queue {
+        ends: mappings.iter().map(|mapping| mapping.range.end).collect(),
+        mappings,
+        targets: BinaryHeap::new(),
+    };
     let base = |thread: usize| if thread == 0 { 0 } else { OTHER_THREAD };
     for (index, thread) in snapshot.threads.iter().enumerate() {
         queue.add(&thread.registers.general(), base(index), 0, None);
@@ -77,13 +83,13 @@ pub fn follow(snapshot: &Snapshot, memory: &Recorder, stacks: &[Stack]) {
     }
 }
 
-impl Queue<'_> {
+impl<'a> Queue<'a> {
     /// The pointers in `words` are `step` further than they are. Nearer are those to an object's own parts: the
     /// elements of its vectors, and other blocks of the `heap` that it was allocated in.
     fn add(&mut self, words: &[u64], distance: usize, step: usize, heap: Option<&Mapping>) {
         let (mut parts, mut others, mut last) = (0, 0, 0);
         for (index, &address) in words.iter().enumerate() {
-            let Some(mapping) = self.worth_keeping(address).filter(|_| address != last) else { continue };
+            let Some(mapping) = (address != last).then(|| self.mapping_at(address)).flatten() else { continue };
             let size = match words[index..] {
                 [start, end, limit, ..] if start < end && end <= limit && limit <= mapping.range.end => {
                     Some(end - start)
@@ -101,17 +107,25 @@ impl Queue<'_> {
         }
     }
 
-    fn worth_keeping(&self, address: u64) -> Option<&Mapping> {
-        let index = self.maps.position(Some(address).filter(|&address| address > 0xffff)?);
-        let mapping = self.maps.get(index).filter(|mapping| mapping.range.contains(&address) && mapping.readable)?;
-        let is_stack = self.stack_mappings.contains(&index) && *mapping.path != *"[heap]";
+    fn mapping_at(&self, address: u64) -> Option<&'a Mapping> {
+        let address = Some(address).filter(|address| (0x10000..*self.ends.last().unwrap_or(&0)).contains(address))?;
+        Some(self.mappings[self.ends.partition_point(|&end| end <= address)])
+            .filter(|mapping| mapping.range.start <= address)
+    }
+}
+
+fn worth_keeping(snapshot: &Snapshot) -> Vec<&Mapping> {
+    let maps = &snapshot.maps;
+    let stacks: HashSet<_> = snapshot.threads.iter().map(|thread| maps.position(thread.registers.sp())).collect();
+    let wanted = maps.iter().enumerate().filter(|&(index, mapping)| {
+        let is_stack = stacks.contains(&index) && *mapping.path != *"[heap]";
         // A file's constant pages can be read from the file, but for those that the loader wrote to and then protected.
         let was_relocated = || {
-            !mapping.executable
-                && self.maps.get(index + 1).is_some_and(|next| next.writable && next.path == mapping.path)
+            !mapping.executable && maps.get(index + 1).is_some_and(|next| next.writable && next.path == mapping.path)
         };
-        (!is_stack && (mapping.writable || mapping.shared || !mapping.is_file() || was_relocated())).then_some(mapping)
-    }
+        mapping.readable && !is_stack && (mapping.writable || mapping.shared || !mapping.is_file() || was_relocated())
+    });
+    wanted.map(|(_, mapping)| mapping).collect()
 }
 
 /// The size of the block at `address`, if the word before it looks like the header that glibc's `malloc` writes.

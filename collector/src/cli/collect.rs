@@ -4,10 +4,7 @@ use crate::collect::{Collector, limit_resources};
 use lastgasp_store::Store;
 use std::os::fd::AsFd;
 
-#[derive(clap::Args)]
-pub struct Args {}
-
-pub fn run(Args {}: Args) -> anyhow::Result<()> {
+pub fn run() -> anyhow::Result<()> {
     let connection = std::io::stdin().as_fd().try_clone_to_owned()?;
     limit_resources();
     let collector = match Store::writable() {

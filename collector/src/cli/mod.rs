@@ -84,15 +84,22 @@ enum Command {
     /// Print the JSON Schema of `show --json`
     Schema(schema::Args),
     #[command(hide = true)]
-    Collect(collect::Args),
-    #[command(hide = true)]
     Finish(finish::Args),
     #[command(hide = true)]
     Manuals(manuals::Args),
 }
 
+pub fn run() -> anyhow::Result<()> {
+    // A crashed process is waiting for this one, and clap would first build every command's definition.
+    if std::env::args_os().skip(1).eq([lastgasp_wire::places::ONE_SHOT_COMMAND]) {
+        collect::run()
+    } else {
+        Cli::parse().run()
+    }
+}
+
 impl Cli {
-    pub fn run(self) -> anyhow::Result<()> {
+    fn run(self) -> anyhow::Result<()> {
         use_debug_folders(&self.debug_dir)?;
         match self.command {
             Command::Run(args) => run::run(args),
@@ -112,7 +119,6 @@ impl Cli {
             Command::Forward(args) => forward::run(args),
             Command::Doctor(args) => doctor::run(args),
             Command::Schema(args) => schema::run(args),
-            Command::Collect(args) => collect::run(args),
             Command::Finish(args) => finish::run(args),
             Command::Manuals(args) => manuals::run(args),
         }

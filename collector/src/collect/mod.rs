@@ -26,6 +26,7 @@ use slots::Slots;
 use std::fs::File;
 use std::io::Write;
 use std::os::unix::net::UnixStream;
+use std::sync::OnceLock;
 use supervisor::Supervisor;
 
 /// How the name of a run starts if its crashes are only tests, which are not forwarded.
@@ -56,7 +57,15 @@ struct Filed {
 impl Collector {
     pub fn new(store: Store, log: bool) -> Self {
         let (slots, outgoing) = (Slots::new(&store), Outgoing::new(&store));
-        Self { slots, outgoing, store, log, warning: None, library: Library::new(), supervisor: Supervisor::start() }
+        Self {
+            slots,
+            outgoing,
+            store,
+            log,
+            warning: None,
+            library: Library::new(),
+            supervisor: Supervisor::start(warm_up),
+        }
     }
 
     pub fn with_warning(self, warning: String) -> Self {
@@ -152,7 +161,19 @@ pub fn analyse(snapshot: &File, files: &ProcessFiles, detail: Detail) -> Result<
     let bytes = files::map_for_now(snapshot).context("cannot read the snapshot")?;
     let core = core_file::read(&bytes).context("cannot read the snapshot")?;
     let mut report = lastgasp_analysis::analyse(&Process::new(&core.snapshot, &core.memory, files, detail));
-    let user = report.process.uid.and_then(|uid| nix::unistd::User::from_uid(uid.into()).ok().flatten());
-    report.process.user = user.map(|user| user.name);
+    report.process.user = report.process.uid.and_then(user_name);
     Ok(report)
+}
+
+/// On a cluster each look-up may be a round trip to a directory server.
+fn user_name(uid: u32) -> Option<String> {
+    static OWN: OnceLock<Option<String>> = OnceLock::new();
+    let look_up = || nix::unistd::User::from_uid(uid.into()).ok().flatten().map(|user| user.name);
+    if uid == nix::unistd::geteuid().as_raw() { OWN.get_or_init(look_up).clone() } else { look_up() }
+}
+
+/// What the first analysis would otherwise wait for.
+fn warm_up() {
+    lastgasp_analysis::warm_up();
+    user_name(nix::unistd::geteuid().as_raw());
 }

@@ -29,11 +29,13 @@ pub struct Watch {
 pub struct Supervisor(Arc<Mutex<Vec<Weak<Duty>>>>);
 
 impl Supervisor {
-    pub fn start() -> Self {
+    /// Its thread does `first` before it takes up its duties.
+    pub fn start(first: fn()) -> Self {
         let duties = Arc::<Mutex<Vec<Weak<Duty>>>>::default();
         let shared = Arc::downgrade(&duties);
         // At a limit on threads, the work goes on unsupervised.
-        let _ = std::thread::Builder::new().stack_size(128 << 10).spawn(move || {
+        let _ = std::thread::Builder::new().spawn(move || {
+            first();
             while let ((), Some(duties)) = (std::thread::sleep(TICK), shared.upgrade()) {
                 let mut duties = duties.lock().unwrap_or_else(PoisonError::into_inner);
                 duties.retain(|duty| duty.upgrade().inspect(|duty| duty.perform()).is_some());

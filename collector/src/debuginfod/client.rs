@@ -40,7 +40,7 @@ impl<'a> Client<'a> {
             .and_then(|text| text.trim().parse().ok())
             .filter(|&seconds: &u32| seconds > 0);
         let patience = seconds.map_or(DEFAULT_PATIENCE, |seconds| Duration::from_secs(seconds.into()));
-        (!servers.is_empty()).then(|| Self { servers, patience, library, has_downloaded: false })
+        (!servers.is_empty()).then_some(Self { servers, patience, library, has_downloaded: false })
     }
 
     /// From the cache or a server. `module` is what the user knows the file by.

@@ -18,7 +18,7 @@ pub use unit::Unit;
 
 use crate::image::Image;
 use gimli::{DebugInfoOffset, LittleEndian, Section};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 use zerocopy::little_endian::U64;
 use zerocopy::{FromBytes, Immutable, IntoBytes, Unaligned};
 
@@ -52,6 +52,8 @@ pub struct DebugInfo {
     unit_ranges: OnceLock<&'static [UnitRange]>,
     unit_offsets: OnceLock<&'static [U64]>,
     units: Memo<usize, Option<Unit>>,
+    /// By their offset. Thousands of units may share one table, as in Julia's system image.
+    abbreviations: Memo<usize, gimli::Result<Arc<gimli::Abbreviations>>>,
     type_units: OnceLock<definitions::Index>,
     types_section: OnceLock<Vec<gimli::UnitHeader<Reader>>>,
     classes: OnceLock<definitions::Index>,
@@ -101,6 +103,7 @@ impl DebugInfo {
             unit_ranges,
             unit_offsets,
             units,
+            abbreviations: Memo::default(),
             type_units,
             types_section,
             classes,
@@ -153,9 +156,15 @@ impl DebugInfo {
                 }
                 None => self.dwarf.unit_header(DebugInfoOffset(offset)).ok()?,
             };
-            Some(Unit::new(self, self.dwarf.unit(header).ok()?, None))
+            Some(Unit::new(self, self.parse(header).ok()?, None))
         };
         self.units.get(offset, parse).as_ref()
+    }
+
+    fn parse(&self, header: gimli::UnitHeader<Reader>) -> gimli::Result<gimli::Unit<Reader>> {
+        let abbreviations =
+            self.abbreviations.get(header.debug_abbrev_offset().0, || self.dwarf.abbreviations(&header));
+        gimli::Unit::new_with_abbreviations(&self.dwarf, header, abbreviations.clone()?)
     }
 
     /// From `.debug_aranges`, and from the first entry of each unit that it leaves out, as clang's and Julia's are.
@@ -175,7 +184,7 @@ impl DebugInfo {
         }
         for header in self.headers().filter(|header| !listed.contains(&header.offset().0)) {
             let unit = header.offset().0;
-            let covered = self.dwarf.unit(header).and_then(|parsed| self.dwarf.unit_ranges(&parsed));
+            let covered = self.parse(header).and_then(|parsed| self.dwarf.unit_ranges(&parsed));
             covered.into_iter().flatten().map_while(Result::ok).for_each(|range| add(range, unit));
         }
         ranges.sort_unstable_by_key(|range| range.start.get());

@@ -35,6 +35,7 @@ pub struct Image {
     symbols: OnceLock<symbols::Symbols>,
     imports: OnceLock<&'static [imports::Import]>,
     call_frames: OnceLock<CallFrameInfo>,
+    has_dwarf: OnceLock<bool>,
     debug_info: OnceLock<Option<DebugInfo>>,
 }
 
@@ -51,6 +52,7 @@ impl Image {
             symbols,
             imports,
             call_frames,
+            has_dwarf: OnceLock::new(),
             debug_info,
         })))
     }
@@ -87,9 +89,8 @@ impl Image {
     }
 
     pub fn has_dwarf(&self) -> bool {
-        [".debug_info", ".zdebug_info"]
-            .iter()
-            .any(|name| self.section(name).is_some_and(|(_, bytes)| !bytes.is_empty()))
+        let is_present = |name| self.section(name).is_some_and(|(_, bytes)| !bytes.is_empty());
+        *self.has_dwarf.get_or_init(|| is_present(".debug_info") || is_present(".zdebug_info"))
     }
 
     pub fn debug_info(&'static self, files: &dyn Files) -> Option<&'static DebugInfo> {

@@ -32,6 +32,12 @@ use lastgasp_snapshot::Memory;
 
 const MAX_INSTRUCTION_SIZE: usize = 15;
 
+/// iced builds its tables on first use.
+pub fn warm_up() {
+    use std::hint::black_box;
+    black_box((decode(&[], 0).next(), iced_x86::IntelFormatter::new(), iced_x86::InstructionInfoFactory::new()));
+}
+
 fn decode(bytes: &[u8], address: u64) -> impl Iterator<Item = Instruction> {
     Decoder::with_ip(64, bytes, address, DecoderOptions::NONE).into_iter()
 }

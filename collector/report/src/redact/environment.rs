@@ -113,9 +113,15 @@ impl Environment {
             }
             for frame in &mut thread.frames {
                 frame.source.iter_mut().for_each(|line| hidden.scrub(line, Origin::Prose));
-                for variable in &mut frame.variables {
+                // Most variables of optimized code have no value, and most of the rest are scalars.
+                for variable in frame.variables.iter_mut().filter(|variable| variable.value != "<optimized out>") {
+                    let is_scalar = variable.scalar.as_ref() == Some(&variable.value);
                     hidden.scrub(&mut variable.value, Origin::Memory);
-                    variable.scalar.iter_mut().for_each(|scalar| hidden.scrub(scalar, Origin::Memory));
+                    match &mut variable.scalar {
+                        Some(scalar) if is_scalar => scalar.clone_from(&variable.value),
+                        Some(scalar) => hidden.scrub(scalar, Origin::Memory),
+                        None => {}
+                    }
                 }
             }
         }

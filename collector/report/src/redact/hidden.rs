@@ -101,16 +101,15 @@ impl<'a> Hidden<'a> {
     }
 
     fn find(&self, text: &[u8], origin: Origin) -> Vec<(Range<usize>, &str)> {
-        let named = (1..text.len()).filter_map(|at| self.after_name(text, at));
+        let named = (1..text.len())
+            .filter(|&at| text[at] == b'=' || is_quote(text[at]))
+            .filter_map(|at| self.after_name(text, at));
         let copied = self.pieces(text).filter(|piece| piece.gives_away(text, origin));
         named.chain(copied.map(|piece| (piece.range, piece.variable.mask.as_str()))).collect()
     }
 
-    /// The value in `NAME=value`, `'NAME': 'value'` and the like, if a name ends at `at`.
+    /// The value in `NAME=value`, `'NAME': 'value'` and the like, if a name ends at the `=` or quote at `at`.
     fn after_name(&self, text: &[u8], at: usize) -> Option<(Range<usize>, &str)> {
-        if text[at] != b'=' && !is_quote(text[at]) {
-            return None;
-        }
         let name = text[..at].iter().rev().take_while(|&&byte| is_word(byte)).count();
         let variable = &self.variables[*self.by_name.get(text.get(at - name..at).filter(|_| name > 0)?)?];
         let mut start = at + 1;
