@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 import programs
+import wide
 from rows import ROWS, Benchmark, Figure
 from scratch import Failure
 from tools import PEERS, Lastgasp
@@ -46,12 +47,16 @@ def main() -> int:
     parser.add_argument("--binary", type=Path, help="a lastgasp to measure, in place of a new release build")
     parser.add_argument("--storm-size", type=int, default=1000, help="crashes in the storm (default: %(default)s)")
     parser.add_argument("--store-size", type=int, default=100_000, help="reports to query (default: %(default)s)")
+    parser.add_argument("--wide", action="store_true", help="time each command on large inputs instead")
     options = parser.parse_args()
 
     programs.install("--debian", "elfutils", "gdb", "libc6-dbg", "time")
     if not options.binary:
         programs.call("cargo", "build", "--release")
     lastgasp = Lastgasp((options.binary or programs.TARGET / "release/lastgasp").resolve())
+    if options.wide:
+        print_table(wide.table(lastgasp))
+        return 0
     benchmark = Benchmark(
         lastgasp, options.workloads, options.peers, options.repeat, options.storm_size, options.store_size
     )

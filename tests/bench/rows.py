@@ -1,11 +1,13 @@
 """The figures, each beside its target."""
 
+import json
 import sys
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from statistics import median
+from urllib.request import ProxyHandler, build_opener
 
 import programs
 import tools
@@ -147,6 +149,27 @@ class Benchmark:
             for command in ["list", "groups", "show"]:
                 ours = median(milliseconds(command) for _ in range(self.repeat))
                 yield Figure(f"{command}, with {self.store_size:,} reports", ours, "ms", 50)
+
+            web = place.start([binary, "web"])
+            place.wait_for(web, b"\n")
+            top, query = web.output.decode().split()[0].split("?")
+            newest = json.loads(place.run([binary, "list", "-n1", "--json"]).output)[0]["id"]
+
+            def load(url: str) -> float:
+                start = time.time_ns()
+                with build_opener(ProxyHandler({})).open(url) as page:
+                    page.read()
+                return (time.time_ns() - start) / 1e6
+
+            pages = {
+                "bugs": "?",
+                "reports": "reports?",
+                "a search": "reports?q=small&",
+                "a report": f"report/{newest}?",
+            }
+            for name, path in pages.items():
+                ours = median(load(top + path + query) for _ in range(self.repeat))
+                yield Figure(f"web page of {name}, with {self.store_size:,} reports", ours, "ms", 50)
 
 
 ROWS: dict[str, Callable[[Benchmark], Iterator[Figure]]] = {
