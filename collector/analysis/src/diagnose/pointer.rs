@@ -16,10 +16,11 @@ impl Crash<'_> {
         Some(self.fault.base().filter(|base| base.abs_diff(address) < NULL_REGION).unwrap_or(address))
     }
 
-    /// The pointer as the source names it, such as `` `node->next` ``.
-    pub fn pointer_name(&self) -> Option<String> {
-        let name = crate::values::name_of_bad_pointer(self.process, self.culprit()?, self.fault)?;
-        Some(format!("`{name}`"))
+    /// The pointer as the source names it, such as `` `node->next` ``, and its value. Unoptimized code adds an index
+    /// before the access, so that may differ from [`Self::pointer`].
+    pub fn named_pointer(&self) -> Option<(String, Option<u64>)> {
+        let (name, value) = crate::values::name_of_bad_pointer(self.process, self.culprit()?, self.fault)?;
+        Some((format!("`{name}`"), value))
     }
 
     /// The access, the registers that its address came from, and where that lies.

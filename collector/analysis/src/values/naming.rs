@@ -29,8 +29,9 @@ const DEREFERENCES: &[(&[usize], &[&str])] = &[
     (&[0, 3], &["fread", "fwrite"]),
 ];
 
-/// Such as `state` or `node->next`. `frame` is the one that faulted, or the one that passed the pointer to it.
-pub fn name_of_bad_pointer(process: &Process, frame: &Frame, fault: &Fault) -> Option<String> {
+/// Such as `state` or `node->next`, and its value where that is known. `frame` is the one that faulted, or the one
+/// that passed the pointer to it.
+pub fn name_of_bad_pointer(process: &Process, frame: &Frame, fault: &Fault) -> Option<(String, Option<u64>)> {
     with_namer(process, frame, |namer| {
         let (machine, access) = (&namer.frame.native.machine, fault.access?);
         let is_direct_caller = machine.registers.get(arch::SP) == Some(fault.registers.sp().wrapping_add(8));
@@ -44,6 +45,7 @@ pub fn name_of_bad_pointer(process: &Process, frame: &Frame, fault: &Fault) -> O
             _ => namer.argument(fault, access.address.0, is_direct_caller),
         }
     })
+    .map(|found| (found.text, found.value))
 }
 
 /// The divisor of the division that faulted in `frame`.
@@ -52,15 +54,16 @@ pub fn name_of_divisor(process: &Process, frame: &Frame, fault: &Fault) -> Optio
         let divisor = namer.trace.divisor().filter(|_| namer.frame.native.machine.address == fault.address)?;
         namer.source(divisor, 0).filter(|found| matches!(found.of.shape(), Shape::Scalar(_)))
     })
+    .map(|found| found.text)
 }
 
-fn with_namer(process: &Process, frame: &Frame, find: impl FnOnce(&Namer) -> Option<Named>) -> Option<String> {
+fn with_namer(process: &Process, frame: &Frame, find: impl FnOnce(&Namer) -> Option<Named>) -> Option<Named> {
     let context = Context::new(process, std::slice::from_ref(frame), &[]);
     let activation = context.activation(0).filter(|_| !process.snapshot.facts.not_dumpable)?;
     let locals = locals::in_scope(&activation.native.call.scopes, activation.address());
     let trace = Trace::of(process, &activation.native.machine)?;
     let line = frame.shown.source.as_deref().unwrap_or_default();
-    find(&Namer { process, frame: activation, locals, trace, line }).map(|found| found.text)
+    find(&Namer { process, frame: activation, locals, trace, line })
 }
 
 struct Named {
@@ -102,7 +105,8 @@ impl Namer<'_> {
         numbers.iter().map(|&number| arch::ARGUMENTS[number]).find_map(|register| {
             let found = passed(register)?;
             let unchanged = at_fault.get(register).filter(|_| is_direct_caller && numbers.len() == 1);
-            found.value.or(unchanged).is_some_and(is_bad).then_some(found)
+            let value = found.value.or(unchanged);
+            value.is_some_and(is_bad).then_some(Named { value, ..found })
         })
     }
 

@@ -15,16 +15,18 @@ pub fn find(crash: &Crash) -> Option<Finding> {
             || address < NULL_REGION && crash.fault.indexings(crash.process).iter().any(|way| way.start == 0)
     };
     let is_null = crash.pointer() == Some(0) || crash.fault.base().is_none() && address < PAGE_SIZE || is_null_array();
-    let summary = match crash.pointer_name() {
-        Some(name) if crash.access() == Some(AccessKind::Execute) && address == 0 => {
+    let summary = match crash.named_pointer() {
+        Some((name, _)) if crash.access() == Some(AccessKind::Execute) && address == 0 => {
             format!("Null pointer: {} called {name}, a function pointer that is NULL.", crash.site())
         }
         _ if crash.access() == Some(AccessKind::Execute) => {
             (address == 0).then(|| format!("Null pointer: {} called a function pointer that is NULL.", crash.site()))?
         }
-        Some(name) if is_null => format!("Null pointer: {name} is NULL in {site}."),
-        None if is_null && address == 0 => format!("Null pointer: a {access} through NULL in {site}."),
-        None if is_null => format!("Null pointer: a {access} at offset {} from NULL in {site}.", address as i64),
+        Some((name, value)) if value.map_or(is_null, |value| value == 0) => {
+            format!("Null pointer: {name} is NULL in {site}.")
+        }
+        _ if is_null && address == 0 => format!("Null pointer: a {access} through NULL in {site}."),
+        _ if is_null => format!("Null pointer: a {access} at offset {} from NULL in {site}.", address as i64),
         _ if address < PAGE_SIZE => format!(
             "Probably a null pointer plus an offset, or a small number used as a pointer: a {access} at {address:#x} in {site}."
         ),

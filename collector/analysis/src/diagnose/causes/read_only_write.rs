@@ -15,7 +15,7 @@ pub fn find(crash: &Crash) -> Option<Finding> {
         }
         None => (mapping_name(mapping), "map it for writing (numpy: mode \"r+\" or \"c\"), or work on a copy."),
     };
-    let through = crash.pointer_name().map(|name| format!(" through {name}")).unwrap_or_default();
+    let through = crash.named_pointer().map(|(name, _)| format!(" through {name}")).unwrap_or_default();
     let summary = format!("Write to read-only memory, {target},{through} in {}.", crash.fault_site());
     finding(Kind::ReadOnlyWrite, summary, crash.access_evidence(), advice)
 }

@@ -7,7 +7,11 @@ use lastgasp_report::{Finding, Kind, Language};
 use lastgasp_snapshot::PAGE_SIZE;
 
 pub fn find(crash: &Crash) -> Option<Finding> {
-    let (address, pointer) = (crash.stray_address()?, crash.pointer()?);
+    let address = crash.stray_address()?;
+    let (subject, pointer) = match (crash.named_pointer(), crash.pointer()?) {
+        (Some((name, Some(value))), _) => (format!("{name} is {value:#x}"), value),
+        (_, pointer) => (format!("a {} through {pointer:#x}", crash.access_noun()), pointer),
+    };
     let remark = match (as_text(pointer), as_marker(pointer), crash.maps.at(address)) {
         (Some(text), ..) => format!("Its bytes spell {text}, so text probably overwrote it"),
         (_, Some(marker), _) => format!("That is {marker}"),
@@ -17,10 +21,6 @@ pub fn find(crash: &Crash) -> Option<Finding> {
         _ if crate::arch::is_canonical(address) => "Nothing is mapped there".to_owned(),
         _ => "That is no possible address".to_owned(),
     };
-    let subject = crash.pointer_name().map_or_else(
-        || format!("a {} through {pointer:#x}", crash.access_noun()),
-        |name| format!("{name} is {pointer:#x}"),
-    );
     let advice = match crash.language() {
         Language::Python if crash.is_in_numba() => "rerun with NUMBA_BOUNDSCHECK=1: a bad index is the usual reason.",
         Language::Python => {
