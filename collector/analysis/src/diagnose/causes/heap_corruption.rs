@@ -7,7 +7,7 @@ use crate::diagnose::words::finding;
 use crate::stack::Frame;
 use lastgasp_report::{Finding, Kind, Language};
 
-const ALLOCATOR_MESSAGES: [&str; 9] = [
+const ALLOCATOR_MESSAGES: [&str; 13] = [
     "free()",
     "malloc",
     "realloc()",
@@ -16,7 +16,11 @@ const ALLOCATOR_MESSAGES: [&str; 9] = [
     "double free",
     "corrupted",
     "invalid fastbin",
+    "invalid chunk size",
     "int_mallinfo()",
+    "_int_memalign()",
+    "tcache_thread_shutdown()",
+    "break adjusted",
 ];
 const LIBC_ALLOCATOR: [&str; 12] = [
     "free",

@@ -11,10 +11,14 @@ pub fn find(crash: &Crash) -> Option<Finding> {
     let address =
         crash.address().filter(|_| crash.is_fault(libc::SIGSEGV) || crash.signal.code() == libc::SI_KERNEL)?;
     let (site, access) = (crash.fault_site(), crash.access_noun());
-    let (summary, buffer) = if let Some((way, buffer)) = bad_index(crash, address) {
+    let indexed = bad_index(crash, address);
+    // A pointer so near the edge is more often one that a loop has moved than a buffer's start.
+    let is_far = |(way, _): &(Indexing, _)| way.start.abs_diff(address) >= PAGE_SIZE;
+    let (summary, buffer) = if let Some((way, buffer)) = indexed.filter(is_far) {
         (format!("Out of bounds: a {access} {} in {site}{}", distance(way), index_remark(way)), buffer)
     } else {
-        let (buffer, side) = overrun(crash, address)?;
+        let buffer = indexed.map(|(_, buffer)| buffer).or_else(|| overrun(crash, address))?;
+        let side = if address < buffer.range.start { "start" } else { "end" };
         (
             format!(
                 "Probably out of bounds: a {access} ran off the {side} of {} of {} in {site}.",
@@ -46,7 +50,7 @@ fn bad_index<'a>(crash: &Crash<'a>, address: u64) -> Option<(Indexing, &'a Mappi
 }
 
 /// The address is at the very edge of a mapping that the code was working in.
-fn overrun<'a>(crash: &Crash<'a>, address: u64) -> Option<(&'a Mapping, &'static str)> {
+fn overrun<'a>(crash: &Crash<'a>, address: u64) -> Option<&'a Mapping> {
     let is_outside = |buffer: &&Mapping| is_buffer(crash, buffer) && !buffer.range.contains(&address);
     let based = crash
         .fault
@@ -58,8 +62,7 @@ fn overrun<'a>(crash: &Crash<'a>, address: u64) -> Option<(&'a Mapping, &'static
         .into_iter()
         .filter_map(|near| crash.maps.at(near));
     let in_use = |buffer: &&Mapping| crash.values_at_hand().any(|(_, value)| buffer.range.contains(&value));
-    let buffer = based.or_else(|| adjacent.filter(is_outside).find(in_use))?;
-    Some((buffer, if address < buffer.range.start { "start" } else { "end" }))
+    based.or_else(|| adjacent.filter(is_outside).find(in_use))
 }
 
 fn is_buffer(crash: &Crash, mapping: &Mapping) -> bool {
