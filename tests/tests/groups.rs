@@ -26,6 +26,10 @@ APART static int ping(int depth) { sink = pong(depth + 1); return sink; }
 APART static int pong(int depth) { sink = ping(depth + 2); return sink + 1; }
 APART static int spiral(int depth) { sink = spiral(depth + 1); return sink; }
 APART static void check(int size) { assert(size > 0); assert(size > 1); }
+APART static void store(volatile int *first, volatile int *second) {
+    *first = 1;
+    *second = 2;
+}
 APART int run(char bug, int variant) {
     volatile char shift[variant * 16 + 1];
     shift[0] = 0;
@@ -39,6 +43,8 @@ APART int run(char bug, int variant) {
     case 'g': spiral(0); break;
     case 'h': check(0); break;
     case 'i': check(1); break;
+    case 'j': store(0, &sink); break;
+    case 'k': store(&sink, 0); break;
     }
     return shift[0];
 }
@@ -60,7 +66,7 @@ fn assert_a_group_for_each_bug(builds: [&str; 2]) {
         Build::c(format!("{lines_above}{BUGS}")).flags(flags).compile()
     });
     let mut seen = HashSet::new();
-    for bug in ["a", "b", "c", "d", "e", "f", "g", "h", "i"] {
+    for bug in ["a", "b", "c", "d", "e", "f", "g", "h", "i", "j", "k"] {
         let [one, other] = [(0, "0"), (1, "3")].map(|(build, variant)| {
             group(&sandbox, sandbox.run("prlimit").arg("--stack=262144").arg(&programs[build]).args([bug, variant]))
         });

@@ -72,6 +72,9 @@ fn callers(process: &Process, report: &Report, frames: &[Frame], is_bare_abort: 
         );
         return parts;
     }
+    // One function may have several bugs. Compilers merge calls to `abort`, so only a fault's line can be trusted.
+    let is_fault = report.signal.as_ref().is_some_and(|signal| signal.number != libc::SIGABRT);
+    let line = blamed.shown.source.as_deref().filter(|_| is_fault).map(|text| text.split_whitespace().collect());
     // Programs abort through helpers of their own, such as `die` and `check`.
     let depth = DEPTH + usize::from(is_bare_abort);
     let mut previous = blamed;
@@ -92,6 +95,7 @@ fn callers(process: &Process, report: &Report, frames: &[Frame], is_bare_abort: 
             );
         }
     }
+    parts.extend(line);
     parts
 }
 
