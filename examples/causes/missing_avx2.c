@@ -4,6 +4,7 @@
 // cpu: SandyBridge
 // signal: SIGILL
 // cause: missing-cpu-feature
+// no-brief: Threads are missing
 // brief: needs AVX2, which this CPU lacks
 // brief: -march=x86-64-v2
 // json: /system/cpu_level = x86-64-v2

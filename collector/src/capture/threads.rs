@@ -69,6 +69,7 @@ impl Stopped {
                 }
             }
         }
+        stopped.missed = stopped.missed.saturating_sub(numbering.map_or(0, |numbering| numbering.emulator_threads));
         stopped
     }
 
@@ -101,6 +102,8 @@ struct Numbering {
     /// The collector's place among the nested PID namespaces, if there are several.
     level: Option<usize>,
     is_traceable: bool,
+    /// qemu-user has one thread of its own.
+    emulator_threads: usize,
 }
 
 impl Numbering {
@@ -110,7 +113,9 @@ impl Numbering {
         // Under an emulator, ptrace would give the emulator's registers.
         let entry = live.contents("auxv").and_then(|auxv| auxiliary(&auxv, libc::AT_ENTRY));
         let is_emulated = entry.is_some() && entry != snapshot.auxiliary(libc::AT_ENTRY);
+        let is_qemu = is_emulated && live.contents("maps").is_some_and(|maps| maps.contains_str("/qemu-"));
         Self {
+            emulator_threads: is_qemu.into(),
             level: level.filter(|_| ids.len() > 1),
             is_traceable: !is_emulated && (level.is_some() || ids.is_empty()),
         }
