@@ -1,8 +1,8 @@
 //! Whose code crashed.
 
-use super::layer::is_installed;
 use super::{Crash, Layer};
 use crate::stack::Frame;
+use lastgasp_report::render::names::is_installed;
 use lastgasp_report::{Blame, Package};
 use std::path::Path;
 
@@ -18,7 +18,11 @@ pub fn blame(crash: &Crash) -> Option<Blame> {
         .or_else(|| frames().find(|(_, frame)| !frame.shown.plumbing && !frame.is_native()))
         // With no script to be seen, the interpreter is to blame only if nothing shows that it was passing a call on.
         .or_else(|| {
+            let is_generated = |frame: &Frame| {
+                frame.loaded_from().is_none() && frame.shown.address.is_some_and(|at| crash.maps.is_executable(at.0))
+            };
             frames()
+                .take_while(|(_, frame)| !is_generated(frame))
                 .find(|(_, frame)| frame.loaded_from().is_some() && frame.layer() != Layer::System)
                 .filter(|(_, frame)| frame.layer() != Layer::Bridge)
         })?;
@@ -26,7 +30,7 @@ pub fn blame(crash: &Crash) -> Option<Blame> {
     Some(Blame { frame: index, package: package(crash, frame), user_frame })
 }
 
-/// A kernel core shows the handler that raised a fault's signal again, above the code that faulted.
+/// How many frames belong to a handler that raised its signal again, where the first signal is not known.
 pub fn handler_frames(crash: &Crash) -> usize {
     let is_raised_again = crash.signal.number() != libc::SIGABRT && crash.is_raised();
     crash.frames.iter().position(Frame::is_signal_return).filter(|_| is_raised_again).map_or(0, |index| index + 1)

@@ -1,5 +1,6 @@
 //! Which layer of software a frame belongs to.
 
+use lastgasp_report::render::names::is_installed;
 use lastgasp_report::text::file_name;
 use lastgasp_report::{Frame, Language};
 
@@ -118,14 +119,6 @@ fn is_julia_base(frame: &Frame, file: &str) -> bool {
     let in_system_image = frame.module.as_deref().is_some_and(|module| module.ends_with("/julia/sys.so"));
     let is_typed_in = file == "none" || file == "string" || file.starts_with("REPL[");
     in_system_image || !file.starts_with('/') && !is_typed_in || file.contains("/share/julia/") && !is_installed(file)
-}
-
-/// Whether a source file came with a package.
-pub fn is_installed(file: &str) -> bool {
-    file.contains("/site-packages/")
-        || file.contains("/dist-packages/")
-        || file.starts_with("site-packages/")
-        || file.ends_with(".jl") && file.contains("/packages/")
 }
 
 /// A function's name without what varies with the build and its debug info: glibc's prefixes, parameters, template

@@ -108,3 +108,11 @@ pub fn language_tag(language: Language) -> Option<&'static str> {
         Language::Julia => Some("jl"),
     }
 }
+
+/// Whether a source file came with a package.
+pub fn is_installed(file: &str) -> bool {
+    file.contains("/site-packages/")
+        || file.contains("/dist-packages/")
+        || file.starts_with("site-packages/")
+        || file.ends_with(".jl") && file.contains("/packages/")
+}

@@ -1,6 +1,6 @@
 //! The sentences that the views have in common.
 
-use super::names;
+use super::{fold, names};
 use crate::text::clip;
 use crate::{AccessKind, Report, Signal, Thread, redact};
 use jiff::{Timestamp, tz::TimeZone};
@@ -64,7 +64,16 @@ pub fn whose(report: &Report) -> Option<String> {
         if frame.language == crate::Language::Native { module.or(place(frame)) } else { place(frame).or(module) };
     let package = blame.package.as_ref().map(|package| format!(", from the {package}")).unwrap_or_default();
     let caller = report.user_frame().filter(|_| blame.user_frame != Some(blame.frame)).and_then(place);
-    let caller = caller.map(|place| format!(", called from {place}")).unwrap_or_default();
+    let is_users = |frame: &&crate::Frame| {
+        frame.language != crate::Language::Native
+            && !frame.plumbing
+            && !frame.file.as_deref().is_some_and(names::is_installed)
+    };
+    let waiting = || place(fold::likely_caller(report)?.frames.iter().find(is_users)?);
+    let caller = caller
+        .map(|place| format!(", called from {place}"))
+        .or_else(|| Some(format!(", on a thread that is probably working for {}", waiting()?)))
+        .unwrap_or_default();
     Some(format!("The code is in {}{}{caller}.", clip(&code?, 80), clip(&package, 120)))
 }
 
