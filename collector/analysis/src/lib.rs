@@ -22,6 +22,7 @@ mod unwind;
 pub mod values;
 mod x86_64;
 
+pub use arch::{FirstFault, first_fault};
 pub use files::{Cache, Files, Link};
 pub use module::Module;
 pub use process::Process;

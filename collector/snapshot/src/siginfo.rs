@@ -9,9 +9,14 @@ pub struct SigInfo(pub [u8; 128]);
 impl SigInfo {
     /// For a core that names the signal and no more.
     pub fn of_number(number: i32) -> Self {
+        Self::new(number, i32::MIN, 0)
+    }
+
+    pub fn new(number: i32, code: i32, address: u64) -> Self {
         let mut bytes = [0; 128];
         bytes[..4].copy_from_slice(&number.to_le_bytes());
-        bytes[8..12].copy_from_slice(&i32::MIN.to_le_bytes());
+        bytes[8..12].copy_from_slice(&code.to_le_bytes());
+        bytes[16..24].copy_from_slice(&address.to_le_bytes());
         Self(bytes)
     }
 

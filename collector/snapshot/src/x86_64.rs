@@ -1,6 +1,6 @@
 //! What a snapshot holds that depends on the architecture.
 
-use lastgasp_wire::x86_64::Context;
+pub use lastgasp_wire::x86_64::Context;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
@@ -136,6 +136,10 @@ pub struct Trap {
 }
 
 impl Trap {
+    pub const DIVIDE_ERROR: u64 = 0;
+    pub const INVALID_OPCODE: u64 = 6;
+    pub const STACK_SEGMENT: u64 = 12;
+    pub const GENERAL_PROTECTION: u64 = 13;
     pub const PAGE_FAULT: u64 = 14;
 
     pub fn from_context(context: &Context) -> Self {

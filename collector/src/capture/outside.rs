@@ -5,7 +5,7 @@ use crate::files::{Library, ProcessFiles, Root};
 use anyhow::{Context, Result, bail, ensure};
 use bstr::ByteSlice;
 use jiff::Timestamp;
-use lastgasp_analysis::{Detail, Process};
+use lastgasp_analysis::{Detail, Process, first_fault};
 use lastgasp_snapshot::core_file::Core;
 use lastgasp_snapshot::{Maps, Memory, Segments, Snapshot, nul_terminated, words};
 use nix::unistd::Pid;
@@ -82,7 +82,17 @@ pub fn of_kernel_core(core: Core, time: Timestamp, files: &ProcessFiles) -> (Sna
     if is_truncated {
         facts.notes.push("The core is truncated, so frames and values may be missing.".to_owned());
     }
-    let kept = gather(&mut snapshot, &memory, None, files);
+    let notes = facts.notes.len();
+    let mut kept = gather(&mut snapshot, &memory, None, files);
+    // Unwinding needs the modules, and what is worth keeping depends on the fault.
+    let first = first_fault(&Process::new(&snapshot, &memory, files, Detail::Symbols));
+    if let Some(first) = first {
+        (snapshot.signal, snapshot.facts.trap, snapshot.threads[0]) =
+            (Some(first.signal), Some(first.trap), first.thread);
+        snapshot.facts.handlers.insert(first.signal.number(), first.handler);
+        snapshot.facts.notes.truncate(notes);
+        kept = gather(&mut snapshot, &memory, None, files);
+    }
     add_later_variables(&mut snapshot, &memory, files);
     (snapshot, kept)
 }

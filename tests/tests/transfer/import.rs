@@ -81,3 +81,41 @@ fn a_python_core_has_its_python_frames() {
     let load = frames(&report).iter().find(|frame| frame["function"] == "load");
     assert_eq!(load.map(|frame| (&frame["language"], &frame["line"])), Some((&"python".into(), &3.into())));
 }
+
+#[test]
+fn a_fault_that_a_handler_raised_again_is_reported_as_it_first_was() {
+    for (crash, cause) in [
+        ("ctypes.string_at(0)", "null-pointer"),
+        ("ctypes.memset(0x4142434445464748, 0, 1)", "wild-pointer"),
+        ("ctypes.CDLL(None).div(1, 0)", "divide-by-zero"),
+    ] {
+        let sandbox = Sandbox::new();
+        let script = sandbox.write("job.py", format!("import ctypes\n{crash}\n"));
+        sandbox.run(python("3.12")).arg(&script).finish();
+        let core = sandbox.core_of(sandbox.command(python("3.12")).arg("-Xfaulthandler").arg(&script));
+        let (live, report) = (sandbox.report(), imported(&core));
+        assert_eq!(finding_kinds(&report), [cause], "{crash}");
+        assert_eq!(report["signal"]["code"], live["signal"]["code"], "{crash}");
+        assert_eq!(report["signal"]["access"], live["signal"]["access"], "{crash}");
+        assert_eq!((functions(&report), &report["group"]), (functions(&live), &live["group"]));
+    }
+}
+
+#[test]
+fn a_sent_signal_that_a_handler_raised_again_is_no_fault() {
+    for name in ["SIGSEGV", "SIGFPE"] {
+        let sandbox = Sandbox::new();
+        let script = format!("import os, signal; os.kill(os.getpid(), signal.{name})");
+        let core = sandbox.core_of(sandbox.command(python("3.12")).args(["-Xfaulthandler", "-c", &script]));
+        assert_eq!(finding_kinds(&imported(&core)), ["sent-signal"]);
+    }
+}
+
+#[test]
+fn julia_is_not_blamed_for_nameless_code_that_it_compiled() {
+    let sandbox = Sandbox::new();
+    let script = "fetch(@async unsafe_store!(Ptr{Int}(16), 1))";
+    let report = imported(&sandbox.core_of(sandbox.command(julia("1.10")).args(["-e", script])));
+    assert_eq!(finding_kinds(&report), ["null-pointer"]);
+    assert_ne!(report["blame"]["package"]["name"], "julia", "{}", stack_text(frames(&report)));
+}
