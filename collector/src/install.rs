@@ -48,8 +48,7 @@ pub fn locate() -> anyhow::Result<Installation> {
 
 /// The most lasting first. Only the first is shared between the nodes of a cluster.
 fn homes() -> impl Iterator<Item = PathBuf> {
-    let absolute = |name| env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
-    let data = absolute("XDG_DATA_HOME").or_else(|| Some(absolute("HOME")?.join(".local/share")));
+    let data = lastgasp_store::xdg_home("XDG_DATA_HOME", ".local/share");
     let temporary =
         FALLBACK_STORES.into_iter().chain(["/dev/shm/lastgasp-"]).map(|prefix| format!("{prefix}{}", geteuid()).into());
     data.map(|data| data.join("lastgasp")).into_iter().chain(temporary)

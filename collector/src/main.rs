@@ -7,6 +7,7 @@ mod daemon;
 mod debuginfod;
 mod files;
 mod forward;
+mod http;
 mod install;
 mod intake;
 mod transfer;

@@ -1,6 +1,7 @@
 //! `lastgasp doctor`
 
-use super::stored::{self, Chosen};
+use super::output;
+use super::stored::Chosen;
 use crate::collect::TRIAL_RUN;
 use crate::install;
 use anyhow::{Context, ensure};
@@ -30,7 +31,7 @@ struct Checks {
 impl Checks {
     fn say(&self, verdict: &str, subject: &str, detail: &str) {
         // The checks still decide the status when nobody reads them.
-        let _ = stored::print(&format!("{verdict:<9}{subject:<11}{detail}\n"));
+        let _ = output::print(&format!("{verdict:<9}{subject:<11}{detail}\n"));
     }
 
     /// Something without which crashes are lost.

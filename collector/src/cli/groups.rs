@@ -2,7 +2,7 @@
 
 use super::filters::Filters;
 use super::table::{self, Column};
-use super::{list, stored};
+use super::{list, output, stored};
 use lastgasp_store::{Filter, Group};
 use std::cmp::Reverse;
 
@@ -47,7 +47,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     }
     groups.truncate(args.limit.unwrap_or(usize::MAX));
     if args.json {
-        stored::print_json_rows(&groups)
+        output::print_json_rows(&groups)
     } else if groups.is_empty() {
         list::say_none(&filter);
         Ok(())

@@ -1,6 +1,6 @@
 //! `lastgasp import`
 
-use super::stored;
+use super::output;
 use crate::capture;
 use crate::collect::Collector;
 use crate::files::{self, ProcessFiles, Root};
@@ -29,7 +29,7 @@ pub struct Args {
 pub fn run(args: Args) -> Result<()> {
     let report = import(&args.file, Store::writable()?);
     let report = report.with_context(|| format!("cannot import {}", printable(&args.file.to_string_lossy())))?;
-    stored::print(&render::brief(&report))
+    output::print(&render::brief(&report))
 }
 
 fn import(path: &Path, store: Store) -> Result<Report> {

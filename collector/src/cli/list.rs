@@ -2,7 +2,7 @@
 
 use super::filters::Filters;
 use super::table::{self, Column};
-use super::{say, stored};
+use super::{output, say, stored};
 use lastgasp_store::{Filter, Page, Summary};
 use std::io::IsTerminal;
 
@@ -34,7 +34,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         rows.reverse();
     }
     if args.json {
-        return stored::print_json_rows(&rows);
+        return output::print_json_rows(&rows);
     }
     if rows.is_empty() {
         say_none(&filter);

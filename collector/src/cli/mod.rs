@@ -13,6 +13,7 @@ mod groups;
 mod import;
 mod list;
 mod manuals;
+mod output;
 mod reanalyze;
 mod rm;
 mod run;

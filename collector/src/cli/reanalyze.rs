@@ -1,5 +1,6 @@
 //! `lastgasp reanalyze`
 
+use super::output;
 use super::stored::{self, Chosen};
 use crate::collect::Collector;
 use lastgasp_report::render;
@@ -17,5 +18,5 @@ pub struct Args {
 pub fn run(args: Args) -> anyhow::Result<()> {
     let (store, id) = args.report.find()?;
     let report = Collector::new(stored::become_owner(store)?, false).reanalyse(&id)?;
-    stored::print(&render::brief(&report))
+    output::print(&render::brief(&report))
 }

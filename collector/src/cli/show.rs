@@ -1,6 +1,7 @@
 //! `lastgasp show`
 
-use super::stored::{self, Chosen};
+use super::output;
+use super::stored::Chosen;
 use lastgasp_report::render;
 
 #[derive(clap::Args)]
@@ -27,7 +28,7 @@ enum Format {
 pub fn run(args: Args) -> anyhow::Result<()> {
     let report = args.report.report()?;
     if args.json {
-        return stored::print_json(&report);
+        return output::print_json(&report);
     }
     let render = match args.format {
         Some(Format::Markdown) => render::markdown,
@@ -35,5 +36,5 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         None if args.full => render::full,
         None => render::brief,
     };
-    stored::print(&render(&report))
+    output::print(&render(&report))
 }

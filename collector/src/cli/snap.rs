@@ -1,6 +1,6 @@
 //! `lastgasp snap`
 
-use super::stored;
+use super::output;
 use crate::capture;
 use crate::collect::Collector;
 use lastgasp_report::render;
@@ -16,5 +16,5 @@ pub struct Args {
 pub fn run(args: Args) -> anyhow::Result<()> {
     let collector = Collector::new(Store::writable()?, false);
     let (snapshot, memory, files) = capture::of_running(args.pid, collector.library())?;
-    stored::print(&render::brief(&collector.add(&snapshot, &memory, &files)?))
+    output::print(&render::brief(&collector.add(&snapshot, &memory, &files)?))
 }

@@ -33,7 +33,7 @@ pub fn print<Row>(columns: &[Column<Row>], rows: &[Row]) -> anyhow::Result<()> {
     }
     let mut line = String::new();
     lay_out(&mut line, &widths, &mut columns.iter().map(|(heading, _)| *heading));
-    super::stored::print(&format!("{HEADING}{line}{HEADING:#}\n"))?;
+    super::output::print(&format!("{HEADING}{line}{HEADING:#}\n"))?;
 
     let mut out = BufWriter::with_capacity(64 << 10, std::io::stdout().lock());
     let mut cells = cells.split('\n');

@@ -37,8 +37,7 @@ impl Cache for FileCache {
 
 /// `XDG_CACHE_HOME`, or its default.
 pub fn cache_home() -> Option<PathBuf> {
-    let absolute = |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
-    absolute("XDG_CACHE_HOME").or_else(|| Some(absolute("HOME")?.join(".cache")))
+    lastgasp_store::xdg_home("XDG_CACHE_HOME", ".cache")
 }
 
 /// An entry's modification time is set from its name and length. Any later write moves it, which shows damage without

@@ -8,7 +8,6 @@ mod sentry;
 mod settings;
 mod summary;
 
-pub use client::agent as http_agent;
 pub use outgoing::{Courier, Outgoing};
 pub use queue::Forwarder;
 pub use settings::{OTLP_HEADERS, Settings};

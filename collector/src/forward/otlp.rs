@@ -2,6 +2,7 @@
 
 use super::summary::{self, shared};
 use super::{Destination, client};
+use crate::http;
 use jiff::Timestamp;
 use lastgasp_report::{Report, render};
 use percent_encoding::percent_decode_str;
@@ -21,7 +22,7 @@ pub struct Otlp {
 impl Otlp {
     /// Takes the receiver's base URL, or the whole URL for logs.
     pub fn new(endpoint: &str, mut headers: HeaderMap) -> Option<Self> {
-        let url = client::parse_url(endpoint)?;
+        let url = http::parse_url(endpoint)?;
         let base = url.path().trim_end_matches('/').trim_end_matches(LOGS_PATH);
         let query = url.query().map(|query| format!("?{query}")).unwrap_or_default();
         headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));

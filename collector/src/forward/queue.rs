@@ -2,6 +2,7 @@
 
 use super::{Destination, client};
 use crate::cli::say;
+use crate::http;
 use anyhow::{Result, bail};
 use jiff::Timestamp;
 use lastgasp_store::{Outbox, Parcel, Store};
@@ -122,7 +123,7 @@ impl Forwarder {
         let refusal = match store.report(id) {
             Err(error) => Some(error.to_string()),
             Ok(report) => {
-                let agent = self.agent.get_or_init(|| client::agent(destination.url()));
+                let agent = self.agent.get_or_init(|| http::agent(destination.url()));
                 let reply = client::post(agent, destination, &destination.body(&report), limit)?;
                 if let Some(pause) = destination.pause(&reply) {
                     // On a full disk the pause is forgotten, which is better than sending this crash twice.

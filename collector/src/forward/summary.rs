@@ -4,7 +4,7 @@ use lastgasp_report::render::words;
 use lastgasp_report::{Report, redact, text};
 
 /// The longest sentence, name or path that is sent.
-pub const LONGEST_TEXT: usize = 1000;
+const LONGEST_TEXT: usize = 1000;
 
 /// The process's text, masked and cut.
 pub fn shared(text: &str) -> String {

@@ -160,52 +160,18 @@ fn contiguous(memory: &Segments) -> Vec<(u64, Vec<u8>)> {
 }
 
 fn context(thread: &Thread) -> md::CONTEXT_AMD64 {
-    let arch::Registers {
-        rax,
-        rcx,
-        rdx,
-        rbx,
-        rsp,
-        rbp,
-        rsi,
-        rdi,
-        r8,
-        r9,
-        r10,
-        r11,
-        r12,
-        r13,
-        r14,
-        r15,
-        rip,
-        cs,
-        ss,
-        eflags,
-        ..
-    } = thread.registers;
-    md::CONTEXT_AMD64 {
+    let registers = &thread.registers;
+    let mut context = md::CONTEXT_AMD64 {
         context_flags: md::ContextFlagsAmd64::CONTEXT_AMD64_FULL.bits(),
-        cs: cs as u16,
-        ss: ss as u16,
-        eflags: eflags as u32,
+        cs: registers.cs as u16,
+        ss: registers.ss as u16,
+        eflags: registers.eflags as u32,
         float_save: thread.extended_state.first_chunk().copied().unwrap_or([0; arch::LEGACY_STATE_SIZE]),
-        rax,
-        rcx,
-        rdx,
-        rbx,
-        rsp,
-        rbp,
-        rsi,
-        rdi,
-        r8,
-        r9,
-        r10,
-        r11,
-        r12,
-        r13,
-        r14,
-        r15,
-        rip,
         ..Default::default()
+    };
+    macro_rules! copy {
+        ($($name:ident)*) => { $(context.$name = registers.$name;)* };
     }
+    copy!(rax rcx rdx rbx rsp rbp rsi rdi r8 r9 r10 r11 r12 r13 r14 r15 rip);
+    context
 }

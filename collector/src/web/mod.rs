@@ -85,7 +85,7 @@ fn is_for_loopback(request: &Request) -> bool {
     let (Some(host), None) = (hosts.next(), hosts.next()) else { return false };
     let host = host.value.as_str();
     let name = host.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok()).map_or(host, |(name, _)| name);
-    ["127.0.0.1", "localhost", "[::1]"].iter().any(|loopback| loopback.eq_ignore_ascii_case(name))
+    crate::http::is_loopback(name)
 }
 
 /// Takes as long wherever the first difference is.

@@ -23,7 +23,7 @@ mod summary;
 mod tally;
 
 pub use error::{Error, Result};
-pub use location::{explicit_store, make_private_directory};
+pub use location::{explicit_store, make_private_directory, xdg_home};
 pub use outbox::{Outbox, Parcel};
 pub use owner::Owner;
 pub use pending::Pending;

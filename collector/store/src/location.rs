@@ -100,10 +100,15 @@ fn beneath(parent: &Path) -> PathBuf {
     parent.join(Uid::effective().to_string())
 }
 
-fn home_store() -> Option<PathBuf> {
+/// The folder that an XDG variable names, or else its default under `HOME`. Unlike the `dirs` crate, and like the
+/// agent, it never asks the user database.
+pub fn xdg_home(variable: &str, default: &str) -> Option<PathBuf> {
     let absolute = |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
-    let state = absolute("XDG_STATE_HOME").or_else(|| Some(absolute("HOME")?.join(DEFAULT_STATE_HOME)))?;
-    let path = state.join(USER_STORE);
+    absolute(variable).or_else(|| Some(absolute("HOME")?.join(default)))
+}
+
+fn home_store() -> Option<PathBuf> {
+    let path = xdg_home("XDG_STATE_HOME", DEFAULT_STATE_HOME)?.join(USER_STORE);
     // Under `sudo -E`, HOME is another user's, who must not get root's memory.
     let nearest = path.ancestors().find_map(|path| fs::metadata(path).ok())?;
     let is_mine = nearest.uid() == Uid::effective().as_raw() || nearest.uid() == 0 && !path.exists();

@@ -95,22 +95,21 @@ fn frame(report: &Report, frame: &Frame) -> Value {
 }
 
 fn image(module: &Module) -> Option<Value> {
-    let build_id = module.build_id.as_deref().filter(|id| id.len() <= 128 && id.is_ascii())?;
+    let build_id = module.build_id.as_deref().filter(|id| id.len() <= 128)?;
     Some(json!({
         "type": "elf",
         "code_file": clip(&module.path, 400),
         "code_id": build_id,
-        "debug_id": debug_id(build_id),
+        "debug_id": debug_id(build_id)?,
         "image_addr": module.start,
         "image_size": module.end.0.saturating_sub(module.start.0),
     }))
 }
 
 /// The build id's first 16 bytes, read as a little-endian GUID.
-fn debug_id(build_id: &str) -> String {
-    let digits = format!("{build_id:0<32}");
-    let reversed = |start: usize, end| (start..end).step_by(2).rev().map(|at| &digits[at..at + 2]).collect::<String>();
-    format!("{}-{}-{}-{}-{}", reversed(0, 8), reversed(8, 12), reversed(12, 16), &digits[16..20], &digits[20..32])
+fn debug_id(build_id: &str) -> Option<String> {
+    let bytes = hex::FromHex::from_hex(format!("{build_id:0<32.32}")).ok()?;
+    Some(uuid::Uuid::from_bytes_le(bytes).to_string())
 }
 
 /// Servers take an absent field for unknown, but not all of them a null.

@@ -3,6 +3,7 @@
 mod event;
 
 use super::{Destination, client, summary};
+use crate::http;
 use jiff::Timestamp;
 use lastgasp_report::Report;
 use serde_json::json;
@@ -21,7 +22,7 @@ pub struct Sentry {
 impl Sentry {
     /// Takes `scheme://key[:secret]@host[/path]/project`.
     pub fn new(dsn: &str) -> Option<Self> {
-        let dsn = client::parse_url(dsn)?;
+        let dsn = http::parse_url(dsn)?;
         let (keys, host) = dsn.authority()?.as_str().rsplit_once('@')?;
         let (key, secret) = keys.split_once(':').unwrap_or((keys, ""));
         let (path, project) = dsn.path().trim_end_matches('/').rsplit_once('/').filter(|_| !key.is_empty())?;
