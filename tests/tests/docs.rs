@@ -51,6 +51,20 @@ fn every_command_works() {
 }
 
 #[test]
+fn help_has_examples() {
+    let sandbox = Sandbox::new();
+    let help = sandbox.lastgasp(["--help"]).succeed();
+    let rows = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
+    let commands: Vec<_> = rows.filter_map(|row| row[2..].split(' ').next()).filter(|name| !name.is_empty()).collect();
+    assert!(commands.contains(&"show"), "{help}");
+    for command in commands.into_iter().filter(|name| !["doctor", "schema", "help"].contains(name)) {
+        let help = sandbox.lastgasp([command, "--help"]).succeed();
+        let has_example = help.split_once("Examples:\n").is_some_and(|(_, examples)| examples.contains(command));
+        assert!(has_example, "{help}");
+    }
+}
+
+#[test]
 fn every_link_leads_to_a_page_and_its_heading() {
     let anchor = |heading: &str| {
         let kept = heading

@@ -5,7 +5,7 @@ use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
 
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  LD_PRELOAD=$(lastgasp agent-path) python train.py")]
+#[command(after_help = "Examples:\n  LD_PRELOAD=$(lastgasp agent-path) python train.py")]
 pub struct Args {}
 
 pub fn run(_: Args) -> anyhow::Result<()> {

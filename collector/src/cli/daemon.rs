@@ -8,6 +8,10 @@ use std::ffi::OsString;
 use std::time::Duration;
 
 #[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  lastgasp daemon &
+  lastgasp daemon --store /scratch/crashes --max-size 10G")]
 pub struct Args {
     /// Where to listen [default: $XDG_RUNTIME_DIR/lastgasp/socket; for root, /run/lastgasp/socket]
     #[arg(long, env = SOCKET_VARIABLE, value_name = "PATH")]

@@ -16,7 +16,6 @@ use std::process::{Command, Stdio};
 const NOWHERE: &str = "/dev/null/none";
 
 #[derive(clap::Args)]
-#[command(after_help = "The test crashes are not forwarded, and their reports are deleted.")]
 pub struct Args {
     /// Be the child that crashes
     #[arg(long, hide = true)]

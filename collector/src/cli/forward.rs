@@ -8,6 +8,10 @@ use std::io::Write;
 use std::time::Duration;
 
 #[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  LASTGASP_SENTRY_DSN=https://KEY@sentry.example.org/7 lastgasp forward
+  lastgasp forward --otlp-endpoint http://localhost:4318")]
 pub struct Args {
     #[command(flatten)]
     settings: Settings,

@@ -7,6 +7,10 @@ use lastgasp_store::{Filter, Group};
 use std::cmp::Reverse;
 
 #[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  lastgasp groups
+  lastgasp groups --sort recent --since '3 days ago'")]
 pub struct Args {
     /// What comes first: the bug seen most often, or the one seen last
     #[arg(long, value_enum, default_value_t = Order::Count)]

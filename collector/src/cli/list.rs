@@ -11,6 +11,11 @@ const ON_A_TERMINAL: usize = 40;
 const IN_A_PIPE: usize = 10_000;
 
 #[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  lastgasp list python --since today
+  lastgasp list --job 1234
+  lastgasp list --package numpy --cause null-pointer --json")]
 pub struct Args {
     /// At most this many of the newest [default: 40 on a terminal, 10000 in a pipe, all as JSON]
     #[arg(short = 'n', long, value_name = "COUNT")]

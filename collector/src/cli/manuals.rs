@@ -1,4 +1,4 @@
-//! `lastgasp manuals`, which packaging runs.
+//! `lastgasp manuals`
 
 use anyhow::{Context, Result};
 use clap::CommandFactory;
@@ -12,8 +12,10 @@ const COMPLETIONS: [(Shell, &str); 3] = [
     (Shell::Zsh, "zsh/vendor-completions/_lastgasp"),
 ];
 
-/// Write the man pages and shell completions
 #[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  lastgasp manuals ~/.local/share")]
 pub struct Args {
     /// Such as /usr/share or ~/.local/share
     folder: PathBuf,

@@ -81,12 +81,14 @@ enum Command {
     /// Send the crashes that are still queued for Sentry or OpenTelemetry
     Forward(forward::Args),
     /// Crash a child on purpose, and say what works and what to mend
+    ///
+    /// The test crashes are not forwarded, and their reports are deleted.
     Doctor(doctor::Args),
     /// Print the JSON Schema of `show --json`
     Schema(schema::Args),
     #[command(hide = true)]
     Finish(finish::Args),
-    #[command(hide = true)]
+    /// Write the man pages and shell completions
     Manuals(manuals::Args),
 }
 

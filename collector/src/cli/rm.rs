@@ -3,6 +3,10 @@
 use super::stored::Chosen;
 
 #[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  lastgasp rm 7f3a9c
+  lastgasp rm 7f3a9c 34a7ac")]
 pub struct Args {
     /// The id of each report, or the start of it
     #[arg(value_name = "ID", required = true)]

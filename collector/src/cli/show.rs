@@ -5,6 +5,11 @@ use super::stored::Chosen;
 use lastgasp_report::render;
 
 #[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  lastgasp show
+  lastgasp show 7f3a9c --full
+  lastgasp show --format markdown > bug.md")]
 pub struct Args {
     #[command(flatten)]
     report: Chosen,

@@ -7,6 +7,10 @@ use lastgasp_report::render;
 use lastgasp_store::Store;
 
 #[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  lastgasp snap 4121
+  lastgasp snap 4121 && lastgasp show --full")]
 pub struct Args {
     /// The process, which is stopped for a few milliseconds and then goes on
     #[arg(value_parser = clap::value_parser!(u32).range(1..=i32::MAX.into()))]

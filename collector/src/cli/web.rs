@@ -5,6 +5,10 @@ use lastgasp_store::Stores;
 use std::io::Write;
 
 #[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  lastgasp web
+  lastgasp web --port 8750")]
 pub struct Args {
     /// The port on 127.0.0.1; by default, any that is free
     #[arg(long, env = "LASTGASP_WEB_PORT", default_value_t = 0, hide_default_value = true)]
