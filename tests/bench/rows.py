@@ -164,7 +164,7 @@ class Benchmark:
             pages = {
                 "bugs": "?",
                 "reports": "reports?",
-                "a search": "reports?q=small&",
+                "a search": "reports?search=small&",
                 "a report": f"report/{newest}?",
             }
             for name, path in pages.items():
