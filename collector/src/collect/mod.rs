@@ -115,6 +115,7 @@ impl Collector {
             self.outgoing.send_now(pending.id());
         }
         drop((waiting, files));
+        supervisor::give_way();
         self.wrap_up(pending, &filed.report)
     }
 

@@ -91,3 +91,9 @@ pub fn limit_resources() {
     // A write past the file size limit then fails with an error that can be handled.
     let _ = SigSet::from(Signal::SIGXFSZ).thread_block();
 }
+
+/// For the rest of its life, the calling thread runs after those that a process or a person is waiting for.
+pub fn give_way() {
+    // SAFETY: it takes no pointers. On Linux it applies to the calling thread alone.
+    unsafe { libc::nice(10) };
+}
