@@ -47,6 +47,12 @@ pub fn warm_up() {
     arch::warm_up();
 }
 
+/// Opens what nearly every analysis comes to need, for a second core to do while [`analyse`] starts on the stacks.
+pub fn prefetch(process: &Process) {
+    process.modules.iter().for_each(|module| drop(module.package()));
+    let _ = process.modules.iter().find(|module| module.is_libc()).map(Module::debug_info);
+}
+
 /// Reads all memory that [`analyse`] will need beyond stacks and what they point to, so that capture can keep it.
 pub fn touch<'a>(process: &'a Process<'a>) {
     runtimes::touch(process);

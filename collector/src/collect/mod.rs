@@ -161,7 +161,17 @@ impl Collector {
 pub fn analyse(snapshot: &File, files: &ProcessFiles, detail: Detail) -> Result<Report> {
     let bytes = files::map_for_now(snapshot).context("cannot read the snapshot")?;
     let core = core_file::read(&bytes).context("cannot read the snapshot")?;
-    let mut report = lastgasp_analysis::analyse(&Process::new(&core.snapshot, &core.memory, files, detail));
+    let (library, root) = (files.library, &files.root);
+    let prefetch = || {
+        let files = ProcessFiles::new(library, root.clone());
+        lastgasp_analysis::prefetch(&Process::new(&core.snapshot, &core.memory, &files, detail));
+    };
+    let mut report = std::thread::scope(|scope| {
+        if library.is_cold() {
+            let _ = std::thread::Builder::new().spawn_scoped(scope, prefetch);
+        }
+        lastgasp_analysis::analyse(&Process::new(&core.snapshot, &core.memory, files, detail))
+    });
     report.process.user = report.process.uid.and_then(user_name);
     Ok(report)
 }

@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use std::fs::{File, Metadata};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 /// One state of one file.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -21,7 +21,7 @@ struct Identity {
 
 pub struct Library {
     images: Mutex<HashMap<Identity, Option<&'static Image>>>,
-    tables: Mutex<HashMap<String, &'static [u8]>>,
+    tables: Mutex<HashMap<String, Arc<OnceLock<&'static [u8]>>>>,
     cache: Option<Arc<DiskCache>>,
 }
 
@@ -53,16 +53,17 @@ impl Library {
 
     /// A table that is derived from no one ELF file. Its name must change whenever its contents would.
     pub fn table(&self, name: String, build: &mut dyn FnMut() -> Vec<u8>) -> &'static [u8] {
-        let tables = || self.tables.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(table) = tables().get(&name) {
-            return table;
-        }
-        let table = match self.cache.clone() {
+        let once =
+            Arc::clone(self.tables.lock().unwrap_or_else(PoisonError::into_inner).entry(name.clone()).or_default());
+        once.get_or_init(|| match self.cache.clone() {
             Some(cache) => FileCache { cache, prefix: "table".to_owned() }.get_or_build(&name, build),
             None => build().leak(),
-        };
-        tables().insert(name, table);
-        table
+        })
+    }
+
+    /// Whether no analysis has used it yet.
+    pub fn is_cold(&self) -> bool {
+        self.tables.lock().unwrap_or_else(PoisonError::into_inner).is_empty()
     }
 
     pub fn file_count(&self) -> usize {

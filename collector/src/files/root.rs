@@ -7,16 +7,17 @@ use std::fs::File;
 use std::io::Read;
 use std::os::fd::{AsFd, OwnedFd};
 use std::path::Path;
+use std::sync::Arc;
 
 /// Without blocking, since the path is untrusted and may name a FIFO.
 const FLAGS: OFlag = OFlag::O_RDONLY.union(OFlag::O_CLOEXEC).union(OFlag::O_NONBLOCK).union(OFlag::O_NOCTTY);
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Root {
     /// Absent for the collector's own.
-    directory: Option<OwnedFd>,
+    directory: Option<Arc<OwnedFd>>,
     /// Keeps a container's mounts in place after its last process has died.
-    _namespace: Option<File>,
+    _namespace: Option<Arc<File>>,
 }
 
 impl Root {
@@ -25,7 +26,7 @@ impl Root {
     }
 
     pub fn of_process(directory: OwnedFd, namespace: Option<File>) -> Self {
-        Self { directory: Some(directory), _namespace: namespace }
+        Self { directory: Some(directory.into()), _namespace: namespace.map(Arc::new) }
     }
 
     /// A file of any kind.

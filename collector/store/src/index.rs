@@ -15,6 +15,8 @@ use std::time::Duration;
 const SCHEMA_VERSION: u32 = 1;
 /// Reports lie in the order in which they are listed.
 const SCHEMA: &str = "
+    PRAGMA synchronous = NORMAL;
+    BEGIN;
     CREATE TABLE IF NOT EXISTS reports (
         time INTEGER, id TEXT, bug TEXT, program TEXT, executable TEXT, pid INTEGER, signal TEXT, cause TEXT,
         summary TEXT, function TEXT, package TEXT, host TEXT, uid INTEGER, user TEXT, job TEXT, rank INTEGER,
@@ -22,7 +24,8 @@ const SCHEMA: &str = "
     CREATE UNIQUE INDEX IF NOT EXISTS by_id ON reports (id);
     CREATE INDEX IF NOT EXISTS by_bug ON reports (bug, time);
     CREATE TABLE IF NOT EXISTS bugs (bug TEXT PRIMARY KEY, stored INTEGER, last INTEGER, json TEXT);
-    CREATE TABLE IF NOT EXISTS position (epoch TEXT, offset INTEGER);";
+    CREATE TABLE IF NOT EXISTS position (epoch TEXT, offset INTEGER);
+    COMMIT;";
 /// Long enough for another process to rebuild a large index.
 const PATIENCE: Duration = Duration::from_secs(30);
 
