@@ -83,6 +83,8 @@ impl Build {
     pub fn compile(&self) -> PathBuf {
         let mut hasher = DefaultHasher::new();
         self.hash(&mut hasher);
+        // A report leaves out the lines of a source that is newer than its program.
+        self.file.is_absolute().then(|| self.file.metadata().unwrap().modified().unwrap()).hash(&mut hasher);
         let folder = test_cache(&format!("built/{:016x}", hasher.finish()));
         let output = folder.join(self.output.as_ref().map_or(self.file.file_stem().unwrap(), AsRef::as_ref));
         let lock = File::create(folder.join(".lock")).unwrap();

@@ -16,6 +16,9 @@ pub trait Files {
     /// The contents of a source file.
     fn source(&self, path: &Path) -> Option<Vec<u8>>;
 
+    /// When a file was last modified, in nanoseconds since 1970.
+    fn modified(&self, path: &Path) -> Option<i64>;
+
     /// The device and inode of a file, if it exists.
     fn identity(&self, path: &Path) -> Option<(u64, u64)>;
 

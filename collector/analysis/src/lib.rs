@@ -70,7 +70,8 @@ pub fn analyse<'a>(process: &'a Process<'a>) -> Report {
     report.notes.append(&mut omissions);
     attempt(&mut report.notes, "registers", || arch::describe_registers(process, &mut stacks));
     runtimes::add_frames(process, &mut stacks, &mut report);
-    attempt(&mut report.notes, "source lines", || source::add_lines(process, &mut stacks));
+    attempt(&mut report.notes, "source lines", || source::add_lines(process, &mut stacks, &mut omissions));
+    report.notes.append(&mut omissions);
 
     let fault = arch::Fault::of(process);
     if let Some(fault) = &fault {

@@ -1,42 +1,68 @@
 //! The text of each frame's line, where its file exists.
 
-use crate::stack::Stack;
+use crate::stack::{Frame, Stack};
 use crate::{Detail, Process};
 use foldhash::HashMap;
 use lastgasp_report::Language;
-use std::path::Path;
+use lastgasp_report::render::names::is_installed;
+use lastgasp_snapshot::Origin;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
 /// A longer line is generated code or data.
 const MAX_LINE: usize = 300;
+/// In nanoseconds. Copying a built tree writes its files in any order.
+const COPYING_TIME: i64 = 5_000_000_000;
 
-pub fn add_lines(process: &Process, stacks: &mut [Stack]) {
+pub fn add_lines(process: &Process, stacks: &mut [Stack], notes: &mut Vec<String>) {
     if process.detail < Detail::Full {
         return;
     }
     let mut frames_by_file: HashMap<String, Vec<_>> = HashMap::default();
-    for frame in stacks.iter_mut().flat_map(|stack| &mut stack.frames).map(|frame| &mut frame.shown) {
+    for frame in stacks.iter_mut().flat_map(|stack| &mut stack.frames) {
+        let (built, frame) = (build_time(frame), &mut frame.shown);
         // Python's reader has taken the lines that it found unchanged.
         if let (Some(file), Some(line), None) = (&frame.file, frame.line, &frame.source)
             && frame.language != Language::Python
         {
-            frames_by_file.entry(file.clone()).or_default().push((line as usize, &mut frame.source));
+            frames_by_file.entry(file.clone()).or_default().push((line as usize, built, &mut frame.source));
         }
     }
+    let mut edited = BTreeSet::new();
     for (file, mut frames) in frames_by_file {
         let Some(text) = read(process, &file) else { continue };
+        // An installer sets the times of a package's files as it likes.
+        let modified = process.files.modified(&locate(process, &file)).filter(|_| !is_installed(&file));
+        let count = frames.len();
+        frames.retain(|frame| {
+            modified.zip(frame.1).is_none_or(|(modified, built)| modified.saturating_sub(built) <= COPYING_TIME)
+        });
+        edited.extend((frames.len() < count).then_some(file));
         frames.sort_unstable_by_key(|frame| frame.0);
         let starts = std::iter::once(0).chain(memchr::memchr_iter(b'\n', &text).map(|end| end + 1));
         let mut lines = (1..).zip(starts).peekable();
-        for (wanted, source) in frames {
+        for (wanted, _, source) in frames {
             while lines.next_if(|line| line.0 < wanted).is_some() {}
             *source = lines.peek().filter(|line| line.0 == wanted).and_then(|line| line_text(&text[line.1..]));
         }
     }
+    notes.extend(
+        edited.iter().map(|file| format!("{file} is newer than the code built from it, so its lines are left out.")),
+    );
 }
 
-/// A source file's contents. A relative path starts at the process's working folder.
+fn build_time(frame: &Frame) -> Option<i64> {
+    let module = frame.native.as_ref().filter(|_| frame.shown.language == Language::Native)?.module?;
+    if let Origin::File(version) = module.facts.origin { Some(version.modified) } else { None }
+}
+
+/// A relative path starts at the process's working folder.
+fn locate(process: &Process, file: &str) -> PathBuf {
+    Path::new(process.snapshot.facts.directory.as_deref().unwrap_or("/")).join(file)
+}
+
 pub fn read(process: &Process, file: &str) -> Option<Vec<u8>> {
-    process.files.source(&Path::new(process.snapshot.facts.directory.as_deref().unwrap_or("/")).join(file))
+    process.files.source(&locate(process, file))
 }
 
 pub fn line_text(rest: &[u8]) -> Option<String> {

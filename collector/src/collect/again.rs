@@ -40,6 +40,10 @@ fn best_of(mut old: Report, mut new: Report) -> Report {
     };
     keep_sources(&old, &mut new);
     if !old.modules.iter().zip(&new.modules).any(has_lost) {
+        // A group's name rests on source text, which may have changed. Only better symbols are a reason for another.
+        if !old.modules.iter().zip(&new.modules).any(|(old, new)| detail(new) > detail(old)) {
+            new.group = old.group;
+        }
         // A package database and a user name are as they were at the crash only in the old one.
         for (old, new) in old.modules.into_iter().zip(&mut new.modules) {
             new.package = old.package.or(new.package.take());

@@ -64,6 +64,10 @@ impl Files for ProcessFiles<'_> {
         self.root.read(path, MAX_SOURCE_SIZE)
     }
 
+    fn modified(&self, path: &Path) -> Option<i64> {
+        Some(version(&self.root.open_any(path)?.metadata().ok()?).modified)
+    }
+
     fn identity(&self, path: &Path) -> Option<(u64, u64)> {
         let metadata = self.root.open_any(path)?.metadata().ok()?;
         Some((metadata.dev(), metadata.ino()))

@@ -75,3 +75,22 @@ fn a_damaged_cache_entry_is_built_again() {
     reanalyze();
     assert_eq!(crasher.sandbox.report(), report);
 }
+
+#[test]
+fn an_edited_source_changes_no_old_report_and_gives_a_new_one_no_wrong_line() {
+    let (sandbox, text) = (Sandbox::new(), "int main(void) {\n    return *(volatile int *)0;\n}\n");
+    sandbox.write("job.c", text);
+    sandbox.command("gcc").args(["-g", "job.c", "-o", "job"]).succeed();
+    sandbox.run(sandbox.path().join("job")).finish();
+    let old = sandbox.report();
+    assert_eq!(frames(&old)[0]["source"], "    return *(volatile int *)0;");
+
+    sandbox.write("job.c", format!("// A line above.\n{text}"));
+    sandbox.command("touch").args(["--date=1 minute", "job.c"]).succeed();
+    sandbox.lastgasp(["reanalyze"]).succeed();
+    let again = sandbox.report();
+    assert_eq!((&again["threads"], &again["group"]), (&old["threads"], &old["group"]));
+
+    let outcome = sandbox.run(sandbox.path().join("job")).finish();
+    assert!(outcome.stderr.contains("job.c is newer than") && !outcome.stderr.contains(" | "), "{outcome}");
+}
