@@ -1,10 +1,11 @@
-//! Damaged debug info or memory costs details, not the report. `FUZZ_ROUNDS` and `FUZZ_SEED` make this a fuzzer.
+//! Damaged debug info, memory or notes cost details, not the report. `FUZZ_ROUNDS` and `FUZZ_SEED` make this a fuzzer.
 
 use super::program;
 use lastgasp_tests::*;
 use object::{Object, ObjectSection, ObjectSegment};
 use std::fs;
 use std::ops::Range;
+use std::path::Path;
 
 /// A round's mutations lie this near each other, so that they can combine.
 const SPREAD: usize = 2048;
@@ -29,17 +30,43 @@ fn damaged_rust() {
     fuzz(program("kinds.rs").flags("-O"));
 }
 
+/// The program headers, threads, auxiliary vector, mapped files and facts, of a kernel core and of a snapshot.
+#[test]
+fn damaged_notes() {
+    let (sandbox, executable) = (Sandbox::new(), program("kinds.c").compile());
+    let core = sandbox.core_of(&mut sandbox.command(&executable));
+    sandbox.run(&executable).finish();
+    sandbox.lastgasp(["export", "--format", "core", "-o", "snapshot"]).succeed();
+    let sound = [core, sandbox.path().join("snapshot")].map(|path| fs::read(path).unwrap());
+
+    let (first, mut reports) = (setting("FUZZ_SEED", 0), 0);
+    for seed in first..first + 4 * setting("FUZZ_ROUNDS", 16) {
+        let (mut random, mut file) = (Random(seed), sound[seed as usize % 2].clone());
+        let memory = object::File::parse(&file[..]).unwrap().segments().next().unwrap().file_range().0 as usize;
+        damage(&mut file[..memory], [1, 4, 8][random.below(3)], &mut random);
+        let outcome = import_under_limits(&sandbox, &sandbox.write("damaged", file));
+        let is_refusal = outcome.status.code() == Some(1) && outcome.stderr.starts_with("lastgasp: cannot import");
+        assert!(is_refusal || outcome.status.success() && outcome.stderr.is_empty(), "FUZZ_SEED={seed}: {outcome}");
+        reports += usize::from(!is_refusal);
+    }
+    assert!(reports > 0, "every file was refused");
+}
+
+fn import_under_limits(sandbox: &Sandbox, core: &Path) -> Outcome {
+    fs::remove_dir_all(sandbox.store()).ok();
+    let mut import = sandbox.command("prlimit");
+    // Each version of a file would leave tables in the shared cache.
+    import.env("XDG_CACHE_HOME", sandbox.path().join("cache"));
+    import.args(["--data=1000000000", "--cpu=20"]).arg(binary()).arg("import").arg(core).finish()
+}
+
 fn fuzz(build: Build) {
     let sandbox = Sandbox::new();
     let executable = sandbox.copy(&build.compile());
     let core = sandbox.core_of(&mut sandbox.command(&executable));
     let (sound_file, sound_core) = (fs::read(&executable).unwrap(), fs::read(&core).unwrap());
     let analyse = |what: &str| {
-        fs::remove_dir_all(sandbox.store()).ok();
-        let mut import = sandbox.command("prlimit");
-        // Each version of the file would leave tables in the shared cache.
-        import.env("XDG_CACHE_HOME", sandbox.path().join("cache"));
-        let outcome = import.args(["--data=1000000000", "--cpu=20"]).arg(binary()).arg("import").arg(&core).finish();
+        let outcome = import_under_limits(&sandbox, &core);
         assert!(outcome.status.success() && !outcome.stderr.contains("panicked"), "{what}: {outcome}");
         sandbox.lastgasp(["show", "--json"]).json()
     };
