@@ -10,6 +10,7 @@ mod forward;
 mod http;
 mod install;
 mod intake;
+mod log;
 mod transfer;
 mod web;
 
@@ -21,7 +22,7 @@ fn main() -> ExitCode {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
-            cli::say(format_args!("{error:#}"));
+            log::say(format_args!("{error:#}"));
             ExitCode::FAILURE
         }
     }

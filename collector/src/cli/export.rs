@@ -1,8 +1,8 @@
 //! `lastgasp export`
 
-use super::say;
 use super::stored::{self, Chosen};
 use crate::files;
+use crate::log::say;
 use crate::transfer::{bundle::Bundle, minidump};
 use anyhow::{Context, Result};
 use lastgasp_report::Report;

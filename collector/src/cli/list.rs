@@ -2,7 +2,8 @@
 
 use super::filters::Filters;
 use super::table::{self, Column};
-use super::{output, say, stored};
+use super::{output, stored};
+use crate::log::say;
 use lastgasp_store::{Filter, Page, Summary};
 use std::io::IsTerminal;
 

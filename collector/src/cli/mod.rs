@@ -27,8 +27,6 @@ mod worker;
 
 use anyhow::Context;
 use clap::{Parser, Subcommand};
-use std::fmt::Display;
-use std::io::Write;
 use std::path::PathBuf;
 
 const EXAMPLES: &str = "\
@@ -141,9 +139,4 @@ fn use_debug_folders(folders: &[PathBuf]) -> anyhow::Result<()> {
     // SAFETY: no other thread has been started yet.
     unsafe { std::env::set_var(crate::files::DEBUG_DIR_VARIABLE, joined) };
     Ok(())
-}
-
-/// Writes one line to stderr, in one piece so that concurrent writers do not interleave. A closed stderr is no error.
-pub fn say(message: impl Display) {
-    let _ = std::io::stderr().write_all(format!("lastgasp: {message}\n").as_bytes());
 }

@@ -4,8 +4,8 @@ pub mod id;
 mod inherited;
 mod program;
 
-use super::say;
 use crate::install;
+use crate::log::say;
 use anyhow::bail;
 use lastgasp_wire::places;
 use nix::errno::Errno;

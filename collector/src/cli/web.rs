@@ -21,7 +21,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let server = Server::bind(args.port)?;
     writeln!(std::io::stdout(), "{}", server.url())?;
     let port = server.port();
-    super::say(format_args!(
+    crate::log::say(format_args!(
         "open that address; from another machine, run `ssh -L {port}:127.0.0.1:{port} HOST` first"
     ));
     server.serve(|| drop(super::stored::finished_stores()))

@@ -10,11 +10,11 @@ mod unfinished;
 pub use supervisor::limit_resources;
 pub use unfinished::{Which, finish_each, finish_unfinished};
 
-use crate::cli::say;
 use crate::debuginfod;
 use crate::files::{self, Library, ProcessFiles};
 use crate::forward::Outgoing;
 use crate::intake::Crash;
+use crate::log::say;
 use anyhow::{Context, Result};
 use held::Held;
 use lastgasp_analysis::{Detail, Process};

@@ -2,8 +2,8 @@
 //!
 //! Ending is safe at any moment: an agent whose crash is not stored tries its next way, and a stored one is finished later.
 
-use crate::cli::say;
 use crate::intake::Replies;
+use crate::log::say;
 use lastgasp_snapshot::PAGE_SIZE;
 use lastgasp_wire::reply;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};

@@ -4,9 +4,9 @@
 
 use super::Collector;
 use crate::capture;
-use crate::cli::say;
 use crate::files::{ProcessFiles, Root};
 use crate::intake::Crash;
+use crate::log::say;
 use anyhow::{Context, Result};
 use lastgasp_analysis::Detail;
 use lastgasp_snapshot::core_file;

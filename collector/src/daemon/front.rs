@@ -4,7 +4,7 @@
 use super::Identity;
 use super::channel::Channel;
 use super::launch::Launcher;
-use crate::cli::say;
+use crate::log::say;
 use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::signal::Signal;

@@ -2,7 +2,7 @@
 
 use super::channel::Channel;
 use super::{Identity, Settings};
-use crate::cli::say;
+use crate::log::say;
 use lastgasp_report::text::printable;
 use lastgasp_store::{MAX_SIZE_VARIABLE, Store};
 use lastgasp_wire::places::{DISABLE_VARIABLE, STORE_VARIABLE};

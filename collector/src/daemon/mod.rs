@@ -7,7 +7,7 @@ mod launch;
 mod socket;
 pub mod worker;
 
-use crate::cli::say;
+use crate::log::say;
 pub use account::Identity;
 use anyhow::Context;
 use lastgasp_snapshot::PAGE_SIZE;

@@ -1,9 +1,9 @@
 //! A worker: it serves one user's crashes, as that user, and keeps their symbols warm in between.
 
 use super::channel::{Channel, Received};
-use crate::cli::say;
 use crate::collect::{self, Collector};
 use crate::forward::Courier;
+use crate::log::say;
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
 use lastgasp_store::{Store, Stores};
 use nix::errno::Errno;

@@ -1,8 +1,8 @@
 //! Asks debuginfod servers for one file at a time.
 
-use crate::cli::say;
 use crate::files::{Library, Root};
 use crate::http;
+use crate::log::say;
 use anyhow::{Context, Result, bail};
 use indicatif::{ProgressBar, ProgressStyle};
 use lastgasp_analysis::image::Image;

@@ -2,7 +2,7 @@
 
 use super::queue::BackOff;
 use super::{Forwarder, Settings};
-use crate::cli::say;
+use crate::log::say;
 use anyhow::Result;
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
 use lastgasp_store::Store;

@@ -1,8 +1,8 @@
 //! Works through one destination's queue. A crash leaves it only once the server has taken it, or refused it for good.
 
 use super::{Destination, client};
-use crate::cli::say;
 use crate::http;
+use crate::log::say;
 use anyhow::{Result, bail};
 use jiff::Timestamp;
 use lastgasp_store::{Outbox, Parcel, Store};
