@@ -113,3 +113,17 @@ fn a_vector_register_does_not_spell_a_variable() {
     // The bytes of `789a`, last first.
     assert!(register.contains("$CUSTOMER") && !full.contains("61393837"), "{full}");
 }
+
+#[test]
+fn a_pointer_that_a_hidden_value_overwrote_is_not_shown_as_a_number() {
+    let program = Build::c(
+        r#"#include <stdlib.h>
+        #include <string.h>
+        int main(void) { int *counts; memcpy(&counts, getenv("DB_PASS"), 8); return counts[1]; }"#,
+    );
+    let sandbox = Sandbox::new();
+    let views = views_of(&sandbox, &mut sandbox.run(program.compile()), Signal::SIGSEGV);
+    let digits = format!("{:x}", u64::from_le_bytes(*b"envTiger") >> 8);
+    views.shared.iter().chain(&views.private).for_each(|view| assert!(!view.contains(&digits), "{view}"));
+    assert_eq!(sandbox.report()["findings"][0]["kind"], "wild-pointer");
+}

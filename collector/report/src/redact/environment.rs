@@ -3,7 +3,7 @@
 use super::credentials;
 use super::hidden::{Hidden, Origin};
 use super::secret_name::is_secret_name;
-use crate::Report;
+use crate::{Address, Report};
 use std::collections::BTreeMap;
 
 /// Variables that change what code is loaded or how it runs. A `*` at either end matches anything.
@@ -100,18 +100,31 @@ impl Environment {
             .chain(report.signal.iter_mut().flat_map(|signal| &mut signal.message))
             .chain(&mut report.notes)
             .chain(&mut report.process.command_line)
-            .chain(report.instruction.iter_mut().chain(&mut report.disassembly).flat_map(|code| &mut code.comment));
+            .chain(
+                report
+                    .instruction
+                    .iter_mut()
+                    .chain(&mut report.disassembly)
+                    .flat_map(|code| code.comment.iter_mut().chain(&mut code.operands)),
+            );
         prose.for_each(|text| hidden.scrub(text, Origin::Prose));
+
+        let is_hidden = |address: &mut Address| hidden.in_word(address.0).is_some();
+        if let Some(signal) = &mut report.signal {
+            signal.address.take_if(is_hidden);
+            signal.access.take_if(|access| is_hidden(&mut access.address));
+        }
 
         for thread in &mut report.threads {
             thread.name.iter_mut().chain(&mut thread.python_name).for_each(|name| hidden.scrub(name, Origin::Prose));
             thread.register_notes.values_mut().for_each(|note| hidden.scrub(note, Origin::Memory));
             for (register, value) in &mut thread.registers {
-                if let Some(mask) = hidden.scrub_vector(value) {
+                if let Some(mask) = hidden.scrub_register(value) {
                     thread.register_notes.insert(register.clone(), format!("bytes of {mask} are shown as zeros"));
                 }
             }
             for frame in &mut thread.frames {
+                frame.address.take_if(is_hidden);
                 frame.source.iter_mut().for_each(|line| hidden.scrub(line, Origin::Prose));
                 // Most variables of optimized code have no value, and most of the rest are scalars.
                 for variable in frame.variables.iter_mut().filter(|variable| variable.value != "<optimized out>") {

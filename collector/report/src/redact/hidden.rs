@@ -85,9 +85,9 @@ impl<'a> Hidden<'a> {
         }
     }
 
-    /// Zeroes the pieces of values that string functions leave in a vector register, and returns whose they were.
-    pub fn scrub_vector(&self, register: &mut String) -> Option<&str> {
-        let digits = register.strip_prefix("0x").filter(|digits| digits.len() > 16)?.as_bytes();
+    /// Zeroes the pieces of values that string functions leave in a register, and returns whose they were.
+    pub fn scrub_register(&self, register: &mut String) -> Option<&str> {
+        let digits = register.strip_prefix("0x").filter(|digits| digits.len() >= 16)?.as_bytes();
         let byte =
             |pair: &[u8]| pair.iter().try_fold(0, |byte, &it| Some(byte << 4 | char::from(it).to_digit(16)? as u8));
         let bytes = digits.rchunks(2).map(byte).collect::<Option<Vec<u8>>>()?;
@@ -100,12 +100,25 @@ impl<'a> Hidden<'a> {
         mask
     }
 
+    /// Whose value overwrote this pointer, if one did. An offset may since have changed its lowest byte.
+    pub fn in_word(&self, word: u64) -> Option<&str> {
+        let piece = self.pieces(&word.to_le_bytes()).find(|piece| piece.range.len() >= TELLING - 1)?;
+        Some(&piece.variable.mask)
+    }
+
+    /// A word of text, in hexadecimal, at `at`.
+    fn as_number(&self, text: &[u8], at: usize) -> Option<(Range<usize>, &str)> {
+        let digits = text[at..].strip_prefix(b"0x")?.get(..16)?;
+        Some((at..at + 18, self.in_word(u64::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()?)?))
+    }
+
     fn find(&self, text: &[u8], origin: Origin) -> Vec<(Range<usize>, &str)> {
         let named = (1..text.len())
             .filter(|&at| text[at] == b'=' || is_quote(text[at]))
             .filter_map(|at| self.after_name(text, at));
         let copied = self.pieces(text).filter(|piece| piece.gives_away(text, origin));
-        named.chain(copied.map(|piece| (piece.range, piece.variable.mask.as_str()))).collect()
+        let numbers = (0..text.len().saturating_sub(17)).filter_map(|at| self.as_number(text, at));
+        named.chain(numbers).chain(copied.map(|piece| (piece.range, piece.variable.mask.as_str()))).collect()
     }
 
     /// The value in `NAME=value`, `'NAME': 'value'` and the like, if a name ends at the `=` or quote at `at`.
