@@ -22,7 +22,7 @@ use lastgasp_report::{Report, render};
 use lastgasp_snapshot::{Segments, Snapshot, core_file};
 use lastgasp_store::{Pending, Store};
 use lastgasp_wire::flag;
-use slots::Slots;
+use slots::{Slots, Turn};
 use std::fs::File;
 use std::io::Write;
 use std::os::unix::net::UnixStream;
@@ -34,6 +34,7 @@ pub const TRIAL_RUN: &str = "doctor-";
 
 /// A worker that has grown past one of these makes way for a fresh one.
 const SPENT_MEMORY: u64 = 512 << 20;
+const SPENT_MEMORY_WHILE_BUSY: u64 = 4 << 30;
 const SPENT_FILES: usize = 20_000;
 
 pub struct Collector {
@@ -80,7 +81,9 @@ impl Collector {
     }
 
     pub fn is_spent(&self) -> bool {
-        self.library.file_count() > SPENT_FILES || supervisor::own_memory() > SPENT_MEMORY
+        // What analyses in progress take is given back, and a new worker would only take as much again beside this one.
+        let limit = if self.slots.is_idle() { SPENT_MEMORY } else { SPENT_MEMORY_WHILE_BUSY };
+        self.library.file_count() > SPENT_FILES || supervisor::own_memory() > limit
     }
 
     pub fn library(&self) -> &Library {
@@ -91,9 +94,10 @@ impl Collector {
     pub fn add(&self, snapshot: &Snapshot, memory: &Segments, files: &ProcessFiles) -> Result<Report> {
         let id = &snapshot.facts.id;
         match self.store.add_pending(id, |file| core_file::write(snapshot, memory, file))? {
-            Some(pending) => self
-                .file_report(&pending, files, Detail::Full)
-                .and_then(|filed| self.wrap_up(pending, &filed.report))?,
+            Some(pending) => {
+                self.file_report(self.slots.for_analysis(), &pending, files, Detail::Full)?;
+                self.wrap_up(pending)?;
+            }
             None => finish_unfinished(&self.store, Which::All),
         }
         Ok(self.store.report(id)?)
@@ -105,8 +109,10 @@ impl Collector {
         // `None`: the same crash came by another way before.
         let Some(pending) = pending else { return Ok(()) };
         let is_last_chance = self.outgoing.is_on() && !self.log && held.may_end_collector();
+        // Before the release, so that a crash loop cannot run ahead of its reports.
+        let turn = self.slots.for_analysis();
         let mut waiting = held.unless_released(is_last_chance);
-        let filed = self.file_report(&pending, &files, Detail::Full);
+        let filed = self.file_report(turn, &pending, &files, Detail::Full);
         let filed = filed.inspect_err(|error| waiting.iter_mut().for_each(|held| held.explain(error)))?;
         if let Some(held) = &mut waiting {
             held.print(&filed, self.warning.as_deref());
@@ -114,9 +120,9 @@ impl Collector {
         if is_last_chance {
             self.outgoing.send_now(pending.id());
         }
-        drop((waiting, files));
+        drop((waiting, files, filed));
         supervisor::give_way();
-        self.wrap_up(pending, &filed.report)
+        self.wrap_up(pending)
     }
 
     fn add_pending(&self, crash: &Crash, memory: &Segments) -> Result<Option<Pending>> {
@@ -133,8 +139,8 @@ impl Collector {
     }
 
     /// Analyses what was stored, not what was captured, so that a later analysis gives the same.
-    fn file_report(&self, pending: &Pending, files: &ProcessFiles, detail: Detail) -> Result<Filed> {
-        let (_slot, _watch) = (self.slots.for_analysis(), self.supervisor.watch(supervisor::ANALYSIS_LIMIT));
+    fn file_report(&self, _turn: Turn, pending: &Pending, files: &ProcessFiles, detail: Detail) -> Result<Filed> {
+        let _watch = self.supervisor.watch(supervisor::ANALYSIS_LIMIT);
         let mut report = analyse(pending.file(), files, detail)?;
         let added = self.store.add_report(&report)?;
         report.seen = Some(added.seen);
@@ -145,14 +151,18 @@ impl Collector {
     }
 
     /// What nobody waits for.
-    fn wrap_up(&self, pending: Pending, report: &Report) -> Result<()> {
+    fn wrap_up(&self, pending: Pending) -> Result<()> {
+        supervisor::return_free_memory();
+        let id = pending.id().to_owned();
         let archived = {
             let _slot = self.slots.for_archive();
             pending.archive()
         };
         self.library.save();
-        if debuginfod::opted_in_servers().is_some() && debuginfod::fetch_missing(report, &self.library) {
-            self.reanalyse(&report.id)?;
+        if debuginfod::opted_in_servers().is_some()
+            && debuginfod::fetch_missing(&self.store.report(&id)?, &self.library)
+        {
+            self.reanalyse(&id)?;
         }
         Ok(archived?)
     }

@@ -5,6 +5,7 @@ use lastgasp_store::Store;
 use std::fs::File;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 /// Captures and archives mostly wait, for the process or the disk.
 const CAPTURES: usize = 8;
@@ -16,6 +17,14 @@ pub struct Slots {
     archives: Permits,
     /// Analyses take turns by locking files, so that one-shot collectors share the bound.
     folder: PathBuf,
+    /// Each turn holds a copy.
+    turns: Arc<()>,
+}
+
+/// The right to analyse one crash.
+pub struct Turn {
+    _lock: Option<File>,
+    _counted: Arc<()>,
 }
 
 struct Permits(Sender<()>, Receiver<()>);
@@ -24,7 +33,12 @@ pub struct Permit<'a>(&'a Receiver<()>);
 
 impl Slots {
     pub fn new(store: &Store) -> Self {
-        Self { captures: Permits::new(CAPTURES), archives: Permits::new(ARCHIVES), folder: store.path().join("turns") }
+        Self {
+            captures: Permits::new(CAPTURES),
+            archives: Permits::new(ARCHIVES),
+            folder: store.path().join("turns"),
+            turns: Arc::default(),
+        }
     }
 
     pub fn for_capture(&self) -> Permit<'_> {
@@ -35,8 +49,17 @@ impl Slots {
         self.archives.take()
     }
 
+    pub fn for_analysis(&self) -> Turn {
+        Turn { _counted: self.turns.clone(), _lock: self.lock() }
+    }
+
+    /// Whether this process neither analyses nor waits to.
+    pub fn is_idle(&self) -> bool {
+        Arc::strong_count(&self.turns) == 1
+    }
+
     /// `None` where locks do not work, which is no reason not to analyse.
-    pub fn for_analysis(&self) -> Option<File> {
+    fn lock(&self) -> Option<File> {
         let host = nix::unistd::gethostname().ok()?;
         let open = |slot: usize| {
             let path = self.folder.join(format!("{:08x}-{slot}", crc32fast::hash(host.as_encoded_bytes())));

@@ -14,6 +14,7 @@ use std::time::{Duration, Instant};
 pub const CAPTURE_LIMIT: Duration = Duration::from_secs(20);
 pub const ANALYSIS_LIMIT: Duration = Duration::from_secs(120);
 const MEMORY_LIMIT: u64 = 10 << 30;
+const WORTH_RETURNING: u64 = 128 << 20;
 const TICK: Duration = Duration::from_millis(400);
 
 enum Duty {
@@ -96,4 +97,12 @@ pub fn limit_resources() {
 pub fn give_way() {
     // SAFETY: it takes no pointers. On Linux it applies to the calling thread alone.
     unsafe { libc::nice(10) };
+}
+
+/// After a large crash: glibc keeps what each thread's arena has freed.
+pub fn return_free_memory() {
+    if own_memory() > WORTH_RETURNING {
+        // SAFETY: it takes no pointers.
+        unsafe { libc::malloc_trim(0) };
+    }
 }

@@ -117,7 +117,7 @@ impl Collector {
         let id = if item.extension().is_some() { self.take_spooled(item, &files)?.unwrap_or(id) } else { id };
         let Some(pending) = self.store.claim(&id, true)? else { return Ok(()) };
         if !self.store.has_report(&id)
-            && let Err(error) = self.file_report(&pending, &files, detail)
+            && let Err(error) = self.file_report(self.slots.for_analysis(), &pending, &files, detail)
         {
             // A newer release can read its own snapshot, but nothing can read a damaged one.
             if error.downcast_ref().is_some_and(|error| !matches!(error, core_file::Error::Newer(_))) {
@@ -125,7 +125,7 @@ impl Collector {
             }
             return Err(error);
         }
-        self.wrap_up(pending, &self.store.report(&id)?)
+        self.wrap_up(pending)
     }
 
     /// Turns a stream into a pending snapshot, and returns its id. `None` if another process has.

@@ -57,3 +57,19 @@ fn without_a_daemon_each_crash_has_its_report() {
 fn without_a_daemon_each_of_a_thousand_has_its_report() {
     storm(&Sandbox::new(), PROCESSES);
 }
+
+#[test]
+fn a_loop_of_large_crashes_neither_runs_ahead_of_its_reports_nor_multiplies_workers() {
+    const DEEP: &str = "int descend(int depth) { return depth ? descend(depth - 1) : *(volatile int *)0; }
+                        int main(void) { return descend(60000); }";
+    let (sandbox, program) = (Sandbox::new(), Build::c(DEEP).compile());
+    let mut daemon = sandbox.daemon();
+    let children = format!("/proc/{0}/task/{0}/children", daemon.pid());
+    for crashes in 1..=20 {
+        sandbox.preloaded(&program).finish().assert_signal(Signal::SIGSEGV);
+        let reports = fs::read_dir(sandbox.store().join("reports")).unwrap().count();
+        assert!(crashes - reports <= 8, "{reports} reports of {crashes} crashes");
+        assert_eq!(fs::read_to_string(&children).unwrap().split_whitespace().count(), 1);
+    }
+    wait_for_log(&mut daemon, 20);
+}
