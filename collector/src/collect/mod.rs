@@ -65,7 +65,8 @@ impl Collector {
             log,
             warning: None,
             library: Library::new(),
-            supervisor: Supervisor::start(warm_up),
+            // A daemon should be small while it waits.
+            supervisor: Supervisor::start(if log { || () } else { warm_up }),
         }
     }
 
