@@ -15,7 +15,7 @@ fn the_layouts_are_what_the_headers_say() {
 
 #[test]
 fn stripped() {
-    for version in ["3.8", "3.10", "3.14"] {
+    for version in pythons() {
         let start = |sandbox: &Sandbox| {
             let prefix = runtime(&format!("python{version}"));
             let mut command = sandbox.run(stripped_copy(&python(version), sandbox.path()));

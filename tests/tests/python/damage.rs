@@ -5,7 +5,7 @@ use lastgasp_tests::*;
 
 #[test]
 fn a_corrupt_chain_of_frames_ends_at_the_last_good_one() {
-    for version in ["3.8", "3.11", "3.14t"] {
+    for version in pythons() {
         for how in ["loop", "wild", "type"] {
             let crash = Crash::of(&python(version), &format!("damaged {how}"));
             let functions = own_functions(&crash.threads()[0]).into_iter().filter_map(|name| name.rsplit('.').next());
@@ -36,7 +36,7 @@ fn an_unknown_version_gives_the_native_stack_and_a_note() {
 
 #[test]
 fn an_edited_file_gives_no_source_line() {
-    for version in ["3.7", "3.10", "3.13"] {
+    for version in pythons() {
         let crash = Crash::of(&python(version), "edited");
         assert_eq!((&crash.frame("work")["line"], &crash.frame("work")["source"]), (&3.into(), &Value::Null));
         assert_eq!(crash.frame("edited")["source"], "    job.work(native.crash)");

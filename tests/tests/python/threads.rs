@@ -16,7 +16,7 @@ fn a_forked_child_has_only_its_own_threads() {
 
 #[test]
 fn a_thread_does_not_get_the_frames_of_one_that_a_fork_lost() {
-    for version in ["3.8", "3.11", "3.14"] {
+    for version in pythons() {
         let crash = Crash::of(&python(version), "forked_in_c");
         let [worker, main] = crash.threads() else { panic!("{:#}", crash.report["threads"]) };
         assert_eq!(own_functions(worker), ["crash", "crash_in_thread"]);
@@ -42,7 +42,7 @@ fn the_brief_report_of_a_native_worker_shows_the_line_that_waits_for_it() {
 
 #[test]
 fn threads_that_cannot_be_stopped_still_have_their_python_frames() {
-    for version in ["3.9", "3.13"] {
+    for version in pythons() {
         let under_strace = |sandbox: &Sandbox| {
             let mut command = sandbox.command(tool("strace"));
             command.args(["-f", "-o", "/dev/null", "-e", "trace=none"]).arg(binary()).arg("run").arg(python(version));
