@@ -17,9 +17,12 @@ fn a_corrupt_chain_of_frames_ends_at_the_last_good_one() {
 
 #[test]
 fn a_corrupt_runtime_gives_the_native_stack_and_a_note() {
-    let crash = Crash::of(&python("3.13"), "damaged_runtime");
-    assert_eq!(own_functions(&crash.threads()[0]), ["crash", "overwrite_and_crash"]);
-    assert!(crash.notes().contains("are missing: the interpreter's state was not captured, or is corrupt"));
+    // It damages the offsets that an interpreter publishes, which older ones do not.
+    for version in ["3.13", "3.13t", "3.14", "3.14t", "3.15"] {
+        let crash = Crash::of(&python(version), "damaged_runtime");
+        assert_eq!(own_functions(&crash.threads()[0]), ["crash", "overwrite_and_crash"]);
+        assert!(crash.notes().contains("are missing: the interpreter's state was not captured, or is corrupt"));
+    }
 }
 
 #[test]

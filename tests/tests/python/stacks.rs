@@ -146,8 +146,10 @@ fn an_overflowed_stack_alternates_to_its_end() {
 
 #[test]
 fn the_interpreters_own_code_shows_where_it_crashed() {
-    let crash = Crash::of(&python("3.12"), "inside_interpreter");
-    let shown = frames(&crash.report).iter().filter(|frame| frame["plumbing"] != true && frame["inlined"] != true);
-    let shown: Vec<_> = shown.map(|frame| &frame["function"]).collect();
-    assert_eq!(shown, ["PyObject_Repr", "inside_interpreter", "<module>"]);
+    for version in pythons() {
+        let crash = Crash::of(&python(version), "inside_interpreter");
+        let shown = frames(&crash.report).iter().filter(|frame| frame["plumbing"] != true && frame["inlined"] != true);
+        let shown: Vec<_> = shown.map(|frame| &frame["function"]).collect();
+        assert_eq!(shown, ["PyObject_Repr", "inside_interpreter", "<module>"]);
+    }
 }

@@ -35,9 +35,11 @@ fn a_crash_at_exit_says_that_python_is_finalizing() {
 
 #[test]
 fn the_brief_report_of_a_native_worker_shows_the_line_that_waits_for_it() {
-    let crash = Crash::of(&python("3.12"), "worker");
-    assert_eq!(python_frames(&crash.threads()[0]).count(), 0);
-    assert!(crash.outcome.stderr.contains("| native.crash_in_worker()"));
+    for version in pythons() {
+        let crash = Crash::of(&python(version), "worker");
+        assert_eq!(python_frames(&crash.threads()[0]).count(), 0);
+        assert!(crash.outcome.stderr.contains("| native.crash_in_worker()"));
+    }
 }
 
 #[test]
