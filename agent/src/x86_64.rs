@@ -1,10 +1,9 @@
 //! Everything that depends on the architecture.
 
 use crate::local::Local;
-use core::arch::x86_64::__cpuid_count;
 use core::arch::{asm, global_asm, naked_asm};
 use core::ffi::{c_int, c_void};
-use lastgasp_wire::arch::{Context, Cpu, CpuidLeaf};
+use lastgasp_wire::arch::Context;
 use libc::{REG_RAX, REG_RIP, REG_RSP, siginfo_t, ucontext_t};
 
 /// A leaf function may use this much below the stack pointer.
@@ -124,36 +123,6 @@ pub fn may_be_emulated(context: &ucontext_t) -> bool {
 /// Gives a system call that seccomp trapped an error as its result.
 pub fn fail_syscall(context: &mut ucontext_t) {
     context.uc_mcontext.gregs[REG_RAX as usize] = -i64::from(libc::ENOSYS);
-}
-
-/// Passes the leaves for features, the brand and the layout of the extended state. Each traps in a virtual machine.
-pub fn describe_cpu(mut each: impl FnMut(CpuidLeaf)) -> Cpu {
-    const OSXSAVE: u32 = 1 << 27;
-    const EXTENDED: u32 = 0x8000_0000;
-    let mut read = |leaf, subleaf| {
-        let result = __cpuid_count(leaf, subleaf);
-        each(CpuidLeaf { leaf, subleaf, values: [result.eax, result.ebx, result.ecx, result.edx] });
-        result
-    };
-    let highest = read(0, 0).eax;
-    let has_xsave = read(1, 0).ecx & OSXSAVE != 0;
-    if highest >= 7 && read(7, 0).eax >= 1 {
-        read(7, 1);
-    }
-    for leaf in EXTENDED + 1..=read(EXTENDED, 0).eax.min(EXTENDED + 4) {
-        read(leaf, 0);
-    }
-    if !has_xsave {
-        return Cpu { xcr0: 0 };
-    }
-    let (low, high): (u32, u32);
-    // SAFETY: OSXSAVE says that the instruction exists.
-    unsafe { asm!("xgetbv", in("ecx") 0, out("eax") low, out("edx") high, options(nostack, nomem)) };
-    // Subleaf 1 has features; then come the places of the AVX and AVX-512 registers.
-    for component in [1, 2, 5, 6, 7].into_iter().filter(|component| low & (1 << component) != 0) {
-        read(0xd, component);
-    }
-    Cpu { xcr0: u64::from(high) << 32 | u64::from(low) }
 }
 
 /// The stack pointer in a `jmp_buf`, which glibc scrambles with the thread's pointer guard.

@@ -49,7 +49,7 @@ pub(super) fn hold(crash: &Crash, connection: &Fd, patience: &mut Patience, is_l
     let mut deadline = patience.deadline(is_last_way);
     let mut buffer = Buffer::uninit();
     let mut stream = Stream::new(connection, Some(deadline), &mut buffer);
-    let can_read = records::send_crash(&mut stream, crash);
+    let can_read = records::send_crash(&mut stream, crash, !is_last_way);
     let earlier_flags = crash.flags.get();
     // A one-shot collector has the same store as the spool, but a daemon may have another.
     if !is_last_way {

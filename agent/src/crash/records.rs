@@ -21,7 +21,7 @@ const LIMITS: [u32; 7] = [
 ];
 
 /// Returns whether the collector was given the means to read the process's memory itself.
-pub(super) fn send_crash(stream: &mut Stream, crash: &Crash) -> bool {
+pub(super) fn send_crash(stream: &mut Stream, crash: &Crash, is_to_daemon: bool) -> bool {
     let fault = crash.fault;
     let shares_memory = !crash.has(flag::NOT_DUMPABLE);
     stream.raw(
@@ -41,7 +41,11 @@ pub(super) fn send_crash(stream: &mut Stream, crash: &Crash) -> bool {
     }
     let proc = Proc::find();
     let can_read = stream.deadline.is_some() && send_descriptors(stream, crash, &proc);
-    send_cpu(stream);
+    // A daemon has asked the CPU once and for all. Under an emulator, and for the cause of a SIGILL, only the
+    // process's own view will do.
+    if !(can_read && is_to_daemon) || fault.info().si_signo == libc::SIGILL || arch::may_be_emulated(fault.context()) {
+        send_cpu(stream);
+    }
     if can_read {
         memory::send_top_of_stack(stream, fault);
     } else if shares_memory {
@@ -143,7 +147,7 @@ fn send_cpu(stream: &mut Stream) {
     let mut cpu = wire::arch::Cpu::new_zeroed();
     // A process can make CPUID fault.
     guard::run(|| {
-        cpu = arch::describe_cpu(|leaf| {
+        cpu = wire::arch::describe_cpu(|leaf| {
             leaves[count] = leaf;
             count += 1;
         });

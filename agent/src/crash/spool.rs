@@ -95,7 +95,7 @@ fn write_in(crash: &Crash, store: &Fd) -> sys::Result<()> {
     let _ = unsafe { syscall!(SYS_flock, file.raw(), libc::LOCK_EX | libc::LOCK_NB) };
     let mut buffer = Buffer::uninit();
     let mut stream = Stream::new(&file, None, &mut buffer);
-    records::send_crash(&mut stream, crash);
+    records::send_crash(&mut stream, crash, false);
     // After an error the part that was written stays, since it still makes a report.
     stream.flush().inspect_err(|_| crash.add_flag(flag::RESENT))?;
     // SAFETY: both names end in NUL.

@@ -3,7 +3,7 @@
 //! A stream is a [`StreamHeader`] and then records, each a [`RecordHeader`] and its payload, in order of worth.
 //! Jobs outlive upgrades, so each side skips kinds that it does not know and bytes past the end of a payload that it does.
 #![no_std]
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 pub mod places;
 pub mod x86_64;
@@ -56,7 +56,7 @@ pub mod kind {
     pub const EXTENDED_STATE: u32 = 3;
     /// An address as a `u64`, then the bytes there.
     pub const MEMORY: u32 = 4;
-    /// [`Cpu`](crate::arch::Cpu), then [`CpuidLeaf`](crate::arch::CpuidLeaf)s.
+    /// [`Cpu`](crate::arch::Cpu), then [`CpuidLeaf`](crate::arch::CpuidLeaf)s. Left out where a daemon can see the same.
     pub const CPU: u32 = 5;
     /// The next piece of `/proc/self/maps`.
     pub const MAPS: u32 = 6;

@@ -7,6 +7,7 @@ use lastgasp_snapshot::{SigInfo, Thread, UnloadedLibrary, text, words};
 use lastgasp_wire::{self as wire, flag, kind};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
+use std::sync::LazyLock;
 use zerocopy::FromBytes;
 
 /// Linux's default `pid_max` allows no more.
@@ -50,8 +51,7 @@ impl Crash {
             }
             kind::CPU => {
                 let (cpu, leaves) = wire::arch::Cpu::read_from_prefix(payload).ok()?;
-                let leaves = each::<wire::arch::CpuidLeaf>(leaves).map(|leaf| (leaf.leaf, leaf.subleaf, leaf.values));
-                facts.cpu = Some(Cpu { xcr0: cpu.xcr0, leaves: leaves.collect() });
+                facts.cpu = Some(describe(cpu, each(leaves)));
             }
             kind::MAPS => self.maps.extend(payload),
             kind::AUXV => self.snapshot.auxv.extend(payload),
@@ -82,6 +82,17 @@ impl Crash {
         Some(())
     }
 
+    /// For a crash on this machine, whose agent may have left it out.
+    pub fn complete_cpu(&mut self) {
+        static OWN: LazyLock<Cpu> = LazyLock::new(|| {
+            let mut leaves = Vec::new();
+            describe(wire::arch::describe_cpu(|leaf| leaves.push(leaf)), leaves)
+        });
+        if self.is_complete {
+            self.snapshot.facts.cpu.get_or_insert_with(|| OWN.clone());
+        }
+    }
+
     fn take_thread(&mut self, thread: &wire::Thread) {
         let (id, threads, facts) = (thread.tid as u32, &mut self.snapshot.threads, &mut self.snapshot.facts);
         // The first must be the one that crashed, or another would take the blame.
@@ -94,6 +105,10 @@ impl Crash {
         facts.thread_names.insert(id, text(&thread.name));
         threads.push(Thread { id, registers: Registers::from_context(&thread.context), extended_state: Vec::new() });
     }
+}
+
+fn describe(cpu: wire::arch::Cpu, leaves: impl IntoIterator<Item = wire::arch::CpuidLeaf>) -> Cpu {
+    Cpu { xcr0: cpu.xcr0, leaves: leaves.into_iter().map(|leaf| (leaf.leaf, leaf.subleaf, leaf.values)).collect() }
 }
 
 fn each<T: FromBytes>(payload: &[u8]) -> impl Iterator<Item = T> {
