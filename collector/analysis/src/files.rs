@@ -38,8 +38,3 @@ pub enum Link<'a> {
     /// A file with no build id: a `.dwo`, a `.dwp`, or what `.debug_sup` names. The analysis checks the ids inside it.
     Split { path: &'a Path },
 }
-
-/// Keeps what is slow to derive from one file: decompressed sections and sorted tables.
-pub trait Cache: Send + Sync {
-    fn get_or_build(&self, name: &str, build: &mut dyn FnMut() -> Vec<u8>) -> &'static [u8];
-}

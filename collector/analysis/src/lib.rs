@@ -4,6 +4,7 @@
 //! `'static`, since a worker keeps them for the next crash and exits when they have grown too many.
 #![forbid(unsafe_code)]
 
+mod cache;
 mod calls;
 mod demangle;
 mod describe;
@@ -23,7 +24,8 @@ pub mod values;
 mod x86_64;
 
 pub use arch::{FirstFault, first_fault};
-pub use files::{Cache, Files, Link};
+pub use cache::{Cache, Fill};
+pub use files::{Files, Link};
 pub use module::Module;
 pub use process::Process;
 use x86_64 as arch;

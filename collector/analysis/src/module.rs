@@ -97,7 +97,7 @@ impl<'a> Module<'a> {
         let mut file = vec![0; offset.checked_add(size).filter(|&end| end <= MAX_IN_MEMORY)?.max(PAGE_SIZE) as usize];
         file[..start.len()].copy_from_slice(&start);
         self.memory.read(self.to_process(segment.p_vaddr(LE)), &mut file[offset as usize..][..size as usize])?;
-        Image::new(self.path.into(), file.leak(), None)
+        Image::without_file(self.path.into(), file.leak())
     }
 
     /// The separate file that has its debug info.

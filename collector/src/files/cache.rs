@@ -1,13 +1,13 @@
 //! Decompressed sections and sorted tables on disk, so that only the first crash in a library pays for them.
 
-use super::library::map;
-use lastgasp_analysis::Cache;
+use memmap2::Mmap;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, SystemTime};
+use tempfile::NamedTempFile;
 
 /// Raised when the layout of any entry changes.
 const FORMAT: u32 = 1;
@@ -15,24 +15,12 @@ const MAX_SIZE: u64 = 2 << 30;
 
 pub struct DiskCache {
     folder: PathBuf,
-    unsaved: Mutex<Vec<(String, &'static [u8])>>,
+    unsaved: Mutex<Vec<(String, Unsaved)>>,
 }
 
-/// The entries derived from one file.
-pub struct FileCache {
-    pub cache: Arc<DiskCache>,
-    pub prefix: String,
-}
-
-impl Cache for FileCache {
-    fn get_or_build(&self, name: &str, build: &mut dyn FnMut() -> Vec<u8>) -> &'static [u8] {
-        let name = format!("{FORMAT}-{}-{name}", self.prefix);
-        self.cache.get(&name).unwrap_or_else(|| {
-            let built = &*build().leak();
-            self.cache.unsaved.lock().unwrap_or_else(PoisonError::into_inner).push((name, built));
-            built
-        })
-    }
+pub enum Unsaved {
+    Bytes(&'static [u8]),
+    Draft(NamedTempFile),
 }
 
 /// `XDG_CACHE_HOME`, or its default.
@@ -43,7 +31,7 @@ pub fn cache_home() -> Option<PathBuf> {
 /// An entry's modification time is set from its name and length. Any later write moves it, which shows damage without
 /// reading an entry that may be a gigabyte long. Whole seconds, since some file systems keep no more.
 fn seal(name: &str, length: u64) -> SystemTime {
-    let hash = crc32fast::hash(format!("{name} {length}").as_bytes());
+    let hash = crc32fast::hash(format!("{FORMAT}-{name} {length}").as_bytes());
     SystemTime::UNIX_EPOCH + Duration::from_secs((1 << 30) + u64::from(hash >> 4))
 }
 
@@ -52,39 +40,51 @@ impl DiskCache {
         Some(Self { folder: cache_home()?.join("lastgasp/symbols"), unsaved: Mutex::default() })
     }
 
-    fn get(&self, name: &str) -> Option<&'static [u8]> {
-        let file = super::Root::own().open_any(&self.folder.join(name))?;
+    fn path(&self, name: &str) -> PathBuf {
+        self.folder.join(format!("{FORMAT}-{name}"))
+    }
+
+    pub fn get(&self, name: &str) -> Option<Mmap> {
+        let file = super::Root::own().open_any(&self.path(name))?;
         let metadata = file.metadata().ok().filter(|metadata| metadata.uid() == nix::unistd::geteuid().as_raw())?;
-        (metadata.modified().ok()? == seal(name, metadata.len())).then(|| map(&file))?
+        (metadata.modified().ok()? == seal(name, metadata.len())).then(|| super::map(&file, metadata.len()).ok())?
+    }
+
+    /// A file for an entry of this size, if there is room.
+    pub fn draft(&self, size: u64) -> Option<NamedTempFile> {
+        fs::DirBuilder::new().recursive(true).mode(0o700).create(&self.folder).ok()?;
+        lastgasp_store::make_private_directory(&self.folder).ok()?;
+        // The store needs the last of a disk more than the cache does.
+        let disk = nix::sys::statvfs::statvfs(&self.folder).ok()?;
+        let fits = size <= MAX_SIZE / 2 && disk.blocks_available() * disk.fragment_size() >= 10 * size;
+        fits.then(|| NamedTempFile::new_in(&self.folder).ok())?
+    }
+
+    pub fn save_later(&self, name: String, entry: Unsaved) {
+        self.unsaved.lock().unwrap_or_else(PoisonError::into_inner).push((name, entry));
     }
 
     /// A cache that cannot be written costs only time.
     pub fn save(&self) {
         let unsaved = std::mem::take(&mut *self.unsaved.lock().unwrap_or_else(PoisonError::into_inner));
-        if !unsaved.is_empty() && self.make_folder().is_ok() {
-            let mut fitting =
-                unsaved.iter().filter(|(name, bytes)| bytes.len() as u64 <= MAX_SIZE / 2 && self.get(name).is_none());
-            let _ = fitting.try_for_each(|(name, bytes)| self.put(name, bytes));
+        if !unsaved.is_empty() {
+            let mut new = unsaved.into_iter().filter(|(name, _)| self.get(name).is_none());
+            let _ = new.try_for_each(|(name, entry)| self.put(&name, entry));
             let _ = self.trim();
         }
     }
 
-    fn make_folder(&self) -> io::Result<()> {
-        fs::DirBuilder::new().recursive(true).mode(0o700).create(&self.folder)?;
-        lastgasp_store::make_private_directory(&self.folder)
-    }
-
-    fn put(&self, name: &str, bytes: &[u8]) -> io::Result<()> {
-        // The store needs the last of a disk more than the cache does.
-        let disk = nix::sys::statvfs::statvfs(&self.folder)?;
-        if disk.blocks_available() * disk.fragment_size() < 10 * bytes.len() as u64 {
-            return Ok(());
-        }
-        let mut draft = tempfile::NamedTempFile::new_in(&self.folder)?;
-        draft.write_all(bytes)?;
+    fn put(&self, name: &str, entry: Unsaved) -> io::Result<()> {
+        let draft = match entry {
+            Unsaved::Draft(draft) => draft,
+            Unsaved::Bytes(bytes) => {
+                let Some(mut draft) = self.draft(bytes.len() as u64) else { return Ok(()) };
+                draft.write_all(bytes).map(|()| draft)?
+            }
+        };
         draft.as_file().sync_data()?;
-        draft.as_file().set_modified(seal(name, bytes.len() as u64))?;
-        draft.persist(self.folder.join(name)).map(drop::<File>).map_err(|error| error.error)
+        draft.as_file().set_modified(seal(name, draft.as_file().metadata()?.len()))?;
+        draft.persist(self.path(name)).map(drop::<File>).map_err(|error| error.error)
     }
 
     /// Removes the entries that were used longest ago.

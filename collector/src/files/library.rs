@@ -1,9 +1,11 @@
 //! The ELF files that this process has mapped, kept for the next crash that needs them.
 
-use super::cache::{DiskCache, FileCache};
+use super::cache::DiskCache;
+use super::derived::Derived;
 use lastgasp_analysis::Cache;
 use lastgasp_analysis::image::Image;
 use lastgasp_snapshot::FileVersion;
+use memmap2::{Mmap, MmapOptions};
 use std::collections::HashMap;
 use std::fs::{File, Metadata};
 use std::os::unix::fs::MetadataExt;
@@ -45,20 +47,17 @@ impl Library {
         let load = || {
             // Without the device, whose number differs between hosts that share a home.
             let prefix = format!("{:x}-{:x}-{:x}", identity.inode, identity.version.size, identity.changed);
-            let cache = self.cache.clone().map(|cache| Box::new(FileCache { cache, prefix }) as _);
-            Image::new(path.to_owned(), map(file)?, cache)
+            let derived = Derived::new(self.cache.clone(), prefix);
+            Image::new(path.to_owned(), derived.adopt(map(file, metadata.len()).ok()?), Box::new(derived))
         };
         *self.images.lock().unwrap_or_else(PoisonError::into_inner).entry(identity).or_insert_with(load)
     }
 
     /// A table that is derived from no one ELF file. Its name must change whenever its contents would.
-    pub fn table(&self, name: String, build: &mut dyn FnMut() -> Vec<u8>) -> &'static [u8] {
+    pub fn table(&self, name: String, build: impl FnOnce() -> Vec<u8>) -> &'static [u8] {
         let once =
             Arc::clone(self.tables.lock().unwrap_or_else(PoisonError::into_inner).entry(name.clone()).or_default());
-        once.get_or_init(|| match self.cache.clone() {
-            Some(cache) => FileCache { cache, prefix: "table".to_owned() }.get_or_build(&name, build),
-            None => build().leak(),
-        })
+        once.get_or_init(|| <dyn Cache>::table(&Derived::new(self.cache.clone(), "table".to_owned()), &name, build))
     }
 
     /// Whether no analysis has used it yet.
@@ -89,14 +88,12 @@ fn nanoseconds(seconds: i64, fraction: i64) -> i64 {
     seconds.saturating_mul(1_000_000_000).saturating_add(fraction)
 }
 
-/// A file's contents, for as long as the result lives.
-pub fn map_for_now(file: &File) -> std::io::Result<memmap2::Mmap> {
-    // SAFETY: another process could change the file. Every reader treats the bytes as untrusted and checks its
-    // bounds, so that gives a wrong detail or a SIGBUS, after which a new worker tries again.
-    unsafe { memmap2::Mmap::map(file) }
+pub fn map_whole(file: &File) -> std::io::Result<Mmap> {
+    map(file, file.metadata()?.len())
 }
 
-/// A file's contents, until this process ends.
-pub(super) fn map(file: &File) -> Option<&'static [u8]> {
-    Some(Box::leak(Box::new(map_for_now(file).ok()?)))
+pub(super) fn map(file: &File, length: u64) -> std::io::Result<Mmap> {
+    // SAFETY: another process could change the file. Every reader treats the bytes as untrusted and checks its
+    // bounds, so that gives a wrong detail or a SIGBUS, after which a new worker tries again.
+    unsafe { MmapOptions::new().len(length as usize).map(file) }
 }

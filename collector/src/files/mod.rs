@@ -2,13 +2,15 @@
 
 mod cache;
 mod debug;
+mod derived;
 mod library;
 mod packages;
 mod root;
 
 pub use cache::cache_home;
 pub use debug::{DEBUG_DIR_VARIABLE, build_id_path, debug_folders, is_build_id};
-pub use library::{Library, changed, map_for_now, version};
+use library::map;
+pub use library::{Library, changed, map_whole, version};
 pub use root::{Root, open_in, with_contents};
 
 use lastgasp_analysis::image::Image;

@@ -1,5 +1,6 @@
 //! Finds types that a unit only refers to: in type units, and in the unit that defines a C++ class.
 
+use super::walk::{Walk, has_any};
 use super::{DebugInfo, Entry, IN_TYPES_SECTION, Unit};
 use gimli::{DebugInfoOffset, DebugTypeSignature, UnitType};
 use xxhash_rust::xxh3::xxh3_64;
@@ -51,16 +52,12 @@ impl DebugInfo {
     }
 
     fn read_classes(&self, unit: &gimli::Unit<super::Reader>, rows: &mut Vec<[U64; 2]>) -> gimli::Result<()> {
-        let (mut entries, mut entry) = (unit.entries_raw(None)?, gimli::DebuggingInformationEntry::null());
-        while !entries.is_empty() {
-            let offset = unit.header.offset().0 + entries.next_offset().0;
-            let Some(abbreviation) = entries.read_abbreviation()? else { continue };
-            let is_class = matches!(abbreviation.tag(), gimli::DW_TAG_structure_type | gimli::DW_TAG_class_type);
-            if !(is_class && abbreviation.attributes().iter().any(|spec| spec.name() == gimli::DW_AT_byte_size)) {
-                entries.skip_attributes(abbreviation.attributes())?;
-                continue;
-            }
-            entries.read_attributes(abbreviation.attributes(), &mut entry.attrs)?;
+        let (mut walk, mut entry) = (Walk::new(self.image, unit)?, gimli::DebuggingInformationEntry::null());
+        let tags = [gimli::DW_TAG_structure_type, gimli::DW_TAG_class_type];
+        while walk
+            .next(&mut entry, |entry, kind| tags.contains(&entry.tag) && has_any(kind, &[gimli::DW_AT_byte_size]))?
+        {
+            let offset = unit.header.offset().0 + entry.offset.0;
             if let Some(name) = entry.attr_value(gimli::DW_AT_name) {
                 rows.push([xxh3_64(&self.dwarf.attr_string(unit, name)?).into(), (offset as u64).into()]);
             }

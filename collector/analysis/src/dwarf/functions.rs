@@ -1,5 +1,6 @@
 //! Functions that have code, and the calls that they make.
 
+use super::walk::Walk;
 use super::{Entry, Unit};
 use gimli::{DwAt, UnitOffset};
 use zerocopy::little_endian::{U32, U64};
@@ -79,20 +80,14 @@ impl Unit {
     }
 
     fn read_sites(&'static self, sites: &mut Vec<Site>) -> gimli::Result<()> {
-        let mut entries = self.parsed.entries_raw(None)?;
+        let mut walk = Walk::new(self.info.image, &self.parsed)?;
         let mut entry = Entry { unit: self, raw: gimli::DebuggingInformationEntry::null() };
         let mut functions: Vec<(isize, Option<u64>)> = Vec::new();
-        while !entries.is_empty() {
-            let (depth, offset) = (entries.next_depth(), entries.next_offset().0 as u32);
-            let Some(abbreviation) = entries.read_abbreviation()? else { continue };
-            let tag = abbreviation.tag();
-            if !matches!(tag, gimli::DW_TAG_subprogram | gimli::DW_TAG_call_site | gimli::DW_TAG_GNU_call_site) {
-                entries.skip_attributes(abbreviation.attributes())?;
-                continue;
-            }
-            entries.read_attributes(abbreviation.attributes(), &mut entry.raw.attrs)?;
+        let tags = [gimli::DW_TAG_subprogram, gimli::DW_TAG_call_site, gimli::DW_TAG_GNU_call_site];
+        while walk.next(&mut entry.raw, |entry, _| tags.contains(&entry.tag))? {
+            let (depth, offset) = (entry.raw.depth, entry.offset().0 as u32);
             functions.truncate(functions.partition_point(|open| open.0 < depth));
-            if tag == gimli::DW_TAG_subprogram {
+            if entry.tag() == gimli::DW_TAG_subprogram {
                 functions.push((depth, entry.start()));
                 continue;
             }

@@ -9,6 +9,7 @@ mod names;
 mod scopes;
 mod split;
 mod unit;
+mod walk;
 
 pub use entry::Entry;
 pub use functions::Function;
@@ -39,6 +40,8 @@ const SECTIONS: [&str; 13] = [
     ".debug_str_offsets",
     ".debug_types",
 ];
+
+pub(crate) type Sections = [&'static [u8]; SECTIONS.len()];
 
 /// Added to the offset of a unit in DWARF 4's `.debug_types`.
 const IN_TYPES_SECTION: usize = 1 << 62;
@@ -84,7 +87,7 @@ impl DebugInfo {
     }
 
     fn load(image: &'static Image) -> Self {
-        let sections = image.decompressed("dwarf", SECTIONS);
+        let sections = image.dwarf_sections.get_or_init(|| image.decompressed("dwarf", SECTIONS));
         let section = |name| SECTIONS.iter().position(|known| *known == name).map_or(&[][..], |index| sections[index]);
         let Ok(dwarf) =
             gimli::Dwarf::load(|id| Ok::<_, std::convert::Infallible>(Reader::new(section(id.name()), LittleEndian)));
@@ -113,7 +116,7 @@ impl DebugInfo {
         }
     }
 
-    fn table<Row>(&self, name: &str, input_size: usize, build: impl FnMut() -> Vec<Row>) -> &'static [Row]
+    fn table<Row>(&self, name: &str, input_size: usize, build: impl FnOnce() -> Vec<Row>) -> &'static [Row]
     where
         Row: FromBytes + IntoBytes + Immutable + Unaligned,
     {
@@ -140,7 +143,11 @@ impl DebugInfo {
     }
 
     fn headers(&self) -> impl Iterator<Item = gimli::UnitHeader<Reader>> {
-        self.dwarf.units().map_while(Result::ok)
+        // Reading one byte brings in the pages around it.
+        const MAPPED_AT_ONCE: usize = 64 << 10;
+        let mut scan = self.image.scan();
+        let headers = self.dwarf.units().map_while(Result::ok);
+        headers.inspect(move |header| scan.advance(header.unit_length().min(MAPPED_AT_ONCE)))
     }
 
     fn types_section(&self) -> &[gimli::UnitHeader<Reader>] {

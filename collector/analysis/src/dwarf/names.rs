@@ -1,5 +1,6 @@
 //! The full names of functions and types.
 
+use super::walk::Walk;
 use super::{Entry, Unit};
 use crate::demangle::demangled;
 use gimli::UnitOffset;
@@ -63,27 +64,22 @@ impl Entry {
 
 impl Unit {
     fn index_containers(&self) -> gimli::Result<Vec<Container>> {
-        let mut entries = self.parsed.entries_raw(None)?;
         let (mut containers, mut open) = (Vec::<Container>::new(), Vec::<(isize, usize)>::new());
-        while !entries.is_empty() {
-            let (depth, offset) = (entries.next_depth(), U32::new(entries.next_offset().0 as u32));
-            while let Some((_, index)) = open.pop_if(|open| open.0 >= depth) {
+        let tags =
+            [gimli::DW_TAG_namespace, gimli::DW_TAG_structure_type, gimli::DW_TAG_class_type, gimli::DW_TAG_union_type];
+        // Where each entry is says enough, so none is wanted whole.
+        Walk::new(self.info.image, &self.parsed)?.next(&mut gimli::DebuggingInformationEntry::null(), |entry, _| {
+            let offset = U32::new(entry.offset.0 as u32);
+            while let Some((_, index)) = open.pop_if(|open| open.0 >= entry.depth) {
                 containers[index].end = offset;
             }
-            let Some(abbreviation) = entries.read_abbreviation()? else { continue };
-            let tags = [
-                gimli::DW_TAG_namespace,
-                gimli::DW_TAG_structure_type,
-                gimli::DW_TAG_class_type,
-                gimli::DW_TAG_union_type,
-            ];
-            if abbreviation.has_children() && tags.contains(&abbreviation.tag()) {
+            if entry.has_children && tags.contains(&entry.tag) {
                 let outer = open.last().map_or(u32::MAX, |open| open.1 as u32).into();
-                open.push((depth, containers.len()));
+                open.push((entry.depth, containers.len()));
                 containers.push(Container { offset, end: U32::MAX_VALUE, outer });
             }
-            entries.skip_attributes(abbreviation.attributes())?;
-        }
+            false
+        })?;
         Ok(containers)
     }
 }

@@ -1,5 +1,6 @@
 //! The function, inlined calls and blocks that enclose an address.
 
+use super::walk::{Walk, has_any};
 use super::{Entry, Function, Unit};
 use gimli::UnitOffset;
 use zerocopy::little_endian::{U32, U64};
@@ -53,33 +54,18 @@ impl Unit {
     }
 
     fn read_scopes(&self, scopes: &mut Vec<Scope>) -> gimli::Result<()> {
-        let mut entries = self.parsed.entries_raw(None)?;
+        let mut walk = Walk::new(self.info.image, &self.parsed)?;
         let mut entry = gimli::DebuggingInformationEntry::null();
         // The open functions with their depth, and whether the linker kept them.
         let mut functions: Vec<(isize, u32, bool)> = Vec::new();
-        while !entries.is_empty() {
-            let (depth, offset) = (entries.next_depth(), entries.next_offset().0 as u32);
-            let Some(abbreviation) = entries.read_abbreviation()? else { continue };
-            let tag = abbreviation.tag();
-            let is_scope = matches!(
-                tag,
-                gimli::DW_TAG_subprogram | gimli::DW_TAG_inlined_subroutine | gimli::DW_TAG_lexical_block
-            );
-            let has_code = || {
-                abbreviation
-                    .attributes()
-                    .iter()
-                    .any(|spec| matches!(spec.name(), gimli::DW_AT_low_pc | gimli::DW_AT_ranges))
-            };
-            if !(is_scope && has_code()) {
-                entries.skip_attributes(abbreviation.attributes())?;
-                continue;
-            }
-            entries.read_attributes(abbreviation.attributes(), &mut entry.attrs)?;
+        let tags = [gimli::DW_TAG_subprogram, gimli::DW_TAG_inlined_subroutine, gimli::DW_TAG_lexical_block];
+        let code = [gimli::DW_AT_low_pc, gimli::DW_AT_ranges];
+        while walk.next(&mut entry, |entry, kind| tags.contains(&entry.tag) && has_any(kind, &code))? {
+            let (depth, offset) = (entry.depth, entry.offset.0 as u32);
             functions.truncate(functions.partition_point(|open| open.0 < depth));
             let ranges = self.resolver().die_ranges(&entry).into_iter().flatten().map_while(Result::ok);
             let mut ranges = ranges.filter(|range| 0 < range.begin && range.begin < range.end).peekable();
-            if tag == gimli::DW_TAG_subprogram {
+            if entry.tag == gimli::DW_TAG_subprogram {
                 functions.push((depth, offset, ranges.peek().is_some()));
             }
             if let Some(&(_, function, true)) = functions.last() {

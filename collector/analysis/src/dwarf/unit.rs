@@ -52,7 +52,7 @@ impl Unit {
     }
 
     /// A table derived from this unit alone.
-    pub(crate) fn table<Row>(&self, name: &str, build: impl FnMut() -> Vec<Row>) -> &'static [Row]
+    pub(crate) fn table<Row>(&self, name: &str, build: impl FnOnce() -> Vec<Row>) -> &'static [Row]
     where
         Row: FromBytes + IntoBytes + Immutable + Unaligned,
     {

@@ -47,6 +47,10 @@ impl<'a> Headers<'a> {
     }
 
     pub fn build_id(&self) -> Option<String> {
-        self.note(elf::ELF_NOTE_GNU, elf::NT_GNU_BUILD_ID).filter(|id| !id.is_empty()).map(hex::encode)
+        self.build_id_bytes().map(hex::encode)
+    }
+
+    pub fn build_id_bytes(&self) -> Option<&'a [u8]> {
+        self.note(elf::ELF_NOTE_GNU, elf::NT_GNU_BUILD_ID).filter(|id| !id.is_empty())
     }
 }

@@ -20,8 +20,10 @@ impl Image {
         self.imports.get_or_init(|| {
             let sections = || self.sections().iter().filter_map(|section| Some(section.rela(LE, self.data).ok()??.0));
             self.table("imports", sections().map(size_of_val).sum(), || {
+                let mut scan = self.scan();
                 let mut imports: Vec<_> = sections()
                     .flatten()
+                    .inspect(|&relocation| scan.advance(size_of_val(relocation)))
                     .filter(|relocation| {
                         matches!(relocation.r_type(LE, false), elf::R_X86_64_JUMP_SLOT | elf::R_X86_64_GLOB_DAT)
                     })

@@ -10,6 +10,7 @@ mod symbols;
 pub use headers::Headers;
 pub use symbols::Symbol;
 
+use crate::cache::{NoCache, Scan};
 use crate::dwarf::DebugInfo;
 use crate::unwind::CallFrameInfo;
 use crate::{Cache, Files, Link};
@@ -30,17 +31,19 @@ pub struct Image {
     pub path: PathBuf,
     pub data: &'static [u8],
     headers: Headers<'static>,
-    cache: Option<Box<dyn Cache>>,
+    cache: Box<dyn Cache>,
     sections: OnceLock<SectionTable<'static, Elf>>,
     symbols: OnceLock<symbols::Symbols>,
     imports: OnceLock<&'static [imports::Import]>,
     call_frames: OnceLock<CallFrameInfo>,
     has_dwarf: OnceLock<bool>,
+    /// Many files may share one that `dwz` wrote.
+    pub(crate) dwarf_sections: OnceLock<crate::dwarf::Sections>,
     debug_info: OnceLock<Option<DebugInfo>>,
 }
 
 impl Image {
-    pub fn new(path: PathBuf, data: &'static [u8], cache: Option<Box<dyn Cache>>) -> Option<&'static Self> {
+    pub fn new(path: PathBuf, data: &'static [u8], cache: Box<dyn Cache>) -> Option<&'static Self> {
         let headers = Headers::parse(data)?;
         let (sections, symbols, imports, call_frames, debug_info) = Default::default();
         Some(Box::leak(Box::new(Self {
@@ -53,8 +56,13 @@ impl Image {
             imports,
             call_frames,
             has_dwarf: OnceLock::new(),
+            dwarf_sections: OnceLock::new(),
             debug_info,
         })))
+    }
+
+    pub(crate) fn without_file(path: PathBuf, data: &'static [u8]) -> Option<&'static Self> {
+        Self::new(path, data, Box::new(NoCache))
     }
 
     pub fn headers(&self) -> &Headers<'static> {
@@ -128,22 +136,15 @@ impl Image {
     }
 
     /// A table that `build` derives from about `input_size` bytes of this file, kept on disk if that pays.
-    pub(crate) fn table<Row>(
-        &self,
-        name: &str,
-        input_size: usize,
-        mut build: impl FnMut() -> Vec<Row>,
-    ) -> &'static [Row]
+    pub(crate) fn table<Row>(&self, name: &str, input_size: usize, build: impl FnOnce() -> Vec<Row>) -> &'static [Row]
     where
         Row: FromBytes + IntoBytes + Immutable + Unaligned,
     {
-        match &self.cache {
-            Some(cache) if input_size >= WORTH_CACHING => {
-                <[Row]>::ref_from_bytes(cache.get_or_build(name, &mut || build().as_bytes().to_vec()))
-                    .unwrap_or_default()
-            }
-            _ => build().leak(),
-        }
+        if input_size >= WORTH_CACHING { self.cache.table(name, build) } else { build().leak() }
+    }
+
+    pub(crate) fn scan(&self) -> Scan<'_> {
+        Scan::new(&*self.cache)
     }
 }
 

@@ -19,7 +19,7 @@ impl Image {
         for Patch { offset, size, value } in patches(&object)? {
             object.get_mut(offset as usize..)?.get_mut(..size)?.copy_from_slice(&value.to_le_bytes()[..size]);
         }
-        Self::new(path, object.leak(), None)
+        Self::without_file(path, object.leak())
     }
 }
 

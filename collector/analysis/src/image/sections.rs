@@ -1,16 +1,20 @@
 //! The contents of sections, compressed or not.
 
 use super::Image;
+use crate::cache::Output;
 use object::read::elf::{CompressionHeader, SectionHeader};
 use object::{LittleEndian as LE, elf};
 use std::io::Read;
+use std::sync::Mutex;
 
 /// The most that one file's sections may decompress to.
 const MAX_DECOMPRESSED: u64 = 8 << 30;
 /// zlib cannot compress better than this, and debug info in zstd comes nowhere near.
 const MAX_RATIO: u64 = 1032;
 const MAX_MINI_DEBUG_INFO: u64 = 256 << 20;
+const PIECE: usize = 128 << 10;
 
+#[derive(Clone, Copy)]
 struct Compressed {
     format: elf::CompressionType,
     input: &'static [u8],
@@ -28,12 +32,9 @@ impl Image {
     pub(crate) fn decompressed<const N: usize>(&self, set: &str, names: [&str; N]) -> [&'static [u8]; N] {
         let compressed = names.map(|name| self.compressed(name));
         let total: usize = compressed.iter().flatten().map(|section| section.size).sum();
-        let mut build = || decompress_all(compressed.iter().flatten(), total);
-        let mut rest: &'static [u8] = match &self.cache {
-            _ if total == 0 || total as u64 > MAX_DECOMPRESSED => &[],
-            Some(cache) => cache.get_or_build(set, &mut build),
-            None => build().leak(),
-        };
+        let fill = |output: Output| self.decompress_all(&compressed, output);
+        let is_plausible = (1..=MAX_DECOMPRESSED).contains(&(total as u64));
+        let mut rest = is_plausible.then(|| self.cache.streamed(set, total, &fill)).flatten().unwrap_or_default();
         std::array::from_fn(|index| match &compressed[index] {
             Some(section) => rest.split_off(..section.size).unwrap_or_default(),
             None => self.section(names[index]).map_or(&[][..], |(_, bytes)| bytes),
@@ -67,31 +68,44 @@ impl Image {
             let read = lzma_rust2::XzReader::new(input, false).take(MAX_MINI_DEBUG_INFO).read_to_end(&mut bytes);
             read.map_or(Vec::new(), |_| bytes)
         });
-        Image::new(self.path.clone(), bytes, None)
+        Image::without_file(self.path.clone(), bytes)
     }
-}
 
-/// The sections one after another, or nothing if one is damaged.
-fn decompress_all<'a>(sections: impl Iterator<Item = &'a Compressed>, total: usize) -> Vec<u8> {
-    let mut all = vec![0; total];
-    let mut rest = &mut all[..];
-    let whole = std::thread::scope(|scope| {
-        let jobs: Vec<_> = sections
-            .filter_map(|section| Some((section, rest.split_off_mut(..section.size)?)))
-            .map(|(section, output)| scope.spawn(|| decompress(section, output)))
-            .collect();
-        jobs.into_iter().all(|job| job.join().unwrap_or(false))
-    });
-    if whole { all } else { Vec::new() }
-}
+    /// Writes the sections one after another. The largest is about half of all, so two threads are enough.
+    fn decompress_all(&self, sections: &[Option<Compressed>], output: Output) -> Option<()> {
+        let mut end = 0;
+        let with_offset = |section: &'_ Compressed| {
+            end += section.size;
+            (end - section.size, *section)
+        };
+        let mut jobs: Vec<_> = sections.iter().flatten().map(with_offset).collect();
+        jobs.sort_by_key(|(_, section)| section.size);
+        let jobs = Mutex::new(jobs);
+        let work = || {
+            let mut left = std::iter::from_fn(|| jobs.lock().ok()?.pop());
+            left.try_for_each(|(offset, section)| self.decompress(&section, offset, output))
+        };
+        std::thread::scope(|scope| {
+            let helper = std::thread::Builder::new().spawn_scoped(scope, work);
+            work().and(helper.map_or(Some(()), |helper| helper.join().ok()?))
+        })
+    }
 
-fn decompress(section: &Compressed, output: &mut [u8]) -> bool {
-    match section.format {
-        _ if output.is_empty() => true,
-        elf::ELFCOMPRESS_ZLIB => flate2::Decompress::new(true)
-            .decompress(section.input, output, flate2::FlushDecompress::Finish)
-            .is_ok_and(|status| status == flate2::Status::StreamEnd),
-        elf::ELFCOMPRESS_ZSTD => zstd::bulk::decompress_to_buffer(section.input, output).is_ok(),
-        _ => false,
+    fn decompress(&self, section: &Compressed, offset: usize, output: Output) -> Option<()> {
+        let mut reader: Box<dyn Read> = match section.format {
+            _ if section.size == 0 => return Some(()),
+            elf::ELFCOMPRESS_ZLIB => Box::new(flate2::bufread::ZlibDecoder::new(section.input)),
+            elf::ELFCOMPRESS_ZSTD => Box::new(zstd::Decoder::with_buffer(section.input).ok()?),
+            _ => return None,
+        };
+        let (mut buffer, mut scan) = (vec![0; PIECE.min(section.size)], self.scan());
+        for start in (0..section.size).step_by(PIECE) {
+            let piece = &mut buffer[..PIECE.min(section.size - start)];
+            reader.read_exact(piece).ok()?;
+            output(offset + start, piece)?;
+            scan.advance(piece.len());
+        }
+        // The checksum comes last.
+        (reader.read(&mut buffer).ok()? == 0).then_some(())
     }
 }

@@ -1,6 +1,7 @@
 //! Symbols by address and by name.
 
 use super::{Elf, Image};
+use crate::cache::Scan;
 use lastgasp_report::SymbolDetail;
 use object::read::elf::{Sym, SymbolTable, Version, VersionTable};
 use object::{LittleEndian as LE, SymbolIndex, elf};
@@ -65,7 +66,8 @@ impl Image {
 
     fn own_symbol_at(&self, address: u64) -> Option<Symbol> {
         let Symbols { table, sorted, .. } = self.symbols();
-        let sorted = sorted.get_or_init(|| self.table("symbols", size_of_val(table.symbols()), || sort(table)));
+        let sorted =
+            sorted.get_or_init(|| self.table("symbols", size_of_val(table.symbols()), || sort(table, self.scan())));
         let symbol = |index: &U32| table.symbols().get(index.get() as usize);
         let after = sorted.partition_point(|index| symbol(index).is_some_and(|symbol| symbol.st_value(LE) <= address));
         // A few back, for a function that has labels or other entry points inside it.
@@ -118,7 +120,11 @@ impl Image {
     pub fn variable_named(&self, name: &str, size: u64) -> Option<u64> {
         let table = &self.symbols().table;
         let found = self.table(name, size_of_val(table.symbols()), || {
-            let sized = table.iter().filter(|symbol| symbol.st_type() == elf::STT_OBJECT && symbol.st_size(LE) == size);
+            let mut scan = self.scan();
+            let sized = table
+                .iter()
+                .inspect(|&symbol| scan.advance(size_of_val(symbol)))
+                .filter(|symbol| symbol.st_type() == elf::STT_OBJECT && symbol.st_size(LE) == size);
             let named = sized.filter_map(|symbol| describe(table, symbol)).find(|found| found.name == name.as_bytes());
             vec![zerocopy::little_endian::U64::new(named.map_or(0, |symbol| symbol.range.start))]
         });
@@ -138,7 +144,7 @@ fn describe(table: &SymbolTable<'static, Elf>, symbol: &elf::Sym64<LE>) -> Optio
     Some(Symbol { name, range: start..start.checked_add(symbol.st_size(LE).max(1))? })
 }
 
-fn sort(table: &SymbolTable<'static, Elf>) -> Vec<U32> {
+fn sort(table: &SymbolTable<'static, Elf>, mut scan: Scan) -> Vec<U32> {
     let has_address = |symbol: &elf::Sym64<LE>| {
         let kind = symbol.st_type();
         let is_code_or_data = matches!(kind, elf::STT_FUNC | elf::STT_GNU_IFUNC | elf::STT_OBJECT);
@@ -146,7 +152,11 @@ fn sort(table: &SymbolTable<'static, Elf>) -> Vec<U32> {
             && !symbol.is_undefined(LE)
             && !symbol.is_absolute(LE)
     };
-    let symbols = table.iter().zip(0..).filter(|(symbol, _)| has_address(symbol));
+    let symbols = table
+        .iter()
+        .inspect(|&symbol| scan.advance(size_of_val(symbol)))
+        .zip(0..)
+        .filter(|(symbol, _)| has_address(symbol));
     let mut sorted: Vec<(u64, u32)> = symbols.map(|(symbol, index)| (symbol.st_value(LE), index)).collect();
     sorted.sort_unstable();
     sorted.into_iter().map(|(_, index)| index.into()).collect()

@@ -96,10 +96,12 @@ impl CallFrameInfo {
     fn index<Section: UnwindSection<Reader>>(&self, name: &str, section: &Section) -> &'static [[U64; 2]] {
         self.image.table(name, section.section().len(), || {
             let (mut index, mut entries) = (Vec::<[U64; 2]>::new(), section.entries(&self.bases));
+            let mut scan = self.image.scan();
             while let Ok(Some(entry)) = entries.next() {
                 if let CieOrFde::Fde(partial) = entry
                     && let Ok(entry) = partial.parse(Section::cie_from_offset)
                 {
+                    scan.advance(entry.entry_len());
                     index.push([entry.initial_address().into(), (entry.offset() as u64).into()]);
                 }
             }

@@ -1,7 +1,7 @@
 //! Conda environments, which have a file `conda-meta/NAME-VERSION-BUILD.json` for each package.
 
 use super::{Builder, Database, MAX_RECORD, ProcessFiles, Root, names_in, relative};
-use crate::files::map_for_now;
+use crate::files::map_whole;
 use bstr::ByteSlice;
 use lastgasp_report::Package;
 use serde::Deserialize;
@@ -28,7 +28,7 @@ fn read(root: &Root, prefix: &Path, index: &mut Builder) {
 
 fn add(root: &Root, folder: &Path, entry: &str, index: &mut Builder) -> Option<()> {
     let (name, version) = entry.strip_suffix(".json")?.rsplit_once('-')?.0.rsplit_once('-')?;
-    let record = map_for_now(&root.open(&folder.join(entry)).filter(|(_, file)| file.len() <= MAX_RECORD)?.0).ok()?;
+    let record = map_whole(&root.open(&folder.join(entry)).filter(|(_, file)| file.len() <= MAX_RECORD)?.0).ok()?;
     // The list is a quarter of the record, and the rest is never read.
     let list = record.split_once_str("\"files\":")?.1;
     let files = Vec::<Listed>::deserialize(&mut serde_json::Deserializer::from_slice(list)).ok()?;

@@ -59,7 +59,7 @@ impl ProcessFiles<'_> {
         let witness = self.root.open_any(&folder.join(database.witness))?.metadata().ok()?;
         let place = crc32fast::hash(folder.as_os_str().as_bytes());
         let name = format!("{}-{place:x}-{:x}-{:x}", database.manager, witness.ino(), changed(&witness));
-        let bytes = self.library.table(name, &mut || {
+        let bytes = self.library.table(name, || {
             let mut builder = Builder::default();
             (database.read)(&self.root, folder, &mut builder);
             builder.finish()
