@@ -24,8 +24,9 @@ pub struct Mapping {
 impl Mapping {
     fn parse(line: &[u8], previous: Option<&Self>) -> Option<Self> {
         let mut fields = line.splitn(6, |&byte| byte == b' ');
-        let number = |digits: &[u8], radix| u64::from_str_radix(digits.to_str().ok()?, radix).ok();
-        let (start, end) = fields.next()?.split_once_str("-")?;
+        let number = |digits: &[u8], radix| u64::from_str_radix(str::from_utf8(digits).ok()?, radix).ok();
+        let mut bounds = fields.next()?.split(|&byte| byte == b'-');
+        let (start, end) = (bounds.next()?, bounds.next()?);
         let &[read, write, execute, share] = fields.next()? else { return None };
         let offset = number(fields.next()?, 16)?;
         let inode = number(fields.nth(1)?, 10)?;
@@ -36,7 +37,8 @@ impl Mapping {
                 previous?.path.clone()
             }
             // The newline is the one byte that the kernel escapes.
-            path => Path::new(OsStr::from_bytes(&path.replace("\\012", "\n"))).into(),
+            path if path.contains(&b'\\') => Path::new(OsStr::from_bytes(&path.replace("\\012", "\n"))).into(),
+            path => Path::new(OsStr::from_bytes(path)).into(),
         };
         Some(Self {
             range: number(start, 16)?..number(end, 16)?,
@@ -64,7 +66,11 @@ impl Mapping {
     }
 
     pub fn is_file(&self) -> bool {
-        self.path.has_root()
+        self.path.as_os_str().as_bytes().starts_with(b"/")
+    }
+
+    pub fn is_of_same_file(&self, other: &Self) -> bool {
+        self.inode == other.inode && self.path.as_os_str() == other.path.as_os_str()
     }
 
     /// Reading a device's memory, such as a GPU's, can hang or have effects.
@@ -83,11 +89,11 @@ impl Mapping {
     }
 }
 
-/// Mappings in order of address, none empty and none overlapping.
+/// Mappings in order of address, none empty and none overlapping. Clones share them.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Maps {
-    text: Vec<u8>,
-    mappings: Vec<Mapping>,
+    text: Arc<Vec<u8>>,
+    mappings: Arc<Vec<Mapping>>,
 }
 
 impl Maps {
@@ -104,13 +110,13 @@ impl Maps {
                 }
             }
         }
-        Self { text, mappings }
+        Self { text: text.into(), mappings: mappings.into() }
     }
 
     /// The same map, with mappings split so that these ranges are executable.
     pub fn with_code(&self, code: &[Range<u64>]) -> Self {
         let mut text = Vec::new();
-        for mapping in &self.mappings {
+        for mapping in self.iter() {
             let inside = code.iter().flat_map(|code| [code.start, code.end]).filter(|cut| mapping.range.contains(cut));
             let mut cuts: Vec<_> = inside.chain([mapping.range.start, mapping.range.end]).collect();
             cuts.sort_unstable();

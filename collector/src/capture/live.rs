@@ -3,9 +3,11 @@
 use crate::files::open_in;
 use lastgasp_snapshot::{Mapping, Memory};
 use nix::sys::statfs::{PROC_SUPER_MAGIC, fstatfs};
+use nix::sys::uio::{RemoteIoVec, process_vm_readv};
 use nix::unistd::Pid;
 use std::fs::File;
-use std::io::Read;
+use std::io::{IoSliceMut, Read};
+use std::ops::Range;
 use std::os::fd::OwnedFd;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
@@ -46,5 +48,20 @@ impl Live {
 impl Memory for Live {
     fn read_some(&self, address: u64, buffer: &mut [u8]) -> usize {
         self.memory.read_at(buffer, address).unwrap_or(0)
+    }
+
+    /// This needs the right to trace the process, which reading its passed memory does not.
+    fn read_scattered(&self, ranges: &[Range<u64>], buffer: &mut [u8]) -> usize {
+        let vector = |range: &Range<u64>| RemoteIoVec { base: range.start as _, len: (range.end - range.start) as _ };
+        let mut filled = 0;
+        for batch in ranges.chunks(libc::UIO_MAXIOV as usize) {
+            let batch: Vec<_> = batch.iter().map(vector).collect();
+            let count = process_vm_readv(self.pid, &mut [IoSliceMut::new(&mut buffer[filled..])], &batch).unwrap_or(0);
+            filled += count;
+            if count < batch.iter().map(|vector| vector.len).sum() {
+                break;
+            }
+        }
+        filled
     }
 }

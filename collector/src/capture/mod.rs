@@ -20,7 +20,7 @@ pub use threads::Stopped;
 use crate::files::ProcessFiles;
 use crate::intake::Crash;
 use lastgasp_analysis::{Detail, Process};
-use lastgasp_snapshot::{Memory, Segments, Snapshot};
+use lastgasp_snapshot::{Memory, Segments, Snapshot, nul_terminated};
 use recorder::Recorder;
 use std::collections::HashSet;
 
@@ -45,9 +45,9 @@ pub fn of_crash(crash: &mut Crash, live: Option<&Live>, files: &ProcessFiles) ->
 
 fn former_environment(current: &[String], live: Option<&Live>) -> Vec<String> {
     let current: HashSet<_> = current.iter().map(String::as_str).collect();
-    let initial = live.and_then(|live| live.contents("environ")).unwrap_or_default();
-    let initial = String::from_utf8_lossy(&initial);
-    initial.split_terminator('\0').filter(|variable| !current.contains(variable)).map(str::to_owned).collect()
+    let mut initial = nul_terminated(&live.and_then(|live| live.contents("environ")).unwrap_or_default());
+    initial.retain(|variable| !current.contains(variable.as_str()));
+    initial
 }
 
 /// Finds the snapshot's modules, pins their files, and returns the memory worth keeping out of `source`.

@@ -5,16 +5,20 @@ use super::link_map::{Loaded, dynamic_value};
 use super::recorder::Recorder;
 use super::stacks::Stack;
 use crate::files::{self, ProcessFiles};
+use foldhash::HashMap;
 use lastgasp_analysis::image::{Headers, Image};
 use lastgasp_snapshot::{Mapping, Memory, ModuleFacts, Origin, PAGE_SIZE, Snapshot};
 use object::read::elf::ProgramHeader;
 use object::{LittleEndian as LE, elf};
 use std::collections::BTreeSet;
+use std::ffi::OsStr;
 use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
 
 /// Linkers put the program headers and the build id within this much, though `patchelf` may move them.
 const USUAL_HEADER_SIZE: usize = 1024;
+/// The string table's entry comes after those of the needed libraries.
+const USUAL_DYNAMIC_SIZE: usize = 384;
 const MAX_UNWIND_SEGMENT: u64 = 32 << 20;
 /// A small module's variables are kept whole, if it is the one that crashed.
 const SMALL_DATA: u64 = 16 << 10;
@@ -22,7 +26,8 @@ const SMALL_DATA: u64 = 16 << 10;
 struct Finder<'a> {
     snapshot: &'a Snapshot,
     memory: &'a Recorder<'a>,
-    loaded: &'a [Loaded],
+    /// By the inode and path of their file.
+    loaded: HashMap<(u64, &'a OsStr), Vec<&'a Loaded>>,
     live: Option<&'a Live>,
     files: &'a ProcessFiles<'a>,
 }
@@ -34,7 +39,17 @@ pub fn find(
     live: Option<&Live>,
     files: &ProcessFiles,
 ) -> Vec<ModuleFacts> {
-    let finder = Finder { snapshot, memory, loaded, live, files };
+    let starts = snapshot
+        .maps
+        .iter()
+        .filter(|mapping| mapping.is_file() && mapping.offset == 0 && !mapping.shared && !mapping.writable);
+    memory.expect(starts.map(|start| (start.range.start, USUAL_HEADER_SIZE)));
+    memory.expect(loaded.iter().map(|loaded| (loaded.dynamic, USUAL_DYNAMIC_SIZE)));
+    let mut by_file = HashMap::<_, Vec<_>>::default();
+    for (loaded, mapping) in loaded.iter().filter_map(|loaded| Some((loaded, snapshot.maps.at(loaded.dynamic)?))) {
+        by_file.entry((mapping.inode, mapping.path.as_os_str())).or_default().push(loaded);
+    }
+    let finder = Finder { snapshot, memory, loaded: by_file, live, files };
     let mut modules: Vec<ModuleFacts> = Vec::new();
     for (index, code) in
         snapshot.maps.iter().enumerate().filter(|(_, mapping)| mapping.executable && !mapping.is_device())
@@ -65,7 +80,7 @@ impl Finder<'_> {
     /// The module that the executable mapping at `index` belongs to.
     fn mapped_file(&self, index: usize) -> Option<ModuleFacts> {
         let (maps, code) = (&self.snapshot.maps, &self.snapshot.maps[index]);
-        let is_part = |mapping: &&Mapping| mapping.path == code.path && mapping.inode == code.inode;
+        let is_part = |mapping: &&Mapping| mapping.is_of_same_file(code);
         let first = maps[..=index].iter().rev().take(16).filter(is_part).find(|mapping| mapping.offset == 0)?;
         let start = self.header_bytes(first.range.start);
         let in_memory = Headers::parse(&start);
@@ -79,9 +94,8 @@ impl Finder<'_> {
             let end = maps[index..].iter().take_while(is_part).last().map_or(code.range.end, |last| last.range.end);
             ModuleFacts { range: first.range.start..end, bias: first.range.start, ..ModuleFacts::default() }
         });
-        let listed = self.loaded.iter().find(|loaded| {
-            maps.at(loaded.dynamic).is_some_and(|to| is_part(&to)) && (is_unplaced || loaded.bias == module.bias)
-        });
+        let copies = self.loaded.get(&(code.inode, code.path.as_os_str()));
+        let listed = copies.into_iter().flatten().find(|loaded| is_unplaced || loaded.bias == module.bias);
         let is_intact = |listed| match (&file, is_unplaced) {
             (_, true) => code.deleted || start.is_empty() && self.live.is_none(),
             (Some((image, _)), false) => self.is_relocated(image, listed),
@@ -106,7 +120,14 @@ impl Finder<'_> {
 
     fn header_bytes(&self, address: u64) -> Vec<u8> {
         let usual = self.memory.some_bytes(address, USUAL_HEADER_SIZE);
-        let is_enough = Headers::parse(&usual).is_some_and(|headers| headers.build_id().is_some());
+        // Without a build id or a live process to ask, more bytes are the only evidence of which file it is.
+        let has_all_notes = |headers: &Headers| {
+            let end = |notes: &elf::ProgramHeader64<LE>| notes.p_offset(LE).saturating_add(notes.p_filesz(LE));
+            !headers.of_type(elf::PT_NOTE).any(|notes| (usual.len() as u64 + 1..=PAGE_SIZE).contains(&end(notes)))
+        };
+        let is_enough = Headers::parse(&usual).is_some_and(|headers| {
+            headers.build_id_bytes().is_some() || self.live.is_some() && has_all_notes(&headers)
+        });
         if is_enough { usual } else { self.memory.some_bytes(address, PAGE_SIZE as usize) }
     }
 
@@ -118,8 +139,8 @@ impl Finder<'_> {
     }
 
     fn is_loaded_file(&self, code: &Mapping, start: &[u8], image: &Image, metadata: &Metadata) -> bool {
-        if let Some(id) = Headers::parse(start).and_then(|headers| headers.build_id()) {
-            return image.build_id() == Some(id);
+        if let Some(id) = Headers::parse(start).and_then(|headers| headers.build_id_bytes()) {
+            return image.headers().build_id_bytes() == Some(id);
         }
         // A mapped inode's number is not given to another file while the process lives.
         let is_mapped_inode = metadata.ino() == code.inode;

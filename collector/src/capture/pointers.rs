@@ -6,11 +6,11 @@ use super::recorder::Recorder;
 use super::stacks::Stack;
 use foldhash::{HashSet, HashSetExt};
 use lastgasp_snapshot::{Mapping, Memory, Snapshot, words};
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::BTreeMap;
+use std::rc::Rc;
 
-/// What may be fetched from the process for this, and how many objects may be kept.
-const MAX_FETCHED: usize = 640 << 10;
+/// The size of the pages that may be read for this, and how many objects may be kept.
+const MAX_COST: usize = 640 << 10;
 const MAX_OBJECTS: usize = 512;
 /// How much of an object is kept: more of the nearest ones, and more of those whose size is known.
 const NEAR_SIZE: u64 = 1024;
@@ -28,83 +28,130 @@ const THROUGH_UNKNOWN_OBJECT: usize = 8;
 const THROUGH_PART: usize = 1;
 const OTHER_THREAD: usize = 16;
 const MAX_STACK_WORDS: usize = 4096;
+/// How many objects are fetched together.
+const BATCH: usize = 64;
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Target {
-    distance: usize,
     address: u64,
     /// Where the pointer was the first of a vector's three.
     size: Option<u64>,
 }
 
-struct Queue<'a> {
+/// Words that may be pointers. They are looked at only as the search gets that far, which for most is never.
+struct Source<'a> {
+    words: Rc<[u64]>,
+    /// How many have been looked at.
+    done: usize,
+    last_pointer: u64,
+    /// Where the object that they are from was allocated.
+    heap: Option<&'a Mapping>,
+    /// Whether it gives the pointers to the object's own parts, or the others. Its parts are the elements of its vectors,
+    /// and other blocks of its heap.
+    gives_parts: bool,
+}
+
+struct Search<'a> {
     /// The mappings that are worth keeping a part of, and apart, for a quick search, where each ends.
     mappings: Vec<&'a Mapping>,
     ends: Vec<u64>,
-    targets: BinaryHeap<Reverse<Target>>,
+    /// By the distance of their next pointers.
+    sources: BTreeMap<usize, Vec<Source<'a>>>,
 }
 
 pub fn follow(snapshot: &Snapshot, memory: &Recorder, stacks: &[Stack]) {
-    let maps = &snapshot.maps;
-    let mappings = worth_keeping(snapshot);
-    let mut queue = Queue {
-        ends: mappings.iter().map(|mapping| mapping.range.end).collect(),
-        mappings,
-        targets: BinaryHeap::new(),
-    };
-    let base = |thread: usize| if thread == 0 { 0 } else { OTHER_THREAD };
-    for (index, thread) in snapshot.threads.iter().enumerate() {
-        queue.add(&thread.registers.general(), base(index), 0, None);
-    }
-    for stack in stacks {
-        let count = if stack.thread == 0 { MAX_STACK_WORDS } else { MAX_STACK_WORDS / snapshot.threads.len().min(32) };
-        queue.add(&stack.words().take(count).collect::<Vec<_>>(), base(stack.thread) + 1, 0, None);
-    }
-
-    let (limit, mut seen) = (memory.fetched() + MAX_FETCHED, HashSet::new());
-    while let Some(Reverse(Target { distance, address, size })) =
-        queue.targets.pop().filter(|_| memory.fetched() < limit && seen.len() < MAX_OBJECTS)
-    {
-        let address = address & !7;
-        if !seen.insert(address) {
-            continue;
+    let mut search = Search::new(snapshot, stacks);
+    let (limit, mut seen) = (memory.cost() + MAX_COST, HashSet::with_capacity(MAX_OBJECTS));
+    while let Some((distance, mut targets)) = search.nearest() {
+        targets.retain(|target| seen.len() < MAX_OBJECTS && seen.insert(target.address));
+        let usual_size = if distance < NEAR { NEAR_SIZE } else { FAR_SIZE };
+        for batch in targets.chunks(BATCH) {
+            memory.expect(batch.iter().map(|target| (target.address - LEAD, (LEAD + usual_size) as usize)));
+            for target in batch {
+                if memory.cost() >= limit {
+                    return;
+                }
+                let (object, is_allocated) = keep(memory, target, distance);
+                let heap = is_allocated.then(|| snapshot.maps.at(target.address)).flatten();
+                let step = if is_allocated { THROUGH_POINTER } else { THROUGH_UNKNOWN_OBJECT };
+                search.add(words(&object).collect(), distance, step, heap);
+            }
         }
-        memory.keep(address - LEAD, LEAD);
-        // Any three pointers in rising order look like a vector, so only the allocator's word is taken for a limit.
-        let allocated = allocated_size(memory, address);
-        let most = match allocated.or(size) {
-            _ if distance >= NEAR => FAR_SIZE,
-            Some(_) => NEAR_KNOWN_SIZE,
-            None => NEAR_SIZE,
-        };
-        let object = memory.keep(address, allocated.unwrap_or(size.unwrap_or(0).max(NEAR_SIZE)).min(most));
-        let step = if allocated.is_some() { THROUGH_POINTER } else { THROUGH_UNKNOWN_OBJECT };
-        queue.add(&words(&object).collect::<Vec<_>>(), distance, step, allocated.and(maps.at(address)));
+        if seen.len() == MAX_OBJECTS {
+            return;
+        }
     }
 }
 
-impl<'a> Queue<'a> {
-    /// The pointers in `words` are `step` further than they are. Nearer are those to an object's own parts: the
-    /// elements of its vectors, and other blocks of the `heap` that it was allocated in.
-    fn add(&mut self, words: &[u64], distance: usize, step: usize, heap: Option<&Mapping>) {
-        let (mut parts, mut others, mut last) = (0, 0, 0);
-        for (index, &address) in words.iter().enumerate() {
-            let Some(mapping) = (address != last).then(|| self.mapping_at(address)).flatten() else { continue };
-            let size = match words[index..] {
+/// Returns the object, and whether it is a block from `malloc`.
+fn keep(memory: &Recorder, &Target { address, size }: &Target, distance: usize) -> (Vec<u8>, bool) {
+    memory.read_some(address - LEAD, &mut [0; LEAD as usize]);
+    // Any three pointers in rising order look like a vector, so only the allocator's word is taken for a limit.
+    let allocated = allocated_size(memory, address);
+    let most = match allocated.or(size) {
+        _ if distance >= NEAR => FAR_SIZE,
+        Some(_) => NEAR_KNOWN_SIZE,
+        None => NEAR_SIZE,
+    };
+    (memory.keep(address, allocated.unwrap_or(size.unwrap_or(0).max(NEAR_SIZE)).min(most)), allocated.is_some())
+}
+
+impl<'a> Search<'a> {
+    fn new(snapshot: &'a Snapshot, stacks: &[Stack]) -> Self {
+        let mappings = worth_keeping(snapshot);
+        let ends = mappings.iter().map(|mapping| mapping.range.end).collect();
+        let mut search = Self { mappings, ends, sources: BTreeMap::new() };
+        let base = |thread: usize| if thread == 0 { 0 } else { OTHER_THREAD };
+        for (index, thread) in snapshot.threads.iter().enumerate() {
+            search.add(thread.registers.general().into(), base(index), 0, None);
+        }
+        for stack in stacks {
+            let sharers = if stack.thread == 0 { 1 } else { snapshot.threads.len().min(32) };
+            search.add(stack.words().take(MAX_STACK_WORDS / sharers).collect(), base(stack.thread) + 1, 0, None);
+        }
+        search
+    }
+
+    /// The pointers in `words` are `step` further than they are, unless they lead to an object's own parts.
+    fn add(&mut self, words: Rc<[u64]>, distance: usize, step: usize, heap: Option<&'a Mapping>) {
+        for (gives_parts, step) in [(false, step)].into_iter().chain(heap.map(|_| (true, THROUGH_PART))) {
+            let source = Source { words: Rc::clone(&words), done: 0, last_pointer: 0, heap, gives_parts };
+            self.sources.entry(distance + step).or_default().push(source);
+        }
+    }
+
+    /// The next distance, and what lies there.
+    fn nearest(&mut self) -> Option<(usize, Vec<Target>)> {
+        let (distance, sources) = self.sources.pop_first()?;
+        let mut targets = Vec::new();
+        for mut source in sources {
+            targets.extend(std::iter::from_fn(|| self.next_in(&mut source)).take(POINTERS_PER_STEP));
+            if source.done < source.words.len() {
+                self.sources.entry(distance + 1).or_default().push(source);
+            }
+        }
+        targets.sort_unstable();
+        Some((distance, targets))
+    }
+
+    fn next_in(&self, source: &mut Source) -> Option<Target> {
+        while let rest @ &[address, ..] = &source.words[source.done..] {
+            source.done += 1;
+            let Some(mapping) = (address != source.last_pointer).then(|| self.mapping_at(address)).flatten() else {
+                continue;
+            };
+            source.last_pointer = address;
+            let size = match *rest {
                 [start, end, limit, ..] if start < end && end <= limit && limit <= mapping.range.end => {
                     Some(end - start)
                 }
                 _ => None,
             };
-            let is_part = heap.is_some_and(|heap| size.is_some() || heap.range.contains(&address));
-            let (step, count) = if is_part { (THROUGH_PART, &mut parts) } else { (step, &mut others) };
-            self.targets.push(Reverse(Target {
-                distance: distance + step + *count / POINTERS_PER_STEP,
-                address,
-                size,
-            }));
-            (*count, last) = (*count + 1, address);
+            if source.gives_parts == source.heap.is_some_and(|heap| size.is_some() || heap.range.contains(&address)) {
+                return Some(Target { address: address & !7, size });
+            }
         }
+        None
     }
 
     fn mapping_at(&self, address: u64) -> Option<&'a Mapping> {
@@ -118,10 +165,11 @@ fn worth_keeping(snapshot: &Snapshot) -> Vec<&Mapping> {
     let maps = &snapshot.maps;
     let stacks: HashSet<_> = snapshot.threads.iter().map(|thread| maps.position(thread.registers.sp())).collect();
     let wanted = maps.iter().enumerate().filter(|&(index, mapping)| {
-        let is_stack = stacks.contains(&index) && *mapping.path != *"[heap]";
+        let is_stack = stacks.contains(&index) && mapping.path.as_os_str() != "[heap]";
         // A file's constant pages can be read from the file, but for those that the loader wrote to and then protected.
         let was_relocated = || {
-            !mapping.executable && maps.get(index + 1).is_some_and(|next| next.writable && next.path == mapping.path)
+            !mapping.executable
+                && maps.get(index + 1).is_some_and(|next| next.writable && next.is_of_same_file(mapping))
         };
         mapping.readable && !is_stack && (mapping.writable || mapping.shared || !mapping.is_file() || was_relocated())
     });
