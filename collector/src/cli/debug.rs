@@ -26,7 +26,7 @@ pub struct Args {
 pub fn run(args: Args) -> Result<()> {
     let (store, id) = args.report.find()?;
     let store = stored::become_owner(store)?;
-    let (bytes, library) = (files::map_for_now(&store.snapshot(&id)?)?, Library::new());
+    let (bytes, library) = (files::map_whole(&store.snapshot(&id)?)?, Library::new());
     debuginfod::fetch_missing(&store.report(&id)?, &library);
     let core = core_file::read(&bytes).context("cannot read the snapshot")?;
     let files = ProcessFiles::new(&library, Root::own());

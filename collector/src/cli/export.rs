@@ -68,7 +68,7 @@ pub fn run(args: Args) -> Result<()> {
 }
 
 fn encode(format: Format, store: &Store, id: &str, snapshot: Option<File>) -> Result<Vec<u8>> {
-    let snapshot = snapshot.as_ref().map(files::map_for_now).transpose()?;
+    let snapshot = snapshot.as_ref().map(files::map_whole).transpose()?;
     let mut bytes = Vec::new();
     if format == Format::Bundle {
         Bundle { report: Report { seen: None, ..store.report(id)? }, snapshot: snapshot.as_deref() }

@@ -2,7 +2,7 @@
 
 use super::output;
 use crate::capture;
-use crate::collect::Collector;
+use crate::collect::{Collector, Role};
 use crate::files::{self, ProcessFiles, Root};
 use crate::transfer::bundle::{Bundle, is_bundle};
 use crate::transfer::input;
@@ -35,11 +35,11 @@ pub fn run(args: Args) -> Result<()> {
 fn import(path: &Path, store: Store) -> Result<Report> {
     let file = File::open(path)?;
     let time = Timestamp::try_from(file.metadata()?.modified()?)?;
-    let bytes = files::map_for_now(&input::unpacked(file, store.path())?)?;
+    let bytes = files::map_whole(&input::unpacked(file, store.path())?)?;
     if is_bundle(&bytes) {
         return add_bundle(Bundle::read(&bytes)?, &store);
     }
-    let collector = Collector::new(store, false);
+    let collector = Collector::new(store, Role::OneShot);
     let files = ProcessFiles::new(collector.library(), Root::own());
     let core = core_file::read(&bytes)?;
     let (snapshot, memory) =

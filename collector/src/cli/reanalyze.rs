@@ -2,7 +2,7 @@
 
 use super::output;
 use super::stored::{self, Chosen};
-use crate::collect::Collector;
+use crate::collect::{Collector, Role};
 use lastgasp_report::render;
 
 #[derive(clap::Args)]
@@ -17,6 +17,6 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<()> {
     let (store, id) = args.report.find()?;
-    let report = Collector::new(stored::become_owner(store)?, false).reanalyse(&id)?;
+    let report = Collector::new(stored::become_owner(store)?, Role::OneShot).reanalyse(&id)?;
     output::print(&render::brief(&report))
 }

@@ -2,7 +2,7 @@
 
 use super::output;
 use crate::capture;
-use crate::collect::Collector;
+use crate::collect::{Collector, Role};
 use lastgasp_report::render;
 use lastgasp_store::Store;
 
@@ -18,7 +18,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    let collector = Collector::new(Store::writable()?, false);
+    let collector = Collector::new(Store::writable()?, Role::OneShot);
     let (snapshot, memory, files) = capture::of_running(args.pid, collector.library())?;
     output::print(&render::brief(&collector.add(&snapshot, &memory, &files)?))
 }

@@ -17,7 +17,8 @@ impl Collector {
         let (old, snapshot) = (self.store.report(id)?, self.store.snapshot(id)?);
         let analyse = || {
             let _watch = self.supervisor.watch(supervisor::ANALYSIS_LIMIT);
-            super::analyse(&snapshot, &ProcessFiles::new(&self.library, Root::own()), Detail::Full)
+            let files = ProcessFiles::new(&self.library, Root::own());
+            super::with_stored(&snapshot, |snapshot, memory| Ok(super::analyse(snapshot, memory, &files, Detail::Full)))
         };
         let mut new = analyse()?;
         for _ in 0..DOWNLOAD_ROUNDS {

@@ -1,12 +1,13 @@
 //! A process that waits in its agent for the collector's word.
 
 use super::supervisor::{CAPTURE_LIMIT, Watch};
-use super::{Collector, Filed, printer};
+use super::{Collector, Filed, Role, printer};
 use crate::capture::{self, Live, Stopped};
 use crate::files::{ProcessFiles, Root};
 use crate::intake::{Connection, Crash};
 use anyhow::{Context, Result};
 use lastgasp_report::render;
+use lastgasp_snapshot::{Segments, Snapshot};
 use lastgasp_store::Pending;
 use lastgasp_wire::{flag, reply, role};
 use nix::sys::socket::{getsockopt, sockopt::PeerCredentials};
@@ -28,6 +29,13 @@ pub struct Held {
     _heartbeat: Watch,
 }
 
+pub struct Captured<'a> {
+    pub pending: Pending,
+    pub snapshot: Snapshot,
+    pub memory: Segments<'static>,
+    pub files: ProcessFiles<'a>,
+}
+
 impl Held {
     /// `None` if the crash belongs in another store.
     pub fn receive(socket: UnixStream, collector: &Collector) -> Result<Option<Self>> {
@@ -37,20 +45,21 @@ impl Held {
         let mut crash =
             Crash::read(&mut stream).with_context(|| format!("refused a stream from pid {}", peer.pid()))?;
         let connection = stream.get_mut();
-        if collector.log
+        if collector.role == Role::Worker
             && crash.wanted_store.as_ref().is_some_and(|wanted| !is_same_folder(wanted, collector.store.path()))
         {
             connection.replies.send(reply::DECLINED);
             return Ok(None);
         }
         crash.snapshot.facts.uid = Some(peer.uid());
+        crash.complete_cpu();
         let descriptors = crash.roles.iter().copied().zip(connection.descriptors.drain(..)).collect();
         let _heartbeat = collector.supervisor.keep_waiting(connection.replies.clone());
         Ok(Some(Self { stream, crash, pid: Pid::from_raw(peer.pid()), descriptors, stopped: None, _heartbeat }))
     }
 
-    /// Stores the snapshot and pins the files that it needs.
-    pub fn capture<'a>(&mut self, collector: &'a Collector) -> Result<(Option<Pending>, ProcessFiles<'a>)> {
+    /// Stores the snapshot and pins the files that it needs. `None` if the same crash came by another way before.
+    pub fn capture<'a>(&mut self, collector: &'a Collector) -> Result<Option<Captured<'a>>> {
         let passed = self.descriptor(role::PROC).zip(self.descriptor(role::MEMORY));
         let live = passed
             .filter(|_| self.stream.get_ref().is_open())
@@ -66,7 +75,8 @@ impl Held {
         let memory = capture::of_crash(&mut self.crash, live.as_ref(), &files);
         let pending = collector.add_pending(&self.crash, &memory)?;
         self.reply(reply::STORED);
-        Ok((pending, files))
+        let snapshot = std::mem::take(&mut self.crash.snapshot);
+        Ok(pending.map(|pending| Captured { pending, snapshot, memory, files }))
     }
 
     /// By ptrace, and failing that by asking the agent to collect them.
@@ -97,7 +107,7 @@ impl Held {
             && (self.pid.as_raw() == 1 || status().is_ok_and(|status| status.contains("\nPPid:\t1\n")))
     }
 
-    pub fn print(&mut self, filed: &Filed, warning: Option<&str>) {
+    pub fn print(&mut self, filed: &Filed, environment: &[String], warning: Option<&str>) {
         let Some(stderr) = self.descriptor(role::STDERR).map(File::from) else { return };
         let is_repeat = filed.repeat_in_run && !self.crash.has(flag::LIVE);
         let text = match warning {
@@ -109,7 +119,7 @@ impl Held {
         let is_plain = |variable: &String| {
             variable == "TERM=dumb" || variable.strip_prefix("NO_COLOR=").is_some_and(|value| !value.is_empty())
         };
-        let has_colour = stderr.is_terminal() && !self.crash.snapshot.facts.environment.iter().any(is_plain);
+        let has_colour = stderr.is_terminal() && !environment.iter().any(is_plain);
         let text = if has_colour { text } else { anstream::adapter::strip_str(&text).to_string() };
         if printer::print(&stderr, &text).is_ok() {
             self.reply(reply::PRINTED);

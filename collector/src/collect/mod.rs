@@ -1,6 +1,7 @@
 //! Takes one crash from an agent's connection to a stored report.
 
 mod again;
+mod allocator;
 mod held;
 mod printer;
 mod slots;
@@ -16,7 +17,7 @@ use crate::forward::Outgoing;
 use crate::intake::Crash;
 use crate::log::say;
 use anyhow::{Context, Result};
-use held::Held;
+use held::{Captured, Held};
 use lastgasp_analysis::{Detail, Process};
 use lastgasp_report::{Report, render};
 use lastgasp_snapshot::{Segments, Snapshot, core_file};
@@ -37,10 +38,17 @@ const SPENT_MEMORY: u64 = 512 << 20;
 const SPENT_MEMORY_WHILE_BUSY: u64 = 4 << 30;
 const SPENT_FILES: usize = 20_000;
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    /// Works for a daemon: it logs each report, and other collectors may serve other stores.
+    Worker,
+    /// Works for one process or command, and may end with it.
+    OneShot,
+}
+
 pub struct Collector {
     store: Store,
-    /// Whether to write a line to stderr for each report.
-    log: bool,
+    role: Role,
     /// Printed before a brief report.
     warning: Option<String>,
     library: Library,
@@ -56,17 +64,18 @@ struct Filed {
 }
 
 impl Collector {
-    pub fn new(store: Store, log: bool) -> Self {
+    pub fn new(store: Store, role: Role) -> Self {
+        allocator::tune();
         let (slots, outgoing) = (Slots::new(&store), Outgoing::new(&store));
         Self {
             slots,
             outgoing,
             store,
-            log,
+            role,
             warning: None,
             library: Library::new(),
             // A daemon should be small while it waits.
-            supervisor: Supervisor::start(if log { || () } else { warm_up }),
+            supervisor: Supervisor::start(if role == Role::Worker { || () } else { warm_up }),
         }
     }
 
@@ -84,7 +93,7 @@ impl Collector {
     pub fn is_spent(&self) -> bool {
         // What analyses in progress take is given back, and a new worker would only take as much again beside this one.
         let limit = if self.slots.is_idle() { SPENT_MEMORY } else { SPENT_MEMORY_WHILE_BUSY };
-        self.library.file_count() > SPENT_FILES || supervisor::own_memory() > limit
+        self.library.file_count() > SPENT_FILES || allocator::own_memory() > limit
     }
 
     pub fn library(&self) -> &Library {
@@ -96,7 +105,7 @@ impl Collector {
         let id = &snapshot.facts.id;
         match self.store.add_pending(id, |file| core_file::write(snapshot, memory, file))? {
             Some(pending) => {
-                self.file_report(self.slots.for_analysis(), &pending, files, Detail::Full)?;
+                self.file_report(self.slots.for_analysis(), snapshot, memory, files, Detail::Full)?;
                 self.wrap_up(pending)?;
             }
             None => finish_unfinished(&self.store, Which::All),
@@ -106,24 +115,30 @@ impl Collector {
 
     fn try_serve(&self, socket: UnixStream) -> Result<()> {
         let Some(mut held) = Held::receive(socket, self)? else { return Ok(()) };
-        let (pending, files) = held.capture(self).inspect_err(|error| held.explain(error))?;
-        // `None`: the same crash came by another way before.
-        let Some(pending) = pending else { return Ok(()) };
-        let is_last_chance = self.outgoing.is_on() && !self.log && held.may_end_collector();
+        let Some(captured) = held.capture(self).inspect_err(|error| held.explain(error))? else { return Ok(()) };
+        let Captured { pending, snapshot, memory, files } = captured;
+        let is_last_chance = self.outgoing.is_on() && self.role == Role::OneShot && held.may_end_collector();
         // Before the release, so that a crash loop cannot run ahead of its reports.
         let turn = self.slots.for_analysis();
         let mut waiting = held.unless_released(is_last_chance);
-        let filed = self.file_report(turn, &pending, &files, Detail::Full);
+        let filed = self.file_report(turn, &snapshot, &memory, &files, Detail::Full);
         let filed = filed.inspect_err(|error| waiting.iter_mut().for_each(|held| held.explain(error)))?;
         if let Some(held) = &mut waiting {
-            held.print(&filed, self.warning.as_deref());
+            held.print(&filed, &snapshot.facts.environment, self.warning.as_deref());
         }
         if is_last_chance {
             self.outgoing.send_now(pending.id());
         }
-        drop((waiting, files, filed));
+        drop((waiting, files, filed, snapshot, memory));
         supervisor::give_way();
-        self.wrap_up(pending)
+        let size = pending.file().metadata()?.len();
+        self.wrap_up(pending)?;
+        // The next crash is likely to be much like this one.
+        if self.role == Role::Worker && self.slots.is_idle() {
+            self.store.prepare(size + size / 8);
+            allocator::keep_ready(3 * size as usize);
+        }
+        Ok(())
     }
 
     fn add_pending(&self, crash: &Crash, memory: &Segments) -> Result<Option<Pending>> {
@@ -139,13 +154,19 @@ impl Collector {
         Ok(self.store.add_pending(&snapshot.facts.id, |file| core_file::write(snapshot, memory, file))?)
     }
 
-    /// Analyses what was stored, not what was captured, so that a later analysis gives the same.
-    fn file_report(&self, _turn: Turn, pending: &Pending, files: &ProcessFiles, detail: Detail) -> Result<Filed> {
+    fn file_report(
+        &self,
+        _turn: Turn,
+        snapshot: &Snapshot,
+        memory: &Segments,
+        files: &ProcessFiles,
+        detail: Detail,
+    ) -> Result<Filed> {
         let _watch = self.supervisor.watch(supervisor::ANALYSIS_LIMIT);
-        let mut report = analyse(pending.file(), files, detail)?;
+        let mut report = analyse(snapshot, memory, files, detail);
         let added = self.store.add_report(&report)?;
         report.seen = Some(added.seen);
-        if self.log {
+        if self.role == Role::Worker {
             let _ = std::io::stderr().write_all((render::headline(&report) + "\n").as_bytes());
         }
         Ok(Filed { report, repeat_in_run: added.repeat_in_run })
@@ -153,7 +174,7 @@ impl Collector {
 
     /// What nobody waits for.
     fn wrap_up(&self, pending: Pending) -> Result<()> {
-        supervisor::return_free_memory();
+        allocator::return_free_memory();
         let id = pending.id().to_owned();
         let archived = {
             let _slot = self.slots.for_archive();
@@ -169,22 +190,26 @@ impl Collector {
     }
 }
 
-pub fn analyse(snapshot: &File, files: &ProcessFiles, detail: Detail) -> Result<Report> {
-    let bytes = files::map_for_now(snapshot).context("cannot read the snapshot")?;
+fn with_stored<T>(snapshot: &File, work: impl FnOnce(&Snapshot, &Segments) -> Result<T>) -> Result<T> {
+    let bytes = files::map_whole(snapshot).context("cannot read the snapshot")?;
     let core = core_file::read(&bytes).context("cannot read the snapshot")?;
+    work(&core.snapshot, &core.memory)
+}
+
+fn analyse(snapshot: &Snapshot, memory: &Segments, files: &ProcessFiles, detail: Detail) -> Report {
     let (library, root) = (files.library, &files.root);
     let prefetch = || {
         let files = ProcessFiles::new(library, root.clone());
-        lastgasp_analysis::prefetch(&Process::new(&core.snapshot, &core.memory, &files, detail));
+        lastgasp_analysis::prefetch(&Process::new(snapshot, memory, &files, detail));
     };
     let mut report = std::thread::scope(|scope| {
         if library.is_cold() {
             let _ = std::thread::Builder::new().spawn_scoped(scope, prefetch);
         }
-        lastgasp_analysis::analyse(&Process::new(&core.snapshot, &core.memory, files, detail))
+        lastgasp_analysis::analyse(&Process::new(snapshot, memory, files, detail))
     });
     report.process.user = report.process.uid.and_then(user_name);
-    Ok(report)
+    report
 }
 
 /// On a cluster each look-up may be a round trip to a directory server.

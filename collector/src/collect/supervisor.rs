@@ -2,9 +2,9 @@
 //!
 //! Ending is safe at any moment: an agent whose crash is not stored tries its next way, and a stored one is finished later.
 
+use super::allocator::own_memory;
 use crate::intake::Replies;
 use crate::log::say;
-use lastgasp_snapshot::PAGE_SIZE;
 use lastgasp_wire::reply;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use nix::sys::signal::{SigSet, Signal};
@@ -14,7 +14,6 @@ use std::time::{Duration, Instant};
 pub const CAPTURE_LIMIT: Duration = Duration::from_secs(20);
 pub const ANALYSIS_LIMIT: Duration = Duration::from_secs(120);
 const MEMORY_LIMIT: u64 = 10 << 30;
-const WORTH_RETURNING: u64 = 128 << 20;
 const TICK: Duration = Duration::from_millis(400);
 
 enum Duty {
@@ -78,13 +77,6 @@ fn give_up(what: &str) -> ! {
     std::process::exit(1)
 }
 
-/// The bytes of memory that this process has written to. Mapped files do not count.
-pub fn own_memory() -> u64 {
-    let status = std::fs::read_to_string("/proc/self/statm").unwrap_or_default();
-    let pages = |field: usize| status.split(' ').nth(field).and_then(|pages| pages.parse().ok()).unwrap_or(0_u64);
-    pages(1).saturating_sub(pages(2)) * PAGE_SIZE
-}
-
 /// For a process that works on crashes: no core full of other processes' memory, and room for a storm's descriptors.
 pub fn limit_resources() {
     let _ = setrlimit(Resource::RLIMIT_CORE, 0, 0);
@@ -97,12 +89,4 @@ pub fn limit_resources() {
 pub fn give_way() {
     // SAFETY: it takes no pointers. On Linux it applies to the calling thread alone.
     unsafe { libc::nice(10) };
-}
-
-/// After a large crash: glibc keeps what each thread's arena has freed.
-pub fn return_free_memory() {
-    if own_memory() > WORTH_RETURNING {
-        // SAFETY: it takes no pointers.
-        unsafe { libc::malloc_trim(0) };
-    }
 }

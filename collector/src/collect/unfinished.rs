@@ -2,7 +2,7 @@
 //!
 //! What killed that collector may be in the data, so the work is done in child processes, with less detail each time.
 
-use super::Collector;
+use super::{Collector, Role, with_stored};
 use crate::capture;
 use crate::files::{ProcessFiles, Root};
 use crate::intake::Crash;
@@ -102,7 +102,7 @@ impl Children<'_> {
 
 /// The child's side. Each item is a spooled stream's path or a pending snapshot's id.
 pub fn finish_each(store: Store, detail: Detail, items: &[PathBuf], log: bool) {
-    let collector = Collector::new(store, log);
+    let collector = Collector::new(store, if log { Role::Worker } else { Role::OneShot });
     for item in items {
         if let Err(error) = collector.finish(item, detail) {
             say(format_args!("cannot make a report of {}: {error:#}", item.display()));
@@ -117,7 +117,9 @@ impl Collector {
         let id = if item.extension().is_some() { self.take_spooled(item, &files)?.unwrap_or(id) } else { id };
         let Some(pending) = self.store.claim(&id, true)? else { return Ok(()) };
         if !self.store.has_report(&id)
-            && let Err(error) = self.file_report(self.slots.for_analysis(), &pending, &files, detail)
+            && let Err(error) = with_stored(pending.file(), |snapshot, memory| {
+                self.file_report(self.slots.for_analysis(), snapshot, memory, &files, detail)
+            })
         {
             // A newer release can read its own snapshot, but nothing can read a damaged one.
             if error.downcast_ref().is_some_and(|error| !matches!(error, core_file::Error::Newer(_))) {

@@ -1,7 +1,7 @@
 //! A worker: it serves one user's crashes, as that user, and keeps their symbols warm in between.
 
 use super::channel::{Channel, Received};
-use crate::collect::{self, Collector};
+use crate::collect::{self, Collector, Role};
 use crate::forward::Courier;
 use crate::log::say;
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
@@ -16,7 +16,7 @@ use std::fs::File;
 use std::io::PipeReader;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
 use std::os::unix::net::UnixStream;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::thread::{self, Scope};
 use std::time::{Duration, Instant};
 
@@ -35,6 +35,8 @@ struct Worker {
     courier: Courier,
     connections: AtomicUsize,
     max_connections: usize,
+    /// As of the last crash, so that the next need not wait for the answer.
+    is_spent: AtomicBool,
     /// Becomes readable when the worker takes no more connections.
     closing: PipeReader,
 }
@@ -52,9 +54,9 @@ pub fn run(idle_timeout: Duration, resident: bool) -> anyhow::Result<()> {
     let (closing, open) = std::io::pipe()?;
     let (descriptors, _) = getrlimit(Resource::RLIMIT_NOFILE)?;
     let max_connections = MAX_CONNECTIONS.min(descriptors / DESCRIPTORS_PER_CRASH) as usize;
-    let collector = Collector::new(store.clone(), true);
+    let collector = Collector::new(store.clone(), Role::Worker);
     let courier = collector.outgoing.courier();
-    let worker = Worker { collector, courier, connections: 0.into(), max_connections, closing };
+    let worker = Worker { collector, courier, connections: 0.into(), max_connections, is_spent: false.into(), closing };
     let (served, crashes) = crossbeam_channel::bounded(1);
     thread::scope(|scope| {
         scope.spawn(|| keep_house(&store, crashes));
@@ -81,7 +83,7 @@ impl Worker {
                 timeout = Some(idle_timeout.max(LULL));
                 continue;
             }
-            if is_signalled || !has_message || self.collector.is_spent() {
+            if is_signalled || !has_message || self.is_spent.load(Relaxed) {
                 channel.refuse_more()?;
             }
             match channel.receive()? {
@@ -98,6 +100,7 @@ impl Worker {
         let serve = move || {
             if self.speaks(&connection) {
                 self.collector.serve(connection);
+                self.is_spent.store(self.collector.is_spent(), Relaxed);
                 self.courier.wake();
                 let _ = served.try_send(());
             }

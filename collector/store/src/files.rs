@@ -6,7 +6,6 @@ use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io::{self, ErrorKind, Read};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::Path;
-use tempfile::NamedTempFile;
 
 /// Opens only a regular file: it follows no link and waits on no FIFO.
 pub fn open_with(options: &mut OpenOptions, path: &Path) -> io::Result<File> {
@@ -83,29 +82,6 @@ pub fn lock(file: &File, wait: bool) -> io::Result<bool> {
 /// Whether `path` still names this file.
 pub fn is_at(file: &File, path: &Path) -> bool {
     matches!((file.metadata(), fs::symlink_metadata(path)), (Ok(open), Ok(named)) if open.ino() == named.ino())
-}
-
-/// A new file to rename into place. It is locked for as long as its writer lives, which tells `sweep` to spare it.
-pub fn draft(folder: &Path) -> io::Result<NamedTempFile> {
-    loop {
-        let draft = tempfile::Builder::new().prefix("").rand_bytes(12).tempfile_in(folder)?;
-        lock(draft.as_file(), true)?;
-        if is_at(draft.as_file(), draft.path()) {
-            return Ok(draft);
-        }
-    }
-}
-
-/// Removes the drafts of writers that were killed.
-pub fn sweep(folder: &Path) {
-    for name in stems(folder, "").unwrap_or_default() {
-        let path = folder.join(name);
-        if let Ok(file) = open_to_lock(&path)
-            && file.try_lock().is_ok()
-        {
-            let _ = remove(&path);
-        }
-    }
 }
 
 /// Flushes a file or a directory, if it is still there and its file system can.

@@ -4,6 +4,7 @@
 //! SQLite index follows the journal when somebody asks a question.
 #![forbid(unsafe_code)]
 
+mod drafts;
 mod error;
 mod files;
 mod index;

@@ -28,8 +28,10 @@ impl Store {
         if self.has_report(id) {
             return Ok(None);
         }
-        let mut draft = self.enter().and_then(|_owner| files::draft(&self.drafts()).at("write", &path))?;
-        write(draft.as_file_mut()).and_then(|()| draft.rewind()).at("write", &path)?;
+        let mut draft = self.enter().and_then(|_owner| self.drafts.reserved().at("write", &path))?;
+        let file = draft.as_file_mut();
+        let size = write(file).and_then(|()| file.stream_position()).at("write", &path)?;
+        file.set_len(size).and_then(|()| file.rewind()).at("write", &path)?;
         let _owner = self.enter()?;
         let file = match draft.persist_noclobber(&path).map_err(|error| error.error) {
             Err(error) if error.kind() == ErrorKind::AlreadyExists => return Ok(None),
@@ -43,7 +45,7 @@ impl Store {
     /// The snapshots that are being analysed or were abandoned. Also clears away what killed writers left half done.
     pub fn pending_ids(&self) -> Result<Vec<String>> {
         let _owner = self.enter()?;
-        files::sweep(&self.drafts());
+        self.drafts.sweep();
         self.names(PENDING)
     }
 
@@ -78,7 +80,7 @@ impl Store {
             Box::new(zstd::Decoder::new(file.ok_or_else(|| Error::NoSnapshot(id.to_owned()))?).at("read", &path)?)
         };
         let unpack = || {
-            let mut copy = tempfile::tempfile().or_else(|_| tempfile::tempfile_in(self.drafts()))?;
+            let mut copy = tempfile::tempfile().or_else(|_| tempfile::tempfile_in(&self.drafts.folder))?;
             match io::copy(&mut source.take(MAX_SNAPSHOT + 1), &mut copy) {
                 Ok(..=MAX_SNAPSHOT) => copy.rewind().map(|()| copy),
                 Ok(_) => Err(files::invalid("it holds more than 4 GiB, which no snapshot does")),
@@ -119,7 +121,7 @@ impl Pending {
         let _owner = store.enter()?;
         let (summary, _) = store.summary(id).ok_or_else(|| Error::UnknownId(id.clone()))?;
         let path = store.file(SNAPSHOTS, id)?;
-        let draft = files::draft(&store.drafts()).at("write", &path)?;
+        let draft = store.drafts.empty().at("write", &path)?;
         let length = self.compress_to(draft.as_file()).at("write", &path)?;
 
         let lock = store.lock()?;

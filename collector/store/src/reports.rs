@@ -27,7 +27,7 @@ impl Store {
 
         let _owner = self.enter()?;
         let content = report_file::encode(report, &summary).at("write", &path)?;
-        let mut draft = files::draft(&self.drafts()).at("write", &path)?;
+        let mut draft = self.drafts.empty().at("write", &path)?;
         draft.as_file_mut().write_all(&content).at("write", &path)?;
 
         let lock = self.lock()?;

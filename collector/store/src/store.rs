@@ -1,5 +1,6 @@
 //! One store: its layout, and opening it.
 
+use crate::drafts::Drafts;
 use crate::error::At;
 use crate::owner::Impersonation;
 use crate::{Error, Owner, Result, files};
@@ -32,6 +33,7 @@ pub(crate) const TALLIES: Shelf = Shelf { folder: "groups", suffix: ".jsonl" };
 pub struct Store {
     path: PathBuf,
     owner: Option<Owner>,
+    pub(crate) drafts: Drafts,
     pub(crate) max_size: Option<u64>,
 }
 
@@ -55,7 +57,7 @@ impl Store {
         let metadata = fs::metadata(&path).at("open the store", &path)?;
         let is_foreign = Uid::effective().is_root() && metadata.uid() != 0;
         let owner = is_foreign.then(|| Owner::new(metadata.uid(), metadata.gid()));
-        let store = Self { path, owner, max_size: None };
+        let store = Self { drafts: Drafts::new(path.join(DRAFTS)), path, owner, max_size: None };
         let _owner = store.enter()?;
         let format = files::open(&store.path.join(FORMAT_FILE)).and_then(|file| files::read_at_most(file, 64));
         let format = files::if_present(format).at("open the store", &store.path)?.unwrap_or_default();
@@ -79,7 +81,14 @@ impl Store {
 
     /// Creates the store again if it has been deleted since it was opened.
     pub fn restore(&self) -> Result<()> {
-        if self.drafts().is_dir() { Ok(()) } else { Self::open(&self.path).map(drop) }
+        if self.drafts.folder.is_dir() { Ok(()) } else { Self::open(&self.path).map(drop) }
+    }
+
+    /// Makes storing the next crash quicker, most of all if its snapshot is about this long.
+    pub fn prepare(&self, snapshot_size: u64) {
+        if let Ok(_owner) = self.enter() {
+            let _ = self.drafts.prepare(snapshot_size);
+        }
     }
 
     /// Sets the size that retention keeps to, in place of `LASTGASP_MAX_SIZE` and the default.
@@ -133,12 +142,8 @@ impl Store {
         Ok(names)
     }
 
-    pub(crate) fn drafts(&self) -> PathBuf {
-        self.path.join(DRAFTS)
-    }
-
     pub(crate) fn replace(&self, path: &Path, content: &[u8]) -> io::Result<()> {
-        let mut draft = files::draft(&self.drafts())?;
+        let mut draft = self.drafts.empty()?;
         draft.as_file_mut().write_all(content)?;
         draft.persist(path)?;
         Ok(())

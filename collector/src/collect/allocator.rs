@@ -1,0 +1,39 @@
+//! Settings for glibc's allocator. Each page of fresh memory costs a fault, which in a virtual machine takes up to 15 µs.
+
+use lastgasp_snapshot::PAGE_SIZE;
+
+/// How much freed memory an arena keeps.
+const KEPT: usize = 4 << 20;
+/// A larger block is mapped by itself, and given back when it is freed.
+const LARGEST_BLOCK: usize = 1 << 20;
+const WORTH_RETURNING: u64 = 128 << 20;
+
+/// By default a thread's arena also grows by one system call for each page.
+pub fn tune() {
+    // SAFETY: it takes no pointers.
+    unsafe {
+        libc::mallopt(libc::M_TOP_PAD, KEPT as i32);
+        libc::mallopt(libc::M_MMAP_THRESHOLD, LARGEST_BLOCK as i32);
+    }
+}
+
+/// Leaves about so many bytes free and resident in this thread's arena, which the next new thread inherits.
+pub fn keep_ready(size: usize) {
+    const BLOCK: usize = 64 << 10;
+    std::hint::black_box(vec![vec![1_u8; BLOCK]; size.min(KEPT) / BLOCK]);
+}
+
+/// After a large crash: glibc keeps what each thread's arena has freed.
+pub fn return_free_memory() {
+    if own_memory() > WORTH_RETURNING {
+        // SAFETY: it takes no pointers.
+        unsafe { libc::malloc_trim(0) };
+    }
+}
+
+/// The bytes of memory that this process has written to. Mapped files do not count.
+pub fn own_memory() -> u64 {
+    let status = std::fs::read_to_string("/proc/self/statm").unwrap_or_default();
+    let pages = |field: usize| status.split(' ').nth(field).and_then(|pages| pages.parse().ok()).unwrap_or(0_u64);
+    pages(1).saturating_sub(pages(2)) * PAGE_SIZE
+}
