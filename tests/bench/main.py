@@ -73,6 +73,7 @@ def main() -> int:
     if benchmark.samples:
         quantities = {
             "report": "Report, ms",
+            "held": "Held, ms",
             "death": "Death, ms",
             "stored_kib": "Stored, KiB",
             "peak_mib": "Peak, MiB",

@@ -40,6 +40,11 @@ def empty_library() -> Path:
     return compiled("libempty.so", "-shared", "-x", "c", os.devnull)
 
 
+def with_exit_clock(*libraries: str | Path) -> dict[str, str]:
+    clock = compiled("libexit_clock.so", "-shared", "-fPIC", str(HERE / "workloads/exit_clock.c"))
+    return {"LD_PRELOAD": " ".join(map(str, [*libraries, clock]))}
+
+
 def julia(script: str) -> Command:
     return [runtime("julia1.12") / "julia", HERE / "workloads" / script]
 

@@ -77,11 +77,11 @@ class Benchmark:
 
     def death(self) -> Iterator[Figure]:
         for workload in self.workloads:
-            alone = self.measure(workload, "no tool", "death")
-            peer, name = self.best_peer(workload, "death", lambda peer: peer == "minidump")
+            alone = self.measure(workload, "no tool", "held")
+            peer, name = self.best_peer(workload, "held", lambda peer: peer == "minidump")
             ours, peer = (
                 None if value is None or alone is None else value - alone
-                for value in (self.measure(workload, "daemon", "death"), peer)
+                for value in (self.measure(workload, "daemon", "held"), peer)
             )
             yield Figure(f"extra time to die: {workload}", ours, "ms", peer, name, 1 / 2)
 

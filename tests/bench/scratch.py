@@ -98,18 +98,22 @@ class Scratch:
         self.processes.append(process)
         return process
 
-    def listen(self, seconds: float = TIMEOUT_SECONDS) -> bool:
+    def listen(self, seconds: float = TIMEOUT_SECONDS, only: Process | None = None) -> bool:
         """Takes what any process has to give, and says whether there was something."""
-        owners = {descriptor: process for process in self.processes for descriptor in process.unfinished}
+        heard = [only] if only else self.processes
+        owners = {descriptor: process for process in heard for descriptor in process.unfinished}
         ready, _, _ = select.select(owners, [], [], seconds)
         now = time.time_ns()
         for descriptor in ready:
             owners[descriptor].take(descriptor, now)
         return bool(ready)
 
-    def wait_for(self, process: Process, text: bytes, count: int = 1, seconds: float = TIMEOUT_SECONDS) -> int:
+    def wait_for(
+        self, process: Process, text: bytes, count: int = 1, seconds: float = TIMEOUT_SECONDS, alone: bool = False
+    ) -> int:
+        """`alone` leaves the others unheard, since reading them takes a CPU from what is being timed."""
         while (moment := process.said(text, count)) is None:
-            if not process.unfinished or not self.listen(seconds):
+            if not process.unfinished or not self.listen(seconds, process if alone else None):
                 raise process.failure(f"no {text.decode()}")
         return moment
 

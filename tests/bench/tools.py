@@ -4,7 +4,7 @@ import os
 import signal
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import programs
@@ -23,10 +23,19 @@ class Sample:
     death: float | None = None
     stored_kib: float | None = None
     peak_mib: float | None = None
+    # Until the kernel begins to end the process.
+    held: float | None = None
 
 
 def since_fault(crasher: Process, moment: int) -> float:
     return (moment - crasher.number_after(b"fault=")) / 1e6
+
+
+def timed_death(place: Scratch, crasher: Process) -> Sample:
+    """Of a process that has the exit clock."""
+    place.wait_for(crasher, b"dead=")
+    held, death = (since_fault(crasher, crasher.number_after(word)) for word in (b"dying=", b"dead="))
+    return Sample(held=held, death=death)
 
 
 def peak(process: Process) -> float:
@@ -53,20 +62,20 @@ class Lastgasp:
             place.settle()
             return sum(size for file, size in place.files().items() if file.is_relative_to(place.store))
 
-        preload, daemon = self.preload(place), self.start_daemon(place)
+        preload, daemon = programs.with_exit_clock(*self.preload(place).values()), self.start_daemon(place)
         place.wait(place.start([*workload, "elsewhere"], preload))
         place.wait_for(daemon, REPORTED)
         before = stored()
         crasher = place.start(workload, preload)
-        reported, died = place.wait_for(daemon, REPORTED, count=2), place.wait(crasher)
+        reported, died = place.wait_for(daemon, REPORTED, count=2, alone=True), timed_death(place, crasher)
         grown = stored() - before
         # `time` counts only the workers that the daemon has waited for.
         alive = descendants(daemon.child.pid)
         peaks = [mebibytes(pid, "VmHWM") for pid in alive]
         os.kill(alive[0], signal.SIGTERM)
         place.wait(daemon)
-        return Sample(
-            since_fault(crasher, reported), since_fault(crasher, died), grown / 1024, max(peak(daemon), *peaks)
+        return replace(
+            died, report=since_fault(crasher, reported), stored_kib=grown / 1024, peak_mib=max(peak(daemon), *peaks)
         )
 
     def first_crash(self, place: Scratch, workload: Command) -> Sample:
@@ -81,8 +90,9 @@ class Lastgasp:
 
 
 def no_tool(place: Scratch, workload: Command) -> Sample:
-    crasher = place.start(workload)
-    return Sample(death=since_fault(crasher, place.wait(crasher)))
+    crasher = place.start(workload, programs.with_exit_clock())
+    crasher.child.wait()
+    return timed_death(place, crasher)
 
 
 def gdb(place: Scratch, workload: Command) -> Sample:
@@ -121,13 +131,14 @@ def minidump(place: Scratch, workload: Command) -> Sample:
     tools, socket, dump = programs.minidump_tools(), {"MINIDUMP_SOCKET": "minidump.socket"}, place.path / "crash.dmp"
     server = place.start([tools / "minidump-peer"], socket)
     place.wait_for(server, b"listening")
-    crasher = place.start(workload, socket | {"LD_PRELOAD": str(tools / "libminidump_peer.so")})
-    place.wait_for(crasher, b"fault=")
-    place.wait_for(server, b"dumped", seconds=10)
+    crasher = place.start(workload, socket | programs.with_exit_clock(tools / "libminidump_peer.so"))
+    place.wait_for(server, b"dumped", seconds=60, alone=True)
     walker = place.start([*WITH_PEAK, tools / "minidump-stackwalk", "--use-local-debuginfo", dump])
-    printed, died = place.wait(walker), place.wait(crasher)
+    printed, died = place.wait(walker), timed_death(place, crasher)
     place.wait_for(walker, b"(crashed)")
-    return Sample(since_fault(crasher, printed), since_fault(crasher, died), dump.stat().st_size / 1024, peak(walker))
+    return replace(
+        died, report=since_fault(crasher, printed), stored_kib=dump.stat().st_size / 1024, peak_mib=peak(walker)
+    )
 
 
 def ddtrace(place: Scratch, workload: Command) -> Sample:
