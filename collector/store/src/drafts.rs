@@ -1,8 +1,13 @@
 //! Files that are written under a passing name, and then renamed into place.
 
 use crate::files::{is_at, lock, open_to_lock, remove, stems};
-use std::io::{self, Read, Seek};
-use std::path::PathBuf;
+use nix::fcntl::{AT_FDCWD, AtFlags, OFlag, open};
+use nix::sys::stat::Mode;
+use nix::unistd::linkat;
+use std::fs::File;
+use std::io::{self, Seek, Write};
+use std::os::fd::AsRawFd;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use tempfile::NamedTempFile;
 
@@ -19,8 +24,8 @@ pub(crate) struct Drafts {
 #[derive(Debug, Default)]
 struct Spares {
     empty: Vec<NamedTempFile>,
-    /// Holds zeros, since writing over a file's pages is quicker than getting new ones.
-    reserved: Option<NamedTempFile>,
+    /// Has no name, and holds zeros: writing over a file's pages is quicker than getting new ones.
+    reserved: Option<File>,
 }
 
 impl Drafts {
@@ -30,13 +35,26 @@ impl Drafts {
 
     pub fn empty(&self) -> io::Result<NamedTempFile> {
         let spare = self.spares().empty.pop();
-        self.or_new(spare)
+        // The store may have been deleted since the spare was made.
+        spare.filter(is_in_place).map_or_else(|| self.create(), Ok)
     }
 
-    /// The writer must cut it off where it stops.
-    pub fn reserved(&self) -> io::Result<NamedTempFile> {
-        let spare = self.spares().reserved.take();
-        self.or_new(spare)
+    /// Makes the file at `path`, locked, unless there is one. Zeros may follow what `write` wrote, whose size is returned.
+    pub fn write_new(&self, path: &Path, write: impl Fn(&mut File) -> io::Result<()>) -> io::Result<(File, u64)> {
+        let fill = |file: &mut File| {
+            let size = write(file).and_then(|()| file.stream_position())?;
+            file.rewind().map(|()| size)
+        };
+        let reserved = self.spares().reserved.take();
+        if let Some(mut file) = reserved {
+            let (size, name) = (fill(&mut file)?, format!("/proc/self/fd/{}", file.as_raw_fd()));
+            if linkat(AT_FDCWD, &*name, AT_FDCWD, path, AtFlags::AT_SYMLINK_FOLLOW).is_ok() {
+                return Ok((file, size));
+            }
+        }
+        let mut draft = self.empty()?;
+        let size = fill(draft.as_file_mut())?;
+        Ok((draft.persist_noclobber(path)?, size))
     }
 
     /// Makes the next crash's drafts ahead of it.
@@ -46,8 +64,10 @@ impl Drafts {
             self.spares().empty.push(spare);
         }
         if self.spares().reserved.is_none() {
-            let mut spare = self.create()?;
-            io::copy(&mut io::repeat(0).take(snapshot_size.min(MOST_RESERVED)), spare.as_file_mut())?;
+            let flags = OFlag::O_TMPFILE | OFlag::O_RDWR | OFlag::O_CLOEXEC;
+            let mut spare = File::from(open(&self.folder, flags, Mode::S_IRUSR | Mode::S_IWUSR)?);
+            lock(&spare, true)?;
+            spare.write_all(&vec![0; snapshot_size.min(MOST_RESERVED) as usize])?;
             spare.rewind()?;
             self.spares().reserved = Some(spare);
         }
@@ -64,11 +84,6 @@ impl Drafts {
                 let _ = remove(&path);
             }
         }
-    }
-
-    /// The store may have been deleted since a spare was made.
-    fn or_new(&self, spare: Option<NamedTempFile>) -> io::Result<NamedTempFile> {
-        spare.filter(is_in_place).map_or_else(|| self.create(), Ok)
     }
 
     /// It is locked for as long as its writer lives, which tells `sweep` to leave it.

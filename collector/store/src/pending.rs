@@ -19,25 +19,24 @@ pub struct Pending {
     id: String,
     path: PathBuf,
     file: File,
+    /// Zeros may follow.
+    size: u64,
 }
 
 impl Store {
     /// Stores an uncompressed snapshot, unless the crash is here already. Nothing is synced: its process is waiting.
-    pub fn add_pending(&self, id: &str, write: impl FnOnce(&mut File) -> io::Result<()>) -> Result<Option<Pending>> {
+    /// After [`prepare`](Self::prepare), `write` may be called a second time, for another file.
+    pub fn add_pending(&self, id: &str, write: impl Fn(&mut File) -> io::Result<()>) -> Result<Option<Pending>> {
         let path = self.file(PENDING, id)?;
         if self.has_report(id) {
             return Ok(None);
         }
-        let mut draft = self.enter().and_then(|_owner| self.drafts.reserved().at("write", &path))?;
-        let file = draft.as_file_mut();
-        let size = write(file).and_then(|()| file.stream_position()).at("write", &path)?;
-        file.set_len(size).and_then(|()| file.rewind()).at("write", &path)?;
         let _owner = self.enter()?;
-        let file = match draft.persist_noclobber(&path).map_err(|error| error.error) {
+        let (file, size) = match self.drafts.write_new(&path, write) {
             Err(error) if error.kind() == ErrorKind::AlreadyExists => return Ok(None),
             other => other.at("write", &path)?,
         };
-        let pending = Pending { store: self.clone(), id: id.to_owned(), path, file };
+        let pending = Pending { store: self.clone(), id: id.to_owned(), path, file, size };
         // Another collector may have done the whole job while this one wrote.
         if self.has_report(id) { pending.discard().map(|()| None) } else { Ok(Some(pending)) }
     }
@@ -60,7 +59,8 @@ impl Store {
         let path = self.file(PENDING, id)?;
         let Some(file) = files::if_present(files::open_to_lock(&path)).at("open", &path)? else { return Ok(None) };
         let is_ours = files::lock(&file, wait).at("lock", &path)? && files::is_at(&file, &path);
-        Ok(is_ours.then(|| Pending { store: self.clone(), id: id.to_owned(), path, file }))
+        let size = file.metadata().at("open", &path)?.len();
+        Ok(is_ours.then(|| Pending { store: self.clone(), id: id.to_owned(), path, file, size }))
     }
 
     pub fn has_snapshot(&self, id: &str) -> bool {
@@ -99,6 +99,10 @@ impl Pending {
 
     pub fn file(&self) -> &File {
         &self.file
+    }
+
+    pub fn size(&self) -> u64 {
+        self.size
     }
 
     /// Once the report is stored: compresses the snapshot, makes both durable, and applies retention.
@@ -145,8 +149,8 @@ impl Pending {
         source.rewind()?;
         let mut encoder = zstd::Encoder::new(target, COMPRESSION_LEVEL)?;
         encoder.include_checksum(true)?;
-        encoder.set_pledged_src_size(Some(source.metadata()?.len()))?;
-        io::copy(&mut source, &mut encoder)?;
+        encoder.set_pledged_src_size(Some(self.size))?;
+        io::copy(&mut source.take(self.size), &mut encoder)?;
         encoder.finish()?.stream_position()
     }
 }

@@ -32,9 +32,9 @@ fn abandon_a_snapshot(sandbox: &Sandbox) {
     let elsewhere = Sandbox::new();
     crash(&elsewhere);
     let id = elsewhere.report()["id"].as_str().unwrap().to_owned();
-    let mut snapshot = Store::existing(elsewhere.store()).unwrap().snapshot(&id).unwrap();
+    let snapshot = Store::existing(elsewhere.store()).unwrap().snapshot(&id).unwrap();
     let store = Store::open(sandbox.store()).unwrap();
-    store.add_pending(&id, |file| std::io::copy(&mut snapshot, file).map(drop)).unwrap().unwrap();
+    store.add_pending(&id, |file| std::io::copy(&mut &snapshot, file).map(drop)).unwrap().unwrap();
 }
 
 fn wait_until_archived(sandbox: &Sandbox, count: usize) {
