@@ -72,10 +72,8 @@ impl Image {
     pub fn build_id(&self) -> Option<String> {
         // The file that `dwz` writes has sections but no segments.
         self.headers.build_id().or_else(|| {
-            let (_, section) = self
-                .sections()
-                .section_by_name(LE, b".note.gnu.build-id")
-                .filter(|_| self.headers.segments.is_empty())?;
+            let sections = self.headers.segments.is_empty().then(|| self.sections())?;
+            let (_, section) = sections.section_by_name(LE, b".note.gnu.build-id")?;
             Some(hex::encode(section.notes(LE, self.data).ok()??.next().ok()??.desc()))
         })
     }

@@ -7,7 +7,8 @@ use object::read::elf::{Sym, SymbolTable, Version, VersionTable};
 use object::{LittleEndian as LE, SymbolIndex, elf};
 use std::ops::Range;
 use std::sync::OnceLock;
-use zerocopy::little_endian::U32;
+use zerocopy::little_endian::{U32, U64};
+use zerocopy::{FromBytes, Immutable, IntoBytes, Unaligned};
 
 #[derive(Clone, Debug)]
 pub struct Symbol {
@@ -21,10 +22,17 @@ pub(super) struct Symbols {
     table: SymbolTable<'static, Elf>,
     exports: SymbolTable<'static, Elf>,
     detail: SymbolDetail,
-    /// Indexes into `table`, in order of address.
-    sorted: OnceLock<&'static [U32]>,
+    sorted: OnceLock<&'static [Row]>,
     versions: OnceLock<VersionTable<'static, Elf>>,
     mini_debug_file: OnceLock<Option<&'static Image>>,
+}
+
+/// With its address, a search need not touch the symbol table all over.
+#[derive(Clone, Copy, FromBytes, IntoBytes, Immutable, Unaligned)]
+#[repr(C)]
+struct Row {
+    address: U64,
+    index: U32,
 }
 
 impl Image {
@@ -66,18 +74,21 @@ impl Image {
 
     fn own_symbol_at(&self, address: u64) -> Option<Symbol> {
         let Symbols { table, sorted, .. } = self.symbols();
-        let sorted =
-            sorted.get_or_init(|| self.table("symbols", size_of_val(table.symbols()), || sort(table, self.scan())));
-        let symbol = |index: &U32| table.symbols().get(index.get() as usize);
-        let after = sorted.partition_point(|index| symbol(index).is_some_and(|symbol| symbol.st_value(LE) <= address));
+        let sorted = sorted
+            .get_or_init(|| self.table("symbol-addresses", size_of_val(table.symbols()), || sort(table, self.scan())));
+        let before = &sorted[..sorted.partition_point(|row| row.address.get() <= address)];
+        let holding = |row: &Row| {
+            let symbol = table.symbols().get(row.index.get() as usize)?;
+            (address.wrapping_sub(symbol.st_value(LE)) < symbol.st_size(LE).max(1)).then(|| describe(table, symbol))?
+        };
         // A few back, for a function that has labels or other entry points inside it.
-        let candidates =
-            sorted[..after].iter().rev().take(16).filter_map(symbol).filter_map(|symbol| describe(table, symbol));
+        let nearest = &before[before.len().saturating_sub(16)..];
         // Of aliases, the public name tends to have the fewest leading underscores.
         let underscores = |symbol: &Symbol| symbol.name.iter().take_while(|&&byte| byte == b'_').count();
-        candidates
-            .filter(|symbol| symbol.range.contains(&address))
-            .min_by_key(|symbol| (address - symbol.range.start, underscores(symbol), symbol.name.len()))
+        let mut starts = nearest.chunk_by(|one, other| one.address == other.address).rev();
+        starts.find_map(|aliases| {
+            aliases.iter().rev().filter_map(holding).min_by_key(|symbol| (underscores(symbol), symbol.name.len()))
+        })
     }
 
     /// An exported symbol, in constant time.
@@ -126,7 +137,7 @@ impl Image {
                 .inspect(|&symbol| scan.advance(size_of_val(symbol)))
                 .filter(|symbol| symbol.st_type() == elf::STT_OBJECT && symbol.st_size(LE) == size);
             let named = sized.filter_map(|symbol| describe(table, symbol)).find(|found| found.name == name.as_bytes());
-            vec![zerocopy::little_endian::U64::new(named.map_or(0, |symbol| symbol.range.start))]
+            vec![U64::new(named.map_or(0, |symbol| symbol.range.start))]
         });
         found.first().map(|address| address.get()).filter(|&address| address != 0)
     }
@@ -144,7 +155,7 @@ fn describe(table: &SymbolTable<'static, Elf>, symbol: &elf::Sym64<LE>) -> Optio
     Some(Symbol { name, range: start..start.checked_add(symbol.st_size(LE).max(1))? })
 }
 
-fn sort(table: &SymbolTable<'static, Elf>, mut scan: Scan) -> Vec<U32> {
+fn sort(table: &SymbolTable<'static, Elf>, mut scan: Scan) -> Vec<Row> {
     let has_address = |symbol: &elf::Sym64<LE>| {
         let kind = symbol.st_type();
         let is_code_or_data = matches!(kind, elf::STT_FUNC | elf::STT_GNU_IFUNC | elf::STT_OBJECT);
@@ -157,7 +168,9 @@ fn sort(table: &SymbolTable<'static, Elf>, mut scan: Scan) -> Vec<U32> {
         .inspect(|&symbol| scan.advance(size_of_val(symbol)))
         .zip(0..)
         .filter(|(symbol, _)| has_address(symbol));
-    let mut sorted: Vec<(u64, u32)> = symbols.map(|(symbol, index)| (symbol.st_value(LE), index)).collect();
-    sorted.sort_unstable();
-    sorted.into_iter().map(|(_, index)| index.into()).collect()
+    let row =
+        |(symbol, index): (&elf::Sym64<LE>, u32)| Row { address: symbol.st_value(LE).into(), index: index.into() };
+    let mut sorted: Vec<_> = symbols.map(row).collect();
+    sorted.sort_unstable_by_key(|row| (row.address.get(), row.index.get()));
+    sorted
 }

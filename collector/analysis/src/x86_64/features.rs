@@ -108,9 +108,9 @@ fn support(cpu: &Cpu, id: Id) -> Support {
     let Some(&(_, (leaf, subleaf, register), bit, _)) = listed(id).filter(|_| cpu.leaf(1, 0).is_some()) else {
         return Support::Unknown;
     };
-    let state = match name(id) {
+    let state = match format!("{id:?}") {
         name if name.starts_with("AMX") => TILES,
-        name if name.starts_with("AVX-512") => ZMM,
+        name if name.starts_with("AVX512") => ZMM,
         name if ["AVX", "FMA", "F16C", "XOP", "V"].iter().any(|prefix| name.starts_with(prefix)) => YMM,
         _ => u64::from(id == Id::XSAVE),
     };

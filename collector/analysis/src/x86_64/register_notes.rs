@@ -74,16 +74,12 @@ fn set_bits(names: &str, value: u64) -> String {
 }
 
 fn add(thread: &mut Thread, name: &str, bytes: &[u8], note: Option<String>) {
-    let mut bytes = bytes.to_vec();
-    bytes.reverse();
-    let digits = hex::encode(bytes);
+    let (lanes, rest) = bytes.as_chunks::<16>();
     // A vector keeps whole lanes of 128 bits, by which redaction knows it.
-    let unit = if digits.len() >= 32 { 32 } else { 1 };
-    let value = match digits.trim_start_matches('0').len() {
-        0 => "0",
-        length => &digits[digits.len() - length.next_multiple_of(unit)..],
-    };
-    thread.registers.insert(name.to_owned(), format!("0x{value}"));
+    let used = lanes.iter().rev().map(|lane| u128::from_le_bytes(*lane)).skip_while(|&lane| lane == 0);
+    let digits: String = used.map(|lane| format!("{lane:032x}")).collect();
+    let value = if digits.is_empty() { format!("{:#x}", little_endian(rest)) } else { format!("0x{digits}") };
+    thread.registers.insert(name.to_owned(), value);
     thread.register_notes.extend(note.map(|note| (name.to_owned(), note)));
 }
 

@@ -14,7 +14,7 @@ use std::ops::Range;
 const SEED: usize = 4;
 /// This many bytes in common are no accident.
 const TELLING: usize = 8;
-const BUCKET_BITS: u32 = 15;
+const BUCKET_BITS: u32 = 13;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Origin {
@@ -117,7 +117,9 @@ impl<'a> Hidden<'a> {
             .filter(|&at| text[at] == b'=' || is_quote(text[at]))
             .filter_map(|at| self.after_name(text, at));
         let copied = self.pieces(text).filter(|piece| piece.gives_away(text, origin));
-        let numbers = (0..text.len().saturating_sub(17)).filter_map(|at| self.as_number(text, at));
+        let numbers = (0..text.len().saturating_sub(17))
+            .filter(|&at| text[at + 1] == b'x')
+            .filter_map(|at| self.as_number(text, at));
         named.chain(numbers).chain(copied.map(|piece| (piece.range, piece.variable.mask.as_str()))).collect()
     }
 
