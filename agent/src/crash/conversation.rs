@@ -67,9 +67,13 @@ pub(super) fn hold(crash: &Crash, connection: &Fd, patience: &mut Patience, is_l
             reply::STORED => stored = true,
             reply::PRINTED => printed = true,
             reply::WORKING => {}
-            reply::SEND_THREADS => {
+            reply::SEND_THREADS | reply::SEND_BACKTRACE => {
                 stream.deadline = Some(patience.silence_ends);
-                records::send_other_threads(&mut stream, crash, can_read);
+                if kind == reply::SEND_THREADS {
+                    records::send_other_threads(&mut stream, crash, can_read);
+                } else {
+                    records::send_backtrace(&mut stream, crash);
+                }
                 let _ = stream.flush();
             }
             _ => continue,

@@ -40,10 +40,13 @@ pub(super) fn send_crash(stream: &mut Stream, crash: &Crash, is_to_daemon: bool)
         memory::send_instruction(stream, fault);
     }
     let proc = Proc::find();
+    // With this and the descriptors, a daemon can stop the other threads while the rest is on its way.
+    proc.read("auxv", |piece| stream.record(kind::AUXV, piece));
     let can_read = stream.deadline.is_some() && send_descriptors(stream, crash, &proc);
-    // A daemon has asked the CPU once and for all. Under an emulator, and for the cause of a SIGILL, only the
-    // process's own view will do.
-    if !(can_read && is_to_daemon) || fault.info().si_signo == libc::SIGILL || arch::may_be_emulated(fault.context()) {
+    // A one-shot collector takes a while to start, but a daemon is waiting.
+    let is_brief = can_read && is_to_daemon;
+    // Under an emulator, and for the cause of a SIGILL, only the process's own view of the CPU will do.
+    if !is_brief || fault.info().si_signo == libc::SIGILL || arch::may_be_emulated(fault.context()) {
         send_cpu(stream);
     }
     if can_read {
@@ -57,12 +60,20 @@ pub(super) fn send_crash(stream: &mut Stream, crash: &Crash, is_to_daemon: bool)
     }
     send_handlers(stream);
     unloaded::each(|range, path| stream.pair(kind::UNLOADED_LIBRARY, range.as_bytes(), path));
+    if is_brief {
+        stream.record(kind::END, &[]);
+    } else {
+        send_backtrace(stream, crash);
+    }
+    can_read
+}
+
+pub(super) fn send_backtrace(stream: &mut Stream, crash: &Crash) {
     // The rest is safely away before the riskiest step.
     if stream.flush().is_ok() {
-        stream.record(kind::BACKTRACE, crash.backtrace.get(fault).as_bytes());
+        stream.record(kind::BACKTRACE, crash.backtrace.get(crash.fault).as_bytes());
     }
     stream.record(kind::END, &[]);
-    can_read
 }
 
 pub(super) fn send_other_threads(stream: &mut Stream, crash: &Crash, can_read: bool) {
@@ -156,7 +167,7 @@ fn send_cpu(stream: &mut Stream) {
 }
 
 fn send_process(stream: &mut Stream, proc: &Proc) {
-    for (name, kind) in [("maps", kind::MAPS), ("auxv", kind::AUXV), ("cmdline", kind::COMMAND_LINE)] {
+    for (name, kind) in [("maps", kind::MAPS), ("cmdline", kind::COMMAND_LINE)] {
         proc.read(name, |piece| stream.record(kind, piece));
     }
     let mut path = [0; libc::PATH_MAX as usize];

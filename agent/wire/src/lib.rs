@@ -70,7 +70,8 @@ pub mod kind {
     pub const ENVIRONMENT: u32 = 10;
     /// One [`role`](crate::role) byte for each descriptor passed with this record.
     pub const DESCRIPTORS: u32 = 11;
-    /// Return addresses as `u64`s, innermost first, starting with the faulting instruction's.
+    /// Return addresses as `u64`s, innermost first, starting with the faulting instruction's. A daemon that can read
+    /// the process must ask for it.
     pub const BACKTRACE: u32 = 12;
     /// The [`Range`](crate::Range) that a library had before `dlclose`, then its path.
     pub const UNLOADED_LIBRARY: u32 = 13;
@@ -102,6 +103,8 @@ pub mod reply {
     pub const WORKING: u32 = 5;
     /// The collector has printed the report to the passed stderr.
     pub const PRINTED: u32 = 6;
+    /// The collector cannot unwind the crashed stack: the agent sends `BACKTRACE`, then `END` again.
+    pub const SEND_BACKTRACE: u32 = 7;
 }
 
 /// What a passed descriptor is.

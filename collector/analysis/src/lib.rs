@@ -28,6 +28,7 @@ pub use cache::{Cache, Fill};
 pub use files::{Files, Link};
 pub use module::Module;
 pub use process::Process;
+pub use unwind::certain_backtrace;
 use x86_64 as arch;
 
 use lastgasp_report::Report;

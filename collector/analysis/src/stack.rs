@@ -45,7 +45,7 @@ pub fn native_stacks<'a>(process: &'a Process<'a>) -> Vec<Stack<'a>> {
         let crashed = index == 0 && snapshot.signal.is_some();
         let (mut machine_frames, mut incomplete) = unwinder.unwind(&thread.registers);
         if crashed && incomplete.is_some() && extend_from_agent(&mut machine_frames, &snapshot.facts.backtrace) {
-            incomplete = Some("the last frames are from the backtrace that the process took of itself");
+            incomplete = Some("the last frames are from the backtrace that was taken at the crash");
         }
         // The kernel's workers for io_uring, which libuv starts in Julia and Node.js, run no code of the program's.
         if !crashed && (thread.registers.pc(), thread.registers.sp()) == (0, 0) {

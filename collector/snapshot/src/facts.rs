@@ -29,7 +29,7 @@ pub struct Facts {
     pub trap: Option<crate::arch::Trap>,
     pub cpu: Option<crate::arch::Cpu>,
     pub thread_names: BTreeMap<u32, String>,
-    /// The crashed thread's return addresses, as the agent found them.
+    /// The crashed thread's return addresses, as they were found at the crash.
     pub backtrace: Vec<u64>,
     /// In order of address.
     pub modules: Vec<ModuleFacts>,

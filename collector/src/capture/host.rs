@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 use lastgasp_snapshot::Host;
 use std::path::Path;
 
-pub fn describe(root: &Root, live: Option<&Live>) -> Host {
+pub fn describe_host(root: &Root, live: Option<&Live>) -> Host {
     let system = nix::sys::utsname::uname().ok();
     Host {
         name: system.map(|system| system.nodename().to_string_lossy().into_owned()),

@@ -1,31 +1,44 @@
 //! Keeps the dynamic loader's list of modules, which is how a debugger finds them.
 
-use lastgasp_snapshot::{Memory, Snapshot};
+use lastgasp_snapshot::{Memory, Snapshot, words};
 use object::read::elf::ProgramHeader;
 use object::{LittleEndian as LE, elf};
 
 const MAX_MODULES: usize = 1 << 14;
 const MAX_DYNAMIC_ENTRIES: u64 = 256;
+/// The public part of a `link_map`.
+const ENTRY_SIZE: usize = 40;
+const USUAL_NAME_SIZE: usize = 256;
 
 /// A module that the loader has mapped.
 pub struct Loaded {
+    /// The address of its `link_map`.
+    pub entry: u64,
     pub bias: u64,
     /// The address of its dynamic section.
     pub dynamic: u64,
+    name: u64,
+}
+
+impl Loaded {
     /// The path that it was opened by, which may be a link to the mapped one.
-    pub name: Vec<u8>,
+    pub fn name(&self, memory: &dyn Memory) -> Vec<u8> {
+        memory.c_string(self.name, libc::PATH_MAX as usize).unwrap_or_default()
+    }
 }
 
 pub fn keep(snapshot: &Snapshot, memory: &dyn Memory) -> Vec<Loaded> {
-    let mut loaded = Vec::new();
-    let mut next = first(snapshot, memory);
-    while let Some(entry) = next.filter(|_| loaded.len() < MAX_MODULES).and_then(|entry| memory.bytes(entry, 40)) {
-        let &[bias, name, dynamic, following, _] = &lastgasp_snapshot::words(&entry).collect::<Vec<_>>()[..] else {
-            break;
+    let read = |entry| {
+        memory.expect(&mut std::iter::once((entry, ENTRY_SIZE)));
+        let &[bias, name, dynamic, next, _] = &words(&memory.bytes(entry, ENTRY_SIZE)?).collect::<Vec<_>>()[..] else {
+            return None;
         };
-        loaded.push(Loaded { bias, dynamic, name: memory.c_string(name, libc::PATH_MAX as usize).unwrap_or_default() });
-        next = Some(following);
-    }
+        Some((Loaded { entry, bias, name, dynamic }, next))
+    };
+    let entries = std::iter::successors(first(snapshot, memory).and_then(read), |&(_, next)| read(next));
+    let loaded: Vec<_> = entries.take(MAX_MODULES).map(|entry| entry.0).collect();
+    memory.expect(&mut loaded.iter().map(|loaded| (loaded.name, USUAL_NAME_SIZE)));
+    loaded.iter().for_each(|loaded| drop(loaded.name(memory)));
     loaded
 }
 
@@ -39,7 +52,7 @@ fn first(snapshot: &Snapshot, memory: &dyn Memory) -> Option<u64> {
     // A debugger reads the whole section.
     dynamic_value(memory, dynamic, elf::DT_NULL);
     let debug = memory.bytes(dynamic_value(memory, dynamic, elf::DT_DEBUG)?, 48)?;
-    lastgasp_snapshot::words(&debug).nth(1)
+    words(&debug).nth(1)
 }
 
 pub fn dynamic_value(memory: &dyn Memory, section: u64, tag: elf::DynamicTag) -> Option<u64> {

@@ -53,15 +53,11 @@ impl Memory for Live {
     /// This needs the right to trace the process, which reading its passed memory does not.
     fn read_scattered(&self, ranges: &[Range<u64>], buffer: &mut [u8]) -> usize {
         let vector = |range: &Range<u64>| RemoteIoVec { base: range.start as _, len: (range.end - range.start) as _ };
-        let mut filled = 0;
-        for batch in ranges.chunks(libc::UIO_MAXIOV as usize) {
-            let batch: Vec<_> = batch.iter().map(vector).collect();
-            let count = process_vm_readv(self.pid, &mut [IoSliceMut::new(&mut buffer[filled..])], &batch).unwrap_or(0);
-            filled += count;
-            if count < batch.iter().map(|vector| vector.len).sum() {
-                break;
-            }
+        let remote: Vec<_> = ranges.iter().take(libc::UIO_MAXIOV as usize).map(vector).collect();
+        if remote.is_empty() {
+            0
+        } else {
+            process_vm_readv(self.pid, &mut [IoSliceMut::new(buffer)], &remote).unwrap_or(0)
         }
-        filled
     }
 }

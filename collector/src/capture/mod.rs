@@ -1,5 +1,6 @@
 //! Decides what to keep of a process, and takes it. Its cost is bounded, whatever the size of the heap.
 
+mod blocks;
 mod emulator;
 mod host;
 mod jit;
@@ -13,22 +14,28 @@ mod shortages;
 mod stacks;
 mod threads;
 
+pub use host::describe_host;
 pub use live::Live;
 pub use outside::{of_kernel_core, of_running};
 pub use threads::Stopped;
 
 use crate::files::ProcessFiles;
-use crate::intake::Crash;
 use lastgasp_analysis::{Detail, Process};
 use lastgasp_snapshot::{Memory, Segments, Snapshot, nul_terminated};
 use recorder::Recorder;
 use std::collections::HashSet;
 
+/// An agent unwinds by the tables in memory, where the files may lack them, but takes up to 2 ms for it.
+pub type AskForBacktrace<'a> = &'a mut dyn FnMut() -> Vec<u64>;
+
 /// Completes an agent's account with what the process and its files show, and returns the memory to store with it.
-pub fn of_crash(crash: &mut Crash, live: Option<&Live>, files: &ProcessFiles) -> Segments<'static> {
-    let sent = crash.take_memory();
-    let snapshot = &mut crash.snapshot;
-    snapshot.facts.host = host::describe(&files.root, live);
+pub fn of_crash(
+    snapshot: &mut Snapshot,
+    sent: Segments<'static>,
+    live: Option<&Live>,
+    files: &ProcessFiles,
+    ask_for_backtrace: Option<AskForBacktrace>,
+) -> Segments<'static> {
     snapshot.facts.former_environment = former_environment(&snapshot.facts.environment, live);
     shortages::measure(snapshot, &files.root, live);
     let lack = match live {
@@ -39,7 +46,7 @@ pub fn of_crash(crash: &mut Crash, live: Option<&Live>, files: &ProcessFiles) ->
         None => Some("Only the memory that the process sent itself was kept, so frames and values may be missing."),
     };
     snapshot.facts.notes.extend(lack.map(str::to_owned));
-    let gathered = gather(snapshot, live.map_or(&sent as &dyn Memory, |live| live), live, files);
+    let gathered = gather(snapshot, live.map_or(&sent as &dyn Memory, |live| live), live, files, ask_for_backtrace);
     sent.with(gathered)
 }
 
@@ -56,6 +63,7 @@ fn gather(
     source: &dyn Memory,
     live: Option<&Live>,
     files: &ProcessFiles,
+    ask_for_backtrace: Option<AskForBacktrace>,
 ) -> Segments<'static> {
     emulator::restore_code(snapshot, source);
     let maps = snapshot.maps.clone();
@@ -65,8 +73,12 @@ fn gather(
     snapshot.facts.modules = modules::find(snapshot, &memory, &loaded, live, files);
     modules::keep_what_files_lack(snapshot, &memory, &stacks);
     jit::keep(snapshot, &memory, &stacks, files);
+    if let Some(ask) = ask_for_backtrace {
+        let process = Process::new(snapshot, &memory, files, Detail::Symbols);
+        snapshot.facts.backtrace = lastgasp_analysis::certain_backtrace(&process).unwrap_or_else(ask);
+    }
     lastgasp_analysis::touch(&Process::new(snapshot, &memory, files, Detail::Symbols));
-    pointers::follow(snapshot, &memory, &stacks);
+    pointers::follow(snapshot, &memory, &stacks, &loaded);
     if memory.is_full() {
         snapshot.facts.notes.push("Some memory was not captured: the snapshot reached its limit.".to_owned());
     }

@@ -4,21 +4,25 @@ use super::Live;
 use super::link_map::{Loaded, dynamic_value};
 use super::recorder::Recorder;
 use super::stacks::Stack;
-use crate::files::{self, ProcessFiles};
+use crate::files::{self, Identity, ProcessFiles};
 use foldhash::HashMap;
 use lastgasp_analysis::image::{Headers, Image};
 use lastgasp_snapshot::{Mapping, Memory, ModuleFacts, Origin, PAGE_SIZE, Snapshot};
+use nix::fcntl::AtFlags;
+use nix::sys::stat::fstatat;
 use object::read::elf::ProgramHeader;
 use object::{LittleEndian as LE, elf};
+use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
-use std::fs::Metadata;
-use std::os::unix::fs::MetadataExt;
+use std::fs::File;
+use std::iter::once_with;
 
 /// Linkers put the program headers and the build id within this much, though `patchelf` may move them.
 const USUAL_HEADER_SIZE: usize = 1024;
 /// The string table's entry comes after those of the needed libraries.
 const USUAL_DYNAMIC_SIZE: usize = 384;
+const MAX_OPEN_FOLDERS: usize = 16;
 const MAX_UNWIND_SEGMENT: u64 = 32 << 20;
 /// A small module's variables are kept whole, if it is the one that crashed.
 const SMALL_DATA: u64 = 16 << 10;
@@ -30,6 +34,7 @@ struct Finder<'a> {
     loaded: HashMap<(u64, &'a OsStr), Vec<&'a Loaded>>,
     live: Option<&'a Live>,
     files: &'a ProcessFiles<'a>,
+    folders: RefCell<HashMap<&'a OsStr, Option<File>>>,
 }
 
 pub fn find(
@@ -43,13 +48,13 @@ pub fn find(
         .maps
         .iter()
         .filter(|mapping| mapping.is_file() && mapping.offset == 0 && !mapping.shared && !mapping.writable);
-    memory.expect(starts.map(|start| (start.range.start, USUAL_HEADER_SIZE)));
-    memory.expect(loaded.iter().map(|loaded| (loaded.dynamic, USUAL_DYNAMIC_SIZE)));
+    memory.expect(&mut starts.map(|start| (start.range.start, USUAL_HEADER_SIZE)));
+    memory.expect(&mut loaded.iter().map(|loaded| (loaded.dynamic, USUAL_DYNAMIC_SIZE)));
     let mut by_file = HashMap::<_, Vec<_>>::default();
     for (loaded, mapping) in loaded.iter().filter_map(|loaded| Some((loaded, snapshot.maps.at(loaded.dynamic)?))) {
         by_file.entry((mapping.inode, mapping.path.as_os_str())).or_default().push(loaded);
     }
-    let finder = Finder { snapshot, memory, loaded: by_file, live, files };
+    let finder = Finder { snapshot, memory, loaded: by_file, live, files, folders: RefCell::default() };
     let mut modules: Vec<ModuleFacts> = Vec::new();
     for (index, code) in
         snapshot.maps.iter().enumerate().filter(|(_, mapping)| mapping.executable && !mapping.is_device())
@@ -68,7 +73,7 @@ pub fn find(
     modules
 }
 
-impl Finder<'_> {
+impl<'a> Finder<'a> {
     fn vdso(&self, mapping: &Mapping) -> Option<ModuleFacts> {
         let bytes = self.memory.keep(mapping.range.start, mapping.size().min(1 << 20));
         let headers = Headers::parse(&bytes)?;
@@ -84,7 +89,7 @@ impl Finder<'_> {
         let first = maps[..=index].iter().rev().take(16).filter(is_part).find(|mapping| mapping.offset == 0)?;
         let start = self.header_bytes(first.range.start);
         let in_memory = Headers::parse(&start);
-        let file = self.candidates(code).find(|(image, metadata)| self.is_loaded_file(code, &start, image, metadata));
+        let file = self.candidates(code).find(|(image, file)| self.is_loaded_file(code, &start, image, file));
 
         // The load bias comes from the code, since Julia may map a library a second time, read-only.
         let placed =
@@ -103,8 +108,8 @@ impl Finder<'_> {
         };
         match (listed, &file) {
             (Some(listed), _) if !is_intact(listed) => module.origin = Origin::Overwritten,
-            (_, Some((image, metadata))) if !is_unplaced => {
-                (module.origin, module.build_id) = (Origin::File(files::version(metadata)), image.build_id());
+            (_, Some((image, file))) if !is_unplaced => {
+                (module.origin, module.build_id) = (Origin::File(file.version), image.build_id());
                 self.files.pin(&module, image);
             }
             // Not ELF, such as a JIT's code in a file.
@@ -132,22 +137,37 @@ impl Finder<'_> {
     }
 
     /// The file at the mapping's path, and then the mapped file itself, which needs privileges.
-    fn candidates(&self, code: &Mapping) -> impl Iterator<Item = (&'static Image, Metadata)> {
-        let by_mapping = std::iter::once_with(|| self.live.map(|live| live.mapped_files(code))).flatten().flatten();
-        let opened = self.files.root.open(&code.path).into_iter().chain(by_mapping.filter_map(files::with_contents));
-        opened.filter_map(|(file, metadata)| Some((self.files.library.image(&code.path, &file, &metadata)?, metadata)))
+    fn candidates(&self, code: &'a Mapping) -> impl Iterator<Item = (&'static Image, Identity)> {
+        let by_path = once_with(|| self.files.root.open(&code.path)).flatten();
+        let by_mapping = once_with(|| self.live.map(|live| live.mapped_files(code))).flatten().flatten();
+        let opened = by_path.chain(by_mapping.filter_map(files::with_contents)).filter_map(|(file, metadata)| {
+            Some((self.files.library.image(&code.path, &file, &metadata)?, Identity::from(&metadata)))
+        });
+        self.known_file(code).into_iter().chain(opened)
     }
 
-    fn is_loaded_file(&self, code: &Mapping, start: &[u8], image: &Image, metadata: &Metadata) -> bool {
+    /// Most libraries share a few folders, and walking each one's whole path would take most of a capture's time.
+    fn known_file(&self, code: &'a Mapping) -> Option<(&'static Image, Identity)> {
+        let (folder, name) = (code.path.parent().filter(|_| !self.files.library.is_cold())?, code.path.file_name()?);
+        let mut folders = self.folders.borrow_mut();
+        if folders.len() == MAX_OPEN_FOLDERS {
+            folders.clear();
+        }
+        let folder = folders.entry(folder.as_os_str()).or_insert_with(|| self.files.root.open_folder(folder));
+        let identity = fstatat(folder.as_ref()?, name, AtFlags::AT_SYMLINK_NOFOLLOW).ok()?.into();
+        Some((self.files.library.known(&identity)?, identity))
+    }
+
+    fn is_loaded_file(&self, code: &Mapping, start: &[u8], image: &Image, file: &Identity) -> bool {
         if let Some(id) = Headers::parse(start).and_then(|headers| headers.build_id_bytes()) {
             return image.headers().build_id_bytes() == Some(id);
         }
         // A mapped inode's number is not given to another file while the process lives.
-        let is_mapped_inode = metadata.ino() == code.inode;
-        let is_older = i128::from(files::changed(metadata)) <= self.snapshot.facts.time.as_nanosecond();
+        let is_mapped_inode = file.inode == code.inode;
+        let is_older = i128::from(file.changed) <= self.snapshot.facts.time.as_nanosecond();
         // Overlay file systems, and kernel cores, give no inode to compare.
         let is_unmoved = !code.deleted && is_older && (is_mapped_inode || !start.is_empty());
-        image.data.iter().zip(start).all(|(on_disk, loaded)| on_disk == loaded)
+        image.data.starts_with(&start[..start.len().min(image.data.len())])
             && (is_unmoved || is_mapped_inode && self.live.is_some())
     }
 

@@ -1,6 +1,6 @@
 //! Snapshots taken without an agent: of a running process, and from a kernel core.
 
-use super::{Live, Stopped, gather, host};
+use super::{Live, Stopped, describe_host, gather};
 use crate::files::{Library, ProcessFiles, Root};
 use anyhow::{Context, Result, bail, ensure};
 use bstr::ByteSlice;
@@ -32,7 +32,7 @@ pub fn of_running(pid: u32, library: &Library) -> Result<(Snapshot, Segments<'st
     // The kernel gives such a process's files to root.
     ensure!(memory.metadata()?.uid() == uid, "process {pid} is not dumpable, so it keeps its memory to itself");
     let live = Live::new(Pid::from_raw(pid as i32), folder.into(), memory.into()).context("/proc is not mounted")?;
-    let files = ProcessFiles::new(library, Root::of_process(open("root")?.into(), live.open("ns/mnt")));
+    let files = ProcessFiles::new(library, Root::of_process(open("root")?.into(), || live.open("ns/mnt")));
     let contents = |name| live.contents(name).unwrap_or_default();
     let link = |name| {
         std::fs::read_link(path.join(name))
@@ -47,14 +47,14 @@ pub fn of_running(pid: u32, library: &Library) -> Result<(Snapshot, Segments<'st
     (facts.executable, facts.directory) = (link("exe").unwrap_or_default(), link("cwd"));
     (facts.command_line, facts.environment) =
         (nul_terminated(&contents("cmdline")), nul_terminated(&contents("environ")));
-    facts.host = host::describe(&files.root, Some(&live));
+    facts.host = describe_host(&files.root, Some(&live));
     let stopped = Stopped::all(&live, &mut snapshot);
     if snapshot.threads.is_empty() {
         bail!("cannot stop process {pid}: ptrace is refused, or a debugger has it; {REMEDY}");
     }
     stopped.note_missed(&mut snapshot, 0);
     snapshot.maps = Maps::parse(contents("maps"));
-    let memory = gather(&mut snapshot, &live, Some(&live), &files);
+    let memory = gather(&mut snapshot, &live, Some(&live), &files, None);
     add_later_variables(&mut snapshot, &live, &files);
     Ok((snapshot, memory, files))
 }
@@ -83,7 +83,7 @@ pub fn of_kernel_core(core: Core, time: Timestamp, files: &ProcessFiles) -> (Sna
         facts.notes.push("The core is truncated, so frames and values may be missing.".to_owned());
     }
     let notes = facts.notes.len();
-    let mut kept = gather(&mut snapshot, &memory, None, files);
+    let mut kept = gather(&mut snapshot, &memory, None, files, None);
     // Unwinding needs the modules, and what is worth keeping depends on the fault.
     let first = first_fault(&Process::new(&snapshot, &memory, files, Detail::Symbols));
     if let Some(first) = first {
@@ -91,7 +91,7 @@ pub fn of_kernel_core(core: Core, time: Timestamp, files: &ProcessFiles) -> (Sna
             (Some(first.signal), Some(first.trap), first.thread);
         snapshot.facts.handlers.insert(first.signal.number(), first.handler);
         snapshot.facts.notes.truncate(notes);
-        kept = gather(&mut snapshot, &memory, None, files);
+        kept = gather(&mut snapshot, &memory, None, files, None);
     }
     add_later_variables(&mut snapshot, &memory, files);
     (snapshot, kept)

@@ -2,6 +2,7 @@
 //!
 //! Which memory the variables need is known only from debug info, which is too slow to read while the process waits.
 
+use super::link_map::Loaded;
 use super::recorder::Recorder;
 use super::stacks::Stack;
 use foldhash::{HashSet, HashSetExt};
@@ -59,22 +60,29 @@ struct Search<'a> {
     sources: BTreeMap<usize, Vec<Source<'a>>>,
 }
 
-pub fn follow(snapshot: &Snapshot, memory: &Recorder, stacks: &[Stack]) {
+pub fn follow(snapshot: &Snapshot, memory: &Recorder, stacks: &[Stack], loaded: &[Loaded]) {
+    // Stacks are littered with pointers to the loader's tables, which lead to hundreds more and to nothing of the program's.
+    let loader = snapshot.auxiliary(libc::AT_BASE).and_then(|base| snapshot.maps.at(base));
+    let entries: HashSet<_> = loaded.iter().map(|loaded| loaded.entry).collect();
     let mut search = Search::new(snapshot, stacks);
     let (limit, mut seen) = (memory.cost() + MAX_COST, HashSet::with_capacity(MAX_OBJECTS));
     while let Some((distance, mut targets)) = search.nearest() {
         targets.retain(|target| seen.len() < MAX_OBJECTS && seen.insert(target.address));
         let usual_size = if distance < NEAR { NEAR_SIZE } else { FAR_SIZE };
         for batch in targets.chunks(BATCH) {
-            memory.expect(batch.iter().map(|target| (target.address - LEAD, (LEAD + usual_size) as usize)));
+            memory.expect(&mut batch.iter().map(|target| (target.address - LEAD, (LEAD + usual_size) as usize)));
             for target in batch {
                 if memory.cost() >= limit {
                     return;
                 }
                 let (object, is_allocated) = keep(memory, target, distance);
-                let heap = is_allocated.then(|| snapshot.maps.at(target.address)).flatten();
+                let mapping = snapshot.maps.at(target.address);
+                let is_in_loader = mapping.zip(loader).is_some_and(|(mapping, loader)| mapping.is_of_same_file(loader));
+                if is_in_loader || entries.contains(&target.address) {
+                    continue;
+                }
                 let step = if is_allocated { THROUGH_POINTER } else { THROUGH_UNKNOWN_OBJECT };
-                search.add(words(&object).collect(), distance, step, heap);
+                search.add(words(&object).collect(), distance, step, mapping.filter(|_| is_allocated));
             }
         }
         if seen.len() == MAX_OBJECTS {

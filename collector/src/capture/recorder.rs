@@ -1,53 +1,33 @@
 //! Memory that remembers what was read of it. That becomes the snapshot's memory.
 
-use foldhash::HashMap;
-use lastgasp_snapshot::{Maps, Memory, PAGE_SIZE, Segments};
+use super::blocks::{BLOCK, Blocks, CHUNK, PAGE};
+use lastgasp_snapshot::{Maps, Memory, Segments};
 use std::borrow::Cow;
 use std::cell::{Cell, RefCell};
 use std::ops::Range;
 
-const PAGE: usize = PAGE_SIZE as usize;
-/// Memory is kept by the block: the rest of a heap page is mostly other objects.
-const BLOCK: usize = 128;
 /// A read of more than this is kept as it is, without going through pages.
 const BULK: usize = 2 * PAGE;
 const MAX_BYTES: usize = 192 << 20;
 /// An ELF header counts segments in 16 bits.
 const MAX_SEGMENTS: usize = 65_000;
 
-/// Each mask has a bit for each block.
-#[derive(Default)]
-struct Page {
-    /// Where each present block is in [`Blocks::bytes`].
-    places: [u32; PAGE / BLOCK],
-    present: u32,
-    kept: u32,
-    /// Whether all of it has been asked for.
-    was_fetched: bool,
-}
-
-#[derive(Default)]
-struct Blocks {
-    pages: HashMap<u64, Page>,
-    bytes: Vec<u8>,
-}
-
 pub struct Recorder<'a> {
     source: &'a dyn Memory,
     maps: &'a Maps,
     blocks: RefCell<Blocks>,
     pieces: RefCell<Vec<(u64, Cow<'static, [u8]>)>>,
-    cost: Cell<usize>,
+    cost_of_pieces: Cell<usize>,
 }
 
 impl<'a> Recorder<'a> {
     pub fn new(source: &'a dyn Memory, maps: &'a Maps) -> Self {
-        Self { source, maps, blocks: RefCell::default(), pieces: RefCell::default(), cost: Cell::new(0) }
+        Self { source, maps, blocks: RefCell::default(), pieces: RefCell::default(), cost_of_pieces: Cell::new(0) }
     }
 
     /// The size of the pages that have been read from, which is what holds the process.
     pub fn cost(&self) -> usize {
-        self.cost.get()
+        self.cost_of_pieces.get() + self.blocks.borrow().kept_pages() * PAGE
     }
 
     pub fn is_full(&self) -> bool {
@@ -62,61 +42,34 @@ impl<'a> Recorder<'a> {
     /// Keeps `bytes` as if the process had them at `address`.
     pub fn keep_instead(&self, address: u64, bytes: &[u8]) {
         let readable = self.keep(address, bytes.len().min(BULK) as u64).len();
-        let blocks = &mut *self.blocks.borrow_mut();
         for (address, &byte) in (address..).zip(&bytes[..readable]) {
-            if let Some(place) = blocks.pages.get(&page_of(address)).and_then(|page| page.place(address)) {
-                blocks.bytes[place] = byte;
+            if let Some([kept, ..]) = self.blocks.borrow_mut().keep(address) {
+                *kept = byte;
             }
         }
-    }
-
-    /// Fetches in one go the small pieces that are about to be read, each an address and a length. It keeps nothing.
-    pub fn expect(&self, pieces: impl Iterator<Item = (u64, usize)>) {
-        let blocks = &mut *self.blocks.borrow_mut();
-        let mut wanted: Vec<Range<u64>> = Vec::new();
-        for (address, length) in pieces.filter(|&(_, length)| length <= BULK && !self.is_full()) {
-            let start = address - address % BLOCK as u64;
-            let length = self.readable(start, ((address - start) as usize + length).next_multiple_of(BLOCK));
-            for block in (start..start + length as u64).step_by(BLOCK).filter(|&block| !blocks.has(block)) {
-                match wanted.last_mut() {
-                    Some(last) if last.contains(&block) => {}
-                    Some(last) if last.end == block => last.end += BLOCK as u64,
-                    _ => wanted.push(block..block + BLOCK as u64),
-                }
-            }
-        }
-        blocks.fetch(&wanted, |buffer| self.source.read_scattered(&wanted, buffer));
     }
 
     /// Reads no further than the end of the block.
     fn read_in_block(&self, address: u64, buffer: &mut [u8]) -> usize {
-        let (blocks, base) = (&mut *self.blocks.borrow_mut(), page_of(address));
         let length = buffer.len().min(BLOCK - address as usize % BLOCK);
         let buffer = &mut buffer[..length];
-        let is_settled = |page: &&mut Page| page.was_fetched || page.place(address).is_some();
-        let page = match blocks.pages.get_mut(&base).filter(is_settled) {
-            Some(page) => page,
-            None if self.is_full() || self.readable(address, 1) == 0 => return 0,
-            None => {
-                blocks.fetch(std::slice::from_ref(&(base..base.saturating_add(PAGE_SIZE))), |all| self.peek(base, all));
-                let page = blocks.pages.entry(base).or_default();
-                page.was_fetched = true;
-                page
-            }
-        };
-        // A stream's memory does not come in whole pages.
-        let Some(place) = page.place(address) else { return self.read_piece(address, buffer, BLOCK) };
-        if page.kept == 0 {
-            self.cost.set(self.cost() + PAGE);
+        let mut copy = || self.blocks.borrow_mut().keep(address).map(|rest| buffer.copy_from_slice(&rest[..length]));
+        if copy().is_some() {
+            return length;
         }
-        page.kept |= 1 << block_of(address);
-        buffer.copy_from_slice(&blocks.bytes[place..][..length]);
-        length
+        if self.is_full() || self.readable(address, 1) == 0 {
+            return 0;
+        }
+        if !self.blocks.borrow().is_settled(address) {
+            self.blocks.borrow_mut().fetch_page(address, |start, page| self.peek(start, page));
+        }
+        // A stream's memory does not come in whole pages.
+        if copy().is_some() { length } else { self.read_piece(address, buffer, BLOCK) }
     }
 
     fn read_piece(&self, address: u64, buffer: &mut [u8], unit: usize) -> usize {
         let length = if self.is_full() { 0 } else { self.peek(address, buffer) };
-        self.cost.set(self.cost() + length.max(1).next_multiple_of(unit));
+        self.cost_of_pieces.update(|cost| cost + length.max(1).next_multiple_of(unit));
         self.pieces.borrow_mut().extend((length > 0).then(|| (address, buffer[..length].to_vec().into())));
         length
     }
@@ -138,24 +91,8 @@ impl<'a> Recorder<'a> {
     }
 
     pub fn into_segments(self) -> Segments<'static> {
-        let (Blocks { pages, bytes }, mut pieces) = (self.blocks.into_inner(), self.pieces.into_inner());
-        let mut pages: Vec<_> = pages.iter().filter(|(_, page)| page.kept != 0).collect();
-        pages.sort_unstable_by_key(|page| page.0);
-        let runs = |(_, page): &(_, &Page)| (page.kept & !(page.kept << 1)).count_ones() as usize;
-        let whole_pages = pieces.len() + pages.iter().map(runs).sum::<usize>() > MAX_SEGMENTS;
-        let mut kept = Vec::new();
-        for (base, page) in pages {
-            let mut left = if whole_pages { page.present } else { page.kept };
-            while let Some(&place) = page.places.get(left.trailing_zeros() as usize) {
-                kept.push((base + u64::from(left.trailing_zeros()) * BLOCK as u64, &bytes[place as usize..][..BLOCK]));
-                left &= left - 1;
-            }
-        }
-        pieces.extend(kept.chunk_by(|one, next| next.0 - one.0 == BLOCK as u64).map(|run| {
-            let mut joined = Vec::with_capacity(run.len() * BLOCK);
-            run.iter().for_each(|(_, block)| joined.extend_from_slice(block));
-            (run[0].0, joined.into())
-        }));
+        let mut pieces = self.pieces.into_inner();
+        pieces.extend(self.blocks.into_inner().into_runs(MAX_SEGMENTS.saturating_sub(pieces.len())));
         Segments::new(pieces)
     }
 }
@@ -177,6 +114,31 @@ impl Memory for Recorder<'_> {
         filled
     }
 
+    fn expect(&self, pieces: &mut dyn Iterator<Item = (u64, usize)>) {
+        let (mut wanted, mut size) = (Vec::<Range<u64>>::new(), 0);
+        let fetch = |wanted: &[Range<u64>]| {
+            self.blocks.borrow_mut().fetch(wanted, |buffer| self.source.read_scattered(wanted, buffer));
+        };
+        for (address, length) in pieces.filter(|&(_, length)| length <= BULK && !self.is_full()) {
+            let start = address - address % BLOCK as u64;
+            let length = self.readable(start, ((address - start) as usize + length).next_multiple_of(BLOCK));
+            for block in (0..length / BLOCK).map(|index| start + (index * BLOCK) as u64) {
+                match wanted.last_mut() {
+                    _ if self.blocks.borrow().is_settled(block) => continue,
+                    Some(last) if last.contains(&block) => continue,
+                    Some(last) if last.end == block => last.end += BLOCK as u64,
+                    _ => wanted.push(block..block + BLOCK as u64),
+                }
+                size += BLOCK;
+            }
+            if size > CHUNK / 2 {
+                fetch(&std::mem::take(&mut wanted));
+                size = 0;
+            }
+        }
+        fetch(&wanted);
+    }
+
     fn peek(&self, address: u64, buffer: &mut [u8]) -> usize {
         match self.readable(address, buffer.len()) {
             0 => 0,
@@ -185,46 +147,74 @@ impl Memory for Recorder<'_> {
     }
 }
 
-impl Blocks {
-    fn has(&self, address: u64) -> bool {
-        self.pages.get(&page_of(address)).is_some_and(|page| page.place(address).is_some())
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    /// A mapping, a guard, a device, and a mapping of which only the first page can be read.
+    const MAPS: &[u8] = b"10000-40000 rw-p 0 00:00 0 \n40000-41000 ---p 0 00:00 0 \n\
+        41000-42000 rw-s 0 00:05 9 /dev/nvidia0\n42000-44000 rw-p 0 00:00 0 \n";
+    const READABLE: [Range<u64>; 2] = [0x10000..0x40000, 0x42000..0x43000];
+
+    struct Source;
+
+    fn byte_at(address: u64) -> u8 {
+        (address.wrapping_mul(0x9e37_79b9) >> 16) as u8
     }
 
-    /// `read` fills its buffer from `ranges`, which are whole blocks, and says how far it got.
-    fn fetch(&mut self, ranges: &[Range<u64>], read: impl FnOnce(&mut [u8]) -> usize) {
-        let start = self.bytes.len();
-        self.bytes.resize(start + ranges.iter().map(|range| (range.end - range.start) as usize).sum::<usize>(), 0);
-        let count = read(&mut self.bytes[start..]) / BLOCK;
-        self.bytes.truncate(start + count * BLOCK);
-        let mut places = (start..self.bytes.len()).step_by(BLOCK);
-        for range in ranges {
-            for base in (page_of(range.start)..range.end).step_by(PAGE) {
-                let page = self.pages.entry(base).or_default();
-                let part = range.start.max(base)..range.end.min(base.saturating_add(PAGE_SIZE));
-                for (block, place) in part.step_by(BLOCK).map(block_of).zip(&mut places) {
-                    // What has been read must read the same again.
-                    if page.present & 1 << block == 0 {
-                        page.places[block] = place as u32;
-                        page.present |= 1 << block;
-                    }
+    fn expected(address: u64, length: usize) -> Vec<u8> {
+        let end = READABLE.iter().find(|range| range.contains(&address)).map_or(address, |range| range.end);
+        (address..end).take(length).map(byte_at).collect()
+    }
+
+    impl Memory for Source {
+        fn read_some(&self, address: u64, buffer: &mut [u8]) -> usize {
+            assert!(address + buffer.len() as u64 <= 0x40000 || address >= 0x42000, "{address:#x} must not be read");
+            let bytes = expected(address, buffer.len());
+            buffer[..bytes.len()].copy_from_slice(&bytes);
+            bytes.len()
+        }
+
+        fn read_scattered(&self, ranges: &[Range<u64>], buffer: &mut [u8]) -> usize {
+            let mut filled = 0;
+            for range in ranges {
+                let length = (range.end - range.start) as usize;
+                let count = self.read_some(range.start, &mut buffer[filled..][..length]);
+                filled += count;
+                if count < length {
+                    break;
                 }
             }
+            filled
         }
     }
-}
 
-impl Page {
-    /// Where the byte at `address` is in [`Blocks::bytes`].
-    fn place(&self, address: u64) -> Option<usize> {
-        let block = block_of(address);
-        (self.present & 1 << block != 0).then(|| self.places[block] as usize + address as usize % BLOCK)
+    fn pieces() -> impl Strategy<Value = Vec<(u64, usize)>> {
+        let address = prop_oneof![0xf000..0x45000_u64, 0x3f000..0x45000_u64];
+        prop::collection::vec((address, prop_oneof![1..300_usize, 1..2 * BULK]), 0..40)
     }
-}
 
-fn page_of(address: u64) -> u64 {
-    address - address % PAGE_SIZE
-}
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
-fn block_of(address: u64) -> usize {
-    address as usize % PAGE / BLOCK
+        #[test]
+        fn what_was_read_is_kept_and_what_was_only_expected_is_not(hints in pieces(), reads in pieces()) {
+            let maps = Maps::parse(MAPS.to_vec());
+            let recorder = Recorder::new(&Source, &maps);
+            recorder.expect(&mut hints.iter().chain(&reads[..reads.len() / 2]).copied());
+            for &(address, length) in &reads {
+                prop_assert_eq!(recorder.some_bytes(address, length), expected(address, length));
+            }
+            let kept = recorder.into_segments();
+            for &(address, length) in &reads {
+                prop_assert_eq!(kept.some_bytes(address, length), expected(address, length));
+            }
+            let is_near_a_read = |at: u64| {
+                reads.iter().any(|&(address, length)| address < at + BLOCK as u64 && at < address + (length + BLOCK) as u64)
+            };
+            prop_assert!(kept.ranges().flat_map(|range| range.step_by(BLOCK)).all(is_near_a_read));
+        }
+    }
 }

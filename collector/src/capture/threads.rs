@@ -5,7 +5,9 @@ use bstr::ByteSlice;
 use lastgasp_snapshot::arch::{LEGACY_STATE_SIZE, Registers};
 use lastgasp_snapshot::{Snapshot, Thread, auxiliary};
 use nix::dir::Dir;
+use nix::fcntl::AtFlags;
 use nix::sys::ptrace;
+use nix::sys::stat::fstatat;
 use nix::unistd::Pid;
 use object::elf::{self, NoteType};
 use std::collections::HashSet;
@@ -40,6 +42,9 @@ impl Stopped {
     pub fn all(live: &Live, snapshot: &mut Snapshot) -> Self {
         let (mut stopped, deadline) = (Self::default(), Instant::now() + PATIENCE);
         let known: HashSet<u32> = snapshot.threads.iter().map(|thread| thread.id).collect();
+        if known.len() == 1 && has_one_thread(live) {
+            return stopped;
+        }
         let (mut listed, mut numbering) = (HashSet::new(), None);
         for _ in 0..MAX_ROUNDS {
             let new: Vec<_> = list(live).into_iter().filter(|&id| listed.insert(id)).collect();
@@ -136,6 +141,11 @@ fn nested_ids(live: &Live, status: &str) -> Vec<u32> {
     let status = live.contents(status).unwrap_or_default();
     let ids = status.lines().find_map(|line| line.strip_prefix(b"NSpid:")).unwrap_or_default();
     ids.to_str_lossy().split_whitespace().filter_map(|id| id.parse().ok()).collect()
+}
+
+/// The folder of threads has two links, and one for each. Asking is much quicker than listing it.
+fn has_one_thread(live: &Live) -> bool {
+    fstatat(&live.folder, "task", AtFlags::empty()).is_ok_and(|folder| folder.st_nlink == 3)
 }
 
 fn list(live: &Live) -> Vec<u32> {

@@ -17,7 +17,7 @@ pub fn tune() {
     }
 }
 
-/// Leaves about so many bytes free and resident in this thread's arena, which the next new thread inherits.
+/// Leaves about so many bytes free and resident in this thread's arena.
 pub fn keep_ready(size: usize) {
     const BLOCK: usize = 64 << 10;
     std::hint::black_box(vec![vec![1_u8; BLOCK]; size.min(KEPT) / BLOCK]);

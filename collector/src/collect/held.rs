@@ -2,7 +2,7 @@
 
 use super::supervisor::{CAPTURE_LIMIT, Watch};
 use super::{Collector, Filed, Role, printer};
-use crate::capture::{self, Live, Stopped};
+use crate::capture::{self, AskForBacktrace, Live, Stopped};
 use crate::files::{ProcessFiles, Root};
 use crate::intake::{Connection, Crash};
 use anyhow::{Context, Result};
@@ -43,16 +43,16 @@ impl Held {
         let peer = getsockopt(&socket, PeerCredentials).context("the connection is not a Unix socket")?;
         let mut stream = BufReader::with_capacity(32 << 10, Connection::new(socket));
         let mut crash =
-            Crash::read(&mut stream).with_context(|| format!("refused a stream from pid {}", peer.pid()))?;
-        let connection = stream.get_mut();
+            Crash::begin(&mut stream).with_context(|| format!("refused a stream from pid {}", peer.pid()))?;
         if collector.role == Role::Worker
             && crash.wanted_store.as_ref().is_some_and(|wanted| !is_same_folder(wanted, collector.store.path()))
         {
-            connection.replies.send(reply::DECLINED);
+            crash.finish(&mut stream);
+            stream.get_ref().replies.send(reply::DECLINED);
             return Ok(None);
         }
         crash.snapshot.facts.uid = Some(peer.uid());
-        crash.complete_cpu();
+        let connection = stream.get_mut();
         let descriptors = crash.roles.iter().copied().zip(connection.descriptors.drain(..)).collect();
         let _heartbeat = collector.supervisor.keep_waiting(connection.replies.clone());
         Ok(Some(Self { stream, crash, pid: Pid::from_raw(peer.pid()), descriptors, stopped: None, _heartbeat }))
@@ -64,32 +64,50 @@ impl Held {
         let live = passed
             .filter(|_| self.stream.get_ref().is_open())
             .and_then(|(folder, memory)| Live::new(self.pid, folder, memory));
-        let namespace = live.as_ref().and_then(|live| live.open("ns/mnt"));
-        let root = self.descriptor(role::ROOT).map_or_else(Root::own, |root| Root::of_process(root, namespace));
+        let root = self.descriptor(role::ROOT).map_or_else(Root::own, |root| {
+            Root::of_process(root, || live.as_ref().and_then(|live| live.open("ns/mnt")))
+        });
+        self.crash.snapshot.facts.host = capture::describe_host(&root, live.as_ref());
         let files = ProcessFiles::new(&collector.library, root);
+        // An agent is still writing to a daemon. To another it goes on to unwind, which may need a thread's lock.
+        if collector.role == Role::Worker && !self.crash.snapshot.auxv.is_empty() {
+            self.stop_threads(live.as_ref());
+        }
+        self.crash.finish(&mut self.stream);
+        self.crash.complete_cpu();
         if self.crash.is_complete && self.stream.get_ref().is_open() {
             self.add_threads(live.as_ref());
         }
 
         let (_slot, _watch) = (collector.slots.for_capture(), collector.supervisor.watch(CAPTURE_LIMIT));
-        let memory = capture::of_crash(&mut self.crash, live.as_ref(), &files);
-        let pending = collector.add_pending(&self.crash, &memory)?;
+        let mut snapshot = std::mem::take(&mut self.crash.snapshot);
+        let (sent, lacks_backtrace) = (self.crash.take_memory(), snapshot.facts.backtrace.is_empty());
+        let can_ask = self.crash.is_complete && lacks_backtrace;
+        let ask: AskForBacktrace = &mut || {
+            self.ask(reply::SEND_BACKTRACE);
+            std::mem::take(&mut self.crash.snapshot.facts.backtrace)
+        };
+        let memory = capture::of_crash(&mut snapshot, sent, live.as_ref(), &files, can_ask.then_some(ask));
+        let pending = collector.add_pending(&self.crash, &snapshot, &memory)?;
         self.reply(reply::STORED);
-        let snapshot = std::mem::take(&mut self.crash.snapshot);
         Ok(pending.map(|pending| Captured { pending, snapshot, memory, files }))
     }
 
     /// By ptrace, and failing that by asking the agent to collect them.
     fn add_threads(&mut self, live: Option<&Live>) {
-        let stopped = live.map(|live| Stopped::all(live, &mut self.crash.snapshot));
+        self.stop_threads(live);
         let before = self.crash.snapshot.threads.len();
-        if stopped.as_ref().is_none_or(|stopped| stopped.is_empty() && stopped.missed > 0) {
-            self.stream.get_mut().ask(reply::SEND_THREADS);
-            self.crash.read_to_end(&mut self.stream);
+        if self.stopped.as_ref().is_none_or(|stopped| stopped.is_empty() && stopped.missed > 0) {
+            self.ask(reply::SEND_THREADS);
         }
         let recovered = self.crash.snapshot.threads.len() - before;
-        stopped.iter().for_each(|stopped| stopped.note_missed(&mut self.crash.snapshot, recovered));
-        self.stopped = stopped;
+        self.stopped.iter().for_each(|stopped| stopped.note_missed(&mut self.crash.snapshot, recovered));
+    }
+
+    fn stop_threads(&mut self, live: Option<&Live>) {
+        if let (None, Some(live)) = (&self.stopped, live) {
+            self.stopped = Some(Stopped::all(live, &mut self.crash.snapshot));
+        }
     }
 
     /// Releases the process, unless it waits for its report. Its other threads then stay stopped, as in a dead process.
@@ -131,6 +149,11 @@ impl Held {
         if let Some(stderr) = self.descriptor(role::STDERR) {
             let _ = printer::print(&stderr.into(), &format!("lastgasp: {error:#}\n"));
         }
+    }
+
+    fn ask(&mut self, kind: u32) {
+        self.stream.get_mut().ask(kind);
+        self.crash.read_to_end(&mut self.stream);
     }
 
     fn descriptor(&mut self, role: u8) -> Option<OwnedFd> {

@@ -28,6 +28,7 @@ use std::fs::File;
 use std::io::Write;
 use std::os::unix::net::UnixStream;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use supervisor::Supervisor;
 
 /// How the name of a run starts if its crashes are only tests, which are not forwarded.
@@ -54,6 +55,8 @@ pub struct Collector {
     library: Library,
     slots: Slots,
     supervisor: Supervisor,
+    /// Of the last crash's snapshot.
+    last_size: AtomicU64,
     pub outgoing: Outgoing,
 }
 
@@ -73,6 +76,7 @@ impl Collector {
             store,
             role,
             warning: None,
+            last_size: 0.into(),
             library: Library::new(),
             // A daemon should be small while it waits.
             supervisor: Supervisor::start(if role == Role::Worker { || () } else { warm_up }),
@@ -87,6 +91,16 @@ impl Collector {
     pub fn serve(&self, socket: UnixStream) {
         if let Err(error) = self.try_serve(socket) {
             say(format_args!("{error:#}"));
+        }
+    }
+
+    /// Gets memory and files ready for a crash like the last, which the calling thread should then serve.
+    pub fn prepare(&self) {
+        if let size @ 1.. = self.last_size.load(Relaxed)
+            && self.slots.is_idle()
+        {
+            self.store.prepare(size + size / 8);
+            allocator::keep_ready(3 * size as usize);
         }
     }
 
@@ -131,18 +145,11 @@ impl Collector {
         }
         drop((waiting, files, filed, snapshot, memory));
         supervisor::give_way();
-        let size = pending.file().metadata()?.len();
-        self.wrap_up(pending)?;
-        // The next crash is likely to be much like this one.
-        if self.role == Role::Worker && self.slots.is_idle() {
-            self.store.prepare(size + size / 8);
-            allocator::keep_ready(3 * size as usize);
-        }
-        Ok(())
+        self.last_size.store(pending.size(), Relaxed);
+        self.wrap_up(pending)
     }
 
-    fn add_pending(&self, crash: &Crash, memory: &Segments) -> Result<Option<Pending>> {
-        let snapshot = &crash.snapshot;
+    fn add_pending(&self, crash: &Crash, snapshot: &Snapshot, memory: &Segments) -> Result<Option<Pending>> {
         self.store.restore()?;
         let is_trial = snapshot.facts.run.as_ref().is_some_and(|run| run.starts_with(TRIAL_RUN));
         if !crash.has(flag::LIVE) && !is_trial {

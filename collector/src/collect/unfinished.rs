@@ -141,8 +141,10 @@ impl Collector {
         let lack = "No collector answered at the time of the crash, so any other threads are missing.";
         crash.snapshot.facts.notes.push(lack.into());
         let _watch = self.supervisor.watch(super::supervisor::CAPTURE_LIMIT);
-        let memory = capture::of_crash(&mut crash, None, files);
-        if let Some(pending) = self.add_pending(&crash, &memory)? {
+        crash.snapshot.facts.host = capture::describe_host(&files.root, None);
+        let sent = crash.take_memory();
+        let memory = capture::of_crash(&mut crash.snapshot, sent, None, files, None);
+        if let Some(pending) = self.add_pending(&crash, &crash.snapshot, &memory)? {
             pending.file().sync_all()?;
         }
         let _ = std::fs::remove_file(path);

@@ -4,7 +4,7 @@ use super::channel::{Channel, Received};
 use crate::collect::{self, Collector, Role};
 use crate::forward::Courier;
 use crate::log::say;
-use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
+use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, TrySendError};
 use lastgasp_store::{Store, Stores};
 use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
@@ -59,20 +59,24 @@ pub fn run(idle_timeout: Duration, resident: bool) -> anyhow::Result<()> {
     let worker = Worker { collector, courier, connections: 0.into(), max_connections, is_spent: false.into(), closing };
     let (served, crashes) = crossbeam_channel::bounded(1);
     thread::scope(|scope| {
+        // Each of the other threads ends when one of these is dropped.
+        let (_open, served) = (open, served);
         scope.spawn(|| keep_house(&store, crashes));
-        let _open = open;
+        let (spare, handed) = crossbeam_channel::bounded(0);
+        let (worker, also_served) = (&worker, served.clone());
+        scope.spawn(move || worker.keep_a_thread_waiting(&handed, &also_served));
         super::unmap_start_up_code();
-        worker.receive_all(scope, &channel, &signals, served, idle_timeout, resident)
+        let start = |connection| worker.start(scope, connection, &spare, &served);
+        worker.receive_all(&channel, &signals, start, idle_timeout, resident)
     })
 }
 
 impl Worker {
-    fn receive_all<'scope>(
-        &'scope self,
-        scope: &'scope Scope<'scope, '_>,
+    fn receive_all(
+        &self,
         channel: &Channel,
         signals: &SignalFd,
-        served: Sender<()>,
+        start: impl Fn(UnixStream),
         idle_timeout: Duration,
         resident: bool,
     ) -> anyhow::Result<()> {
@@ -87,7 +91,7 @@ impl Worker {
                 channel.refuse_more()?;
             }
             match channel.receive()? {
-                Received::Connection(connection) => self.start(scope, connection, served.clone()),
+                Received::Connection(connection) => start(connection),
                 Received::Dropped => {}
                 Received::End => return Ok(()),
             }
@@ -96,20 +100,50 @@ impl Worker {
     }
 
     /// Each crash has a thread of its own, whose end detaches whatever it traced.
-    fn start<'scope>(&'scope self, scope: &'scope Scope<'scope, '_>, connection: UnixStream, served: Sender<()>) {
-        let serve = move || {
-            if self.speaks(&connection) {
-                self.collector.serve(connection);
-                self.is_spent.store(self.collector.is_spent(), Relaxed);
-                self.courier.wake();
-                let _ = served.try_send(());
-            }
-            self.connections.fetch_sub(1, Relaxed);
+    fn start<'scope>(
+        &'scope self,
+        scope: &'scope Scope<'scope, '_>,
+        connection: UnixStream,
+        spare: &Sender<Option<UnixStream>>,
+        served: &Sender<()>,
+    ) {
+        let in_new_thread = |refused: TrySendError<Option<UnixStream>>| {
+            let (spare, served) = (spare.clone(), served.clone());
+            let serve = move || {
+                refused.into_inner().into_iter().for_each(|connection| self.serve(connection, &served));
+                // The waiting thread may have started at a time when it could not prepare.
+                if self.connections.load(Relaxed) == 0 {
+                    let _ = spare.try_send(None);
+                }
+            };
+            thread::Builder::new().spawn_scoped(scope, serve).map(drop)
         };
         let has_room = self.connections.fetch_add(1, Relaxed) < self.max_connections;
-        if !has_room || thread::Builder::new().spawn_scoped(scope, serve).is_err() {
+        if !has_room || spare.try_send(Some(connection)).or_else(in_new_thread).is_err() {
             self.connections.fetch_sub(1, Relaxed);
         }
+    }
+
+    /// A thread that has started and prepared itself answers a crash 0.1 ms sooner. `None` replaces it.
+    fn keep_a_thread_waiting(&self, connections: &Receiver<Option<UnixStream>>, served: &Sender<()>) {
+        let wait = || {
+            self.collector.prepare();
+            connections.recv().map(|sent| sent.map(|connection| self.serve(connection, served)))
+        };
+        let is_last = |ended: thread::Result<_>| matches!(ended, Ok(Err(_)));
+        while thread::scope(|scope| {
+            thread::Builder::new().spawn_scoped(scope, wait).is_ok_and(|thread| !is_last(thread.join()))
+        }) {}
+    }
+
+    fn serve(&self, connection: UnixStream, served: &Sender<()>) {
+        if self.speaks(&connection) {
+            self.collector.serve(connection);
+            self.is_spent.store(self.collector.is_spent(), Relaxed);
+            self.courier.wake();
+            let _ = served.try_send(());
+        }
+        self.connections.fetch_sub(1, Relaxed);
     }
 
     /// A client that says nothing, such as a check that the daemon is there, is not logged and does not hold up a stop.

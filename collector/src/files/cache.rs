@@ -1,6 +1,7 @@
 //! Decompressed sections and sorted tables on disk, so that only the first crash in a library pays for them.
 
 use memmap2::Mmap;
+use nix::sys::resource::{Resource, getrlimit};
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
@@ -56,7 +57,9 @@ impl DiskCache {
         lastgasp_store::make_private_directory(&self.folder).ok()?;
         // The store needs the last of a disk more than the cache does.
         let disk = nix::sys::statvfs::statvfs(&self.folder).ok()?;
-        let fits = size <= MAX_SIZE / 2 && disk.blocks_available() * disk.fragment_size() >= 10 * size;
+        // Writing past this limit is a fatal signal.
+        let largest = getrlimit(Resource::RLIMIT_FSIZE).ok()?.0.min(MAX_SIZE / 2);
+        let fits = size <= largest && disk.blocks_available() * disk.fragment_size() >= 10 * size;
         fits.then(|| NamedTempFile::new_in(&self.folder).ok())?
     }
 

@@ -1,6 +1,6 @@
 //! Finds separate debug files: where gdb would, in the folders that the user names, and among debuginfod's downloads.
 
-use super::{ProcessFiles, Root};
+use super::ProcessFiles;
 use crate::debuginfod;
 use lastgasp_analysis::Link;
 use lastgasp_analysis::image::Image;
@@ -71,7 +71,7 @@ impl ProcessFiles<'_> {
         matches: impl Fn(&Image) -> bool,
     ) -> Option<&'static Image> {
         places.into_iter().find_map(|place| {
-            [&self.root, &Root::own()].into_iter().find_map(|root| {
+            self.root.and_own().find_map(|root| {
                 let (file, metadata) = root.open(&place)?;
                 self.library.image(&place, &file, &metadata).filter(|image| matches(image))
             })

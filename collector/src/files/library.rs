@@ -6,6 +6,7 @@ use lastgasp_analysis::Cache;
 use lastgasp_analysis::image::Image;
 use lastgasp_snapshot::FileVersion;
 use memmap2::{Mmap, MmapOptions};
+use nix::sys::stat::FileStat;
 use std::collections::HashMap;
 use std::fs::{File, Metadata};
 use std::os::unix::fs::MetadataExt;
@@ -14,11 +15,31 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 /// One state of one file.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Identity {
+pub struct Identity {
     device: u64,
-    inode: u64,
-    version: FileVersion,
-    changed: i64,
+    pub inode: u64,
+    pub version: FileVersion,
+    /// As [`changed`] gives it.
+    pub changed: i64,
+}
+
+impl From<&Metadata> for Identity {
+    fn from(file: &Metadata) -> Self {
+        Self { device: file.dev(), inode: file.ino(), version: version(file), changed: changed(file) }
+    }
+}
+
+impl From<FileStat> for Identity {
+    fn from(file: FileStat) -> Self {
+        let version =
+            FileVersion { size: file.st_size as u64, modified: nanoseconds(file.st_mtime, file.st_mtime_nsec) };
+        Self {
+            device: file.st_dev,
+            inode: file.st_ino,
+            version,
+            changed: nanoseconds(file.st_ctime, file.st_ctime_nsec),
+        }
+    }
 }
 
 pub struct Library {
@@ -38,12 +59,7 @@ impl Library {
 
     /// Mapping a file also pins it: it stays readable when it is deleted.
     pub fn image(&self, path: &Path, file: &File, metadata: &Metadata) -> Option<&'static Image> {
-        let identity = Identity {
-            device: metadata.dev(),
-            inode: metadata.ino(),
-            version: version(metadata),
-            changed: changed(metadata),
-        };
+        let identity = Identity::from(metadata);
         let load = || {
             // Without the device, whose number differs between hosts that share a home.
             let prefix = format!("{:x}-{:x}-{:x}", identity.inode, identity.version.size, identity.changed);
@@ -51,6 +67,11 @@ impl Library {
             Image::new(path.to_owned(), derived.adopt(map(file, metadata.len()).ok()?), Box::new(derived))
         };
         *self.images.lock().unwrap_or_else(PoisonError::into_inner).entry(identity).or_insert_with(load)
+    }
+
+    /// A file that is mapped already, and so need not be opened.
+    pub fn known(&self, identity: &Identity) -> Option<&'static Image> {
+        *self.images.lock().unwrap_or_else(PoisonError::into_inner).get(identity)?
     }
 
     /// A table that is derived from no one ELF file. Its name must change whenever its contents would.

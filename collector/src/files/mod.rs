@@ -10,7 +10,7 @@ mod root;
 pub use cache::cache_home;
 pub use debug::{DEBUG_DIR_VARIABLE, build_id_path, debug_folders, is_build_id};
 use library::map;
-pub use library::{Library, changed, map_whole, version};
+pub use library::{Identity, Library, changed, map_whole, version};
 pub use root::{Root, open_in, with_contents};
 
 use lastgasp_analysis::image::Image;

@@ -3,6 +3,7 @@
 use nix::errno::Errno;
 use nix::fcntl::{OFlag, OpenHow, ResolveFlag, openat, openat2};
 use nix::sys::stat::Mode;
+use rustix::fs::{AtFlags, CWD, StatxFlags, statx};
 use std::fs::File;
 use std::io::Read;
 use std::os::fd::{AsFd, OwnedFd};
@@ -16,6 +17,7 @@ const FLAGS: OFlag = OFlag::O_RDONLY.union(OFlag::O_CLOEXEC).union(OFlag::O_NONB
 pub struct Root {
     /// Absent for the collector's own.
     directory: Option<Arc<OwnedFd>>,
+    is_other: bool,
     /// Keeps a container's mounts in place after its last process has died.
     _namespace: Option<Arc<File>>,
 }
@@ -25,18 +27,39 @@ impl Root {
         Self::default()
     }
 
-    pub fn of_process(directory: OwnedFd, namespace: Option<File>) -> Self {
-        Self { directory: Some(directory.into()), _namespace: namespace.map(Arc::new) }
+    pub fn of_process(directory: OwnedFd, namespace: impl FnOnce() -> Option<File>) -> Self {
+        let is_other = place(&directory, "").is_none_or(|its| place(CWD, "/") != Some(its));
+        Self {
+            directory: Some(directory.into()),
+            is_other,
+            _namespace: is_other.then(namespace).flatten().map(Arc::new),
+        }
+    }
+
+    /// This one, and then the collector's if that is another.
+    pub fn and_own(&self) -> impl Iterator<Item = Self> {
+        std::iter::once(self.clone()).chain(self.is_other.then(Self::own))
     }
 
     /// A file of any kind.
     pub fn open_any(&self, path: &Path) -> Option<File> {
+        self.open_with(path, FLAGS)
+    }
+
+    /// Only to look up names in.
+    pub fn open_folder(&self, path: &Path) -> Option<File> {
+        self.open_with(path, OFlag::O_PATH | OFlag::O_DIRECTORY | OFlag::O_CLOEXEC)
+    }
+
+    fn open_with(&self, path: &Path, flags: OFlag) -> Option<File> {
         let Some(directory) = &self.directory else {
-            return nix::fcntl::open(path, FLAGS, Mode::empty()).ok().map(File::from);
+            return nix::fcntl::open(path, flags, Mode::empty()).ok().map(File::from);
         };
-        match openat2(directory, path, OpenHow::new().flags(FLAGS).resolve(ResolveFlag::RESOLVE_IN_ROOT)) {
+        match openat2(directory, path, OpenHow::new().flags(flags).resolve(ResolveFlag::RESOLVE_IN_ROOT)) {
             // Before Linux 5.6, and under the seccomp filters of that time.
-            Err(Errno::ENOSYS | Errno::EPERM) => open_in(directory, path.strip_prefix("/").ok()?),
+            Err(Errno::ENOSYS | Errno::EPERM) => {
+                openat(directory, path.strip_prefix("/").ok()?, flags, Mode::empty()).ok().map(File::from)
+            }
             opened => opened.ok().map(File::from),
         }
     }
@@ -53,6 +76,13 @@ impl Root {
         let mut contents = Vec::with_capacity(metadata.len() as usize + 1);
         file.take(limit).read_to_end(&mut contents).ok().map(|_| contents)
     }
+}
+
+/// A folder's mount, which no two namespaces share, and its inode.
+fn place(directory: impl AsFd, path: &str) -> Option<(u64, u64)> {
+    let wanted = StatxFlags::MNT_ID | StatxFlags::INO;
+    let found = statx(directory, path, AtFlags::EMPTY_PATH | AtFlags::STATX_DONT_SYNC, wanted).ok()?;
+    StatxFlags::from_bits_retain(found.stx_mask).contains(wanted).then_some((found.stx_mnt_id, found.stx_ino))
 }
 
 pub fn open_in(directory: impl AsFd, path: &Path) -> Option<File> {

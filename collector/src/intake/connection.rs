@@ -1,9 +1,10 @@
 //! The socket to one agent: bytes and descriptors in, replies out.
 
 use lastgasp_wire::RecordHeader;
-use nix::sys::socket::{ControlMessageOwned, MsgFlags, recv, recvmsg, send};
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+use nix::sys::socket::{ControlMessageOwned, MsgFlags, recvmsg, send};
 use std::io::{self, ErrorKind, IoSliceMut, Read};
-use std::os::fd::{AsRawFd, FromRawFd, OwnedFd, RawFd};
+use std::os::fd::{AsFd, AsRawFd, FromRawFd, OwnedFd, RawFd};
 use std::os::unix::net::UnixStream;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -40,8 +41,8 @@ impl Connection {
 
     /// Whether the agent is still there. Once it is not, its pid may be another process's.
     pub fn is_open(&self) -> bool {
-        recv(self.socket().as_raw_fd(), &mut [0], MsgFlags::MSG_PEEK | MsgFlags::MSG_DONTWAIT)
-            == Err(nix::Error::EAGAIN)
+        let hung_up = PollFlags::from_bits_retain(libc::POLLRDHUP);
+        poll(&mut [PollFd::new(self.socket().as_fd(), hung_up)], PollTimeout::ZERO) == Ok(0)
     }
 }
 

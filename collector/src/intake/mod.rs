@@ -34,6 +34,8 @@ pub struct Crash {
     pub wanted_store: Option<PathBuf>,
     /// What each passed descriptor is.
     pub roles: Vec<u8>,
+    /// Whether the records have come to their end, or to a break.
+    has_stopped: bool,
     flags: u32,
     thread_id: u32,
     memory: Vec<(u64, Vec<u8>)>,
@@ -45,6 +47,13 @@ pub struct Crash {
 
 impl Crash {
     pub fn read(stream: &mut impl Read) -> Result<Self, Refusal> {
+        let mut crash = Self::begin(stream)?;
+        crash.finish(stream);
+        Ok(crash)
+    }
+
+    /// Reads as far as the passed descriptors.
+    pub fn begin(stream: &mut impl Read) -> Result<Self, Refusal> {
         let header = read::<wire::StreamHeader>(stream).filter(|header| header.magic == wire::MAGIC);
         let header = header.ok_or(Refusal::NotAStream)?;
         if header.version != wire::VERSION {
@@ -58,29 +67,42 @@ impl Crash {
         let mut payload = Vec::new();
         let is_signal = crash.next_record(stream, &mut payload) == Some(kind::SIGNAL);
         is_signal.then(|| crash.take_signal(&payload)).flatten().ok_or(Refusal::NoSignal)?;
+        crash.read_until(stream, kind::DESCRIPTORS);
+        Ok(crash)
+    }
 
-        crash.read_to_end(stream);
-        crash.snapshot.maps = Maps::parse(std::mem::take(&mut crash.maps));
-        let facts = &mut crash.snapshot.facts;
-        facts.command_line = nul_terminated(&crash.command_line);
-        facts.environment = nul_terminated(&crash.environment);
-        if !crash.is_complete {
+    pub fn finish(&mut self, stream: &mut impl Read) {
+        if !self.has_stopped {
+            self.read_to_end(stream);
+        }
+        self.snapshot.maps = Maps::parse(std::mem::take(&mut self.maps));
+        let facts = &mut self.snapshot.facts;
+        facts.command_line = nul_terminated(&self.command_line);
+        facts.environment = nul_terminated(&self.environment);
+        if !self.is_complete {
             facts.notes.push("This report is partial: the process's account of the crash was cut off.".to_owned());
         }
-        Ok(crash)
     }
 
     /// Takes records up to the next `END`, or as far as they go.
     pub fn read_to_end(&mut self, stream: &mut impl Read) {
+        self.read_until(stream, kind::END);
+    }
+
+    fn read_until(&mut self, stream: &mut impl Read, last: u32) {
         let mut payload = Vec::new();
         while let Some(kind) = self.next_record(stream, &mut payload) {
             if kind == kind::END {
                 self.is_complete = true;
-                return;
+                break;
             }
             // A record that is too short for its kind costs only itself.
             let _ = self.take_record(kind, &payload);
+            if kind == last {
+                return;
+            }
         }
+        self.has_stopped = true;
     }
 
     /// The payload is as much as arrived of it.

@@ -47,7 +47,8 @@ fn report(mut stream: &[u8]) -> Result<Report, Refusal> {
     let mut crash = Crash::read(&mut stream)?;
     let library = Library::without_cache();
     let files = ProcessFiles::new(&library, Root::own());
-    let memory = capture::of_crash(&mut crash, None, &files);
+    let sent = crash.take_memory();
+    let memory = capture::of_crash(&mut crash.snapshot, sent, None, &files, None);
     let mut file = Vec::new();
     core_file::write(&crash.snapshot, &memory, &mut file).unwrap();
     let core = core_file::read(&file).unwrap();

@@ -4,6 +4,7 @@ mod faults;
 mod lifecycle;
 mod storms;
 mod users;
+mod warm;
 
 use lastgasp_tests::{Build, Running, Sandbox, Signal, TestCommand, wait_until};
 use nix::unistd::Pid;

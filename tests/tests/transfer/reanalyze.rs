@@ -94,3 +94,28 @@ fn an_edited_source_changes_no_old_report_and_gives_a_new_one_no_wrong_line() {
     let outcome = sandbox.run(sandbox.path().join("job")).finish();
     assert!(outcome.stderr.contains("job.c is newer than") && !outcome.stderr.contains(" | "), "{outcome}");
 }
+
+#[test]
+fn large_compressed_debug_info_is_read_whether_or_not_the_cache_can_take_it() {
+    let types: String = (0..20_000).map(|number| format!("struct type{number} {{ int field{number}; }};")).collect();
+    let source = format!("{types}\nint main(void) {{ volatile int answer = 42; return answer + *(volatile int *)0; }}");
+    let program = Build::c(source).flags("-gz=zlib -fno-eliminate-unused-debug-types").compile();
+    let sandbox = Sandbox::new();
+    sandbox.run(&program).finish();
+    let report = sandbox.report();
+    assert_eq!((&frames(&report)[0]["line"], &frames(&report)[0]["variables"][0]["value"]), (&2.into(), &"42".into()));
+
+    let largest_entry = |cache: &str| {
+        let entries = sandbox.path().join(cache).join("lastgasp/symbols").read_dir().into_iter().flatten();
+        entries.map(|entry| entry.unwrap().metadata().unwrap().len()).max().unwrap_or(0)
+    };
+    sandbox.write("file", "");
+    for (cache, limit, is_taken) in
+        [("roomy", "unlimited", true), ("limited", "400", false), ("file", "unlimited", false)]
+    {
+        let script = format!("ulimit -f {limit}; XDG_CACHE_HOME=$PWD/{cache} exec $0 reanalyze");
+        sandbox.command("bash").args(["-c", &script]).arg(sandbox.lastgasp(["list"]).get_program()).succeed();
+        assert_eq!(sandbox.report(), report, "{cache}");
+        assert_eq!(largest_entry(cache) > 500_000, is_taken, "{cache}");
+    }
+}

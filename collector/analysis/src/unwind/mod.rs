@@ -71,6 +71,14 @@ impl<'a> Unwinder<'a> {
         &mut self,
         registers: &lastgasp_snapshot::arch::Registers,
     ) -> (Vec<MachineFrame>, Option<&'static str>) {
+        self.unwind_at_most(registers, MAX_FRAMES)
+    }
+
+    fn unwind_at_most(
+        &mut self,
+        registers: &lastgasp_snapshot::arch::Registers,
+        most: usize,
+    ) -> (Vec<MachineFrame>, Option<&'static str>) {
         let mut frames = Vec::new();
         let mut frame = MachineFrame::new(registers.pc(), FoundBy::Registers, Registers::of_thread(registers));
         let mut signal_frames = 0;
@@ -81,7 +89,7 @@ impl<'a> Unwinder<'a> {
             match caller {
                 Err(End::Outermost) => return (frames, None),
                 Err(End::Early(reason)) => return (frames, Some(reason)),
-                Ok(_) if frames.len() == MAX_FRAMES || signal_frames == MAX_SIGNAL_FRAMES => {
+                Ok(_) if frames.len() == most || signal_frames == MAX_SIGNAL_FRAMES => {
                     return (frames, Some("there are too many frames"));
                 }
                 Ok(caller) => frame = caller,
@@ -127,6 +135,16 @@ impl<'a> Unwinder<'a> {
             _ => Err(End::Early("the next frame would lie inside the last, so the stack is corrupt")),
         }
     }
+}
+
+/// The addresses of the crashed thread's innermost frames, unless one is a guess or they end early.
+pub fn certain_backtrace(process: &Process) -> Option<Vec<u64>> {
+    const LENGTH: usize = 256;
+    let (frames, early) = Unwinder::new(process).unwind_at_most(&process.snapshot.threads.first()?.registers, LENGTH);
+    let is_certain =
+        |frame: &MachineFrame| matches!(frame.found_by, FoundBy::Registers | FoundBy::Cfi | FoundBy::SignalContext);
+    let addresses = frames.iter().map(|frame| is_certain(frame).then_some(frame.address));
+    (early.is_none() || frames.len() == LENGTH).then(|| addresses.collect())?
 }
 
 /// `_start` may lack the call frame information that marks it as outermost, as Julia 1.9's does.

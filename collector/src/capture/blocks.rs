@@ -1,0 +1,129 @@
+//! The blocks of memory that have been fetched from a process, and which of them are to be kept.
+
+use foldhash::HashMap;
+use lastgasp_snapshot::PAGE_SIZE;
+use std::borrow::Cow;
+use std::ops::Range;
+
+pub const PAGE: usize = PAGE_SIZE as usize;
+/// Memory is kept by the block: the rest of a heap page is mostly other objects.
+pub const BLOCK: usize = 128;
+/// The most that one fetch may take. One buffer that grew would be copied, into pages that fault.
+pub const CHUNK: usize = 64 << 10;
+
+#[derive(Default)]
+pub struct Blocks {
+    /// Indexes into `pages`, by address.
+    numbers: HashMap<u64, usize>,
+    pages: Vec<Page>,
+    chunks: Vec<Vec<u8>>,
+    kept_pages: usize,
+}
+
+/// Each mask has a bit for each block.
+#[derive(Default)]
+struct Page {
+    address: u64,
+    /// Where each present block is, as if all chunks were full and in a row.
+    places: [u32; PAGE / BLOCK],
+    present: u32,
+    requested: u32,
+    kept: u32,
+}
+
+impl Blocks {
+    /// How many pages have a block that is kept.
+    pub fn kept_pages(&self) -> usize {
+        self.kept_pages
+    }
+
+    /// Whether the block at `address` is here, or has been asked for in vain.
+    pub fn is_settled(&self, address: u64) -> bool {
+        let page = self.numbers.get(&page_of(address)).map(|&number| &self.pages[number]);
+        page.is_some_and(|page| (page.present | page.requested) & 1 << block_of(address) != 0)
+    }
+
+    /// Keeps the block at `address` if it is here, and returns the rest of it.
+    pub fn keep(&mut self, address: u64) -> Option<&mut [u8]> {
+        let (page, block) = (&mut self.pages[*self.numbers.get(&page_of(address))?], block_of(address));
+        (page.present & 1 << block != 0).then_some(())?;
+        self.kept_pages += usize::from(page.kept == 0);
+        page.kept |= 1 << block;
+        let place = page.places[block] as usize;
+        Some(&mut self.chunks[place / CHUNK][place % CHUNK..][address as usize % BLOCK..BLOCK])
+    }
+
+    /// `read` fills its buffer from the page at `address`, and says how far it got.
+    pub fn fetch_page(&mut self, address: u64, read: impl FnOnce(u64, &mut [u8]) -> usize) {
+        let start = page_of(address);
+        self.fetch(std::slice::from_ref(&(start..start.saturating_add(PAGE_SIZE))), |buffer| read(start, buffer));
+        self.page(start).requested = u32::MAX;
+    }
+
+    /// `read` fills its buffer from `ranges`, which are whole blocks, and says how far it got.
+    pub fn fetch(&mut self, ranges: &[Range<u64>], read: impl FnOnce(&mut [u8]) -> usize) {
+        let length: usize = ranges.iter().map(|range| (range.end - range.start) as usize).sum();
+        if self.chunks.last().is_none_or(|chunk| chunk.len() + length > CHUNK) {
+            self.chunks.push(Vec::with_capacity(CHUNK));
+        }
+        let number = self.chunks.len() - 1;
+        let chunk = &mut self.chunks[number];
+        let start = chunk.len();
+        chunk.resize(start + length, 0);
+        let count = read(&mut chunk[start..]) / BLOCK;
+        chunk.truncate(start + count * BLOCK);
+
+        let mut places = (number * CHUNK + start..).step_by(BLOCK).take(count);
+        for range in ranges {
+            for base in (page_of(range.start)..range.end).step_by(PAGE) {
+                let page = self.page(base);
+                let part = range.start.max(base)..range.end.min(base.saturating_add(PAGE_SIZE));
+                for (block, place) in part.step_by(BLOCK).map(block_of).zip(&mut places) {
+                    // What has been read must read the same again.
+                    if page.present & 1 << block == 0 {
+                        page.places[block] = place as u32;
+                        page.present |= 1 << block;
+                    }
+                }
+            }
+        }
+    }
+
+    fn page(&mut self, address: u64) -> &mut Page {
+        let number = *self.numbers.entry(address).or_insert_with(|| {
+            self.pages.push(Page { address, ..Page::default() });
+            self.pages.len() - 1
+        });
+        &mut self.pages[number]
+    }
+
+    /// The runs of kept blocks. If there would be more than `most`, the blocks between them are kept too.
+    pub fn into_runs(self, most: usize) -> Vec<(u64, Cow<'static, [u8]>)> {
+        let mut pages: Vec<_> = self.pages.iter().filter(|page| page.kept != 0).collect();
+        pages.sort_unstable_by_key(|page| page.address);
+        let runs = |page: &&Page| (page.kept & !(page.kept << 1)).count_ones() as usize;
+        let whole_pages = pages.iter().map(runs).sum::<usize>() > most;
+        let mut kept = Vec::new();
+        for page in pages {
+            let mut left = if whole_pages { page.present } else { page.kept };
+            while let Some(&place) = page.places.get(left.trailing_zeros() as usize) {
+                kept.push((page.address + u64::from(left.trailing_zeros()) * BLOCK as u64, place as usize));
+                left &= left - 1;
+            }
+        }
+        let join = |run: &[(u64, usize)]| {
+            let mut bytes = Vec::with_capacity(run.len() * BLOCK);
+            run.iter().for_each(|(_, place)| bytes.extend(&self.chunks[place / CHUNK][place % CHUNK..][..BLOCK]));
+            (run[0].0, bytes.into())
+        };
+        kept.chunk_by(|one, next| next.0 - one.0 == BLOCK as u64).map(join).collect()
+    }
+}
+
+fn page_of(address: u64) -> u64 {
+    address - address % PAGE_SIZE
+}
+
+fn block_of(address: u64) -> usize {
+    address as usize % PAGE / BLOCK
+}
