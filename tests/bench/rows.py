@@ -1,16 +1,15 @@
 """The figures, each beside its target."""
 
-import json
 import sys
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from statistics import median
-from urllib.request import ProxyHandler, build_opener
 
 import programs
 import tools
+from pages import Pages
 from scratch import Command, Failure, descendants, mebibytes, scratch
 from tools import PEERS, REPORTED, Lastgasp, Sample, Tool
 
@@ -150,25 +149,15 @@ class Benchmark:
                 ours = median(milliseconds(command) for _ in range(self.repeat))
                 yield Figure(f"{command}, with {self.store_size:,} reports", ours, "ms", 50)
 
-            web = place.start([binary, "web"])
-            place.wait_for(web, b"\n")
-            top, query = web.output.decode().split()[0].split("?")
-            newest = json.loads(place.run([binary, "list", "-n1", "--json"]).output)[0]["id"]
-
-            def load(url: str) -> float:
-                start = time.time_ns()
-                with build_opener(ProxyHandler({})).open(url) as page:
-                    page.read()
-                return (time.time_ns() - start) / 1e6
-
-            pages = {
-                "bugs": "?",
-                "reports": "reports?",
-                "a search": "reports?search=small&",
-                "a report": f"report/{newest}?",
+            pages = Pages(place, binary)
+            loads = {
+                "bugs": partial(pages.load, "?"),
+                "reports": partial(pages.load, "reports?"),
+                "a search": partial(pages.load, "reports?search=small&"),
+                "a report": pages.load_newest,
             }
-            for name, path in pages.items():
-                ours = median(load(top + path + query) for _ in range(self.repeat))
+            for name, load in loads.items():
+                ours = median(load() for _ in range(self.repeat))
                 yield Figure(f"web page of {name}, with {self.store_size:,} reports", ours, "ms", 50)
 
 

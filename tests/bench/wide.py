@@ -6,18 +6,22 @@ from collections.abc import Callable
 from pathlib import Path
 
 import programs
+from pages import Pages
 from scratch import Command, Scratch, scratch
-from tools import WITH_PEAK, Lastgasp, peak
+from tools import WITH_PEAK, Lastgasp, gdb, peak
 
-COMMANDS = {
-    "show": ["show"],
-    "--full": ["show", "--full"],
-    "--json": ["show", "--json"],
-    "markdown": ["show", "--format", "markdown"],
-    "html": ["show", "--format", "html"],
-    "export": ["export", "--format", "minidump", "-o", "crash.dmp"],
-    "reanalyze": ["reanalyze"],
-}
+COMMANDS = [
+    "show",
+    "show --full",
+    "show --json",
+    "show --format markdown",
+    "show --format html",
+    "export --format core -o crash.core",
+    "export --format minidump -o crash.dmp",
+    "export --format bundle -o crash.bundle",
+    "debug -- -batch -ex frame",
+    "reanalyze",
+]
 
 
 def large(*arguments: str | Path) -> Command:
@@ -72,26 +76,43 @@ CRASHES: dict[str, Callable[[Scratch], Command]] = {
 }
 
 
-def timed(place: Scratch, binary: Path, arguments: Command) -> tuple[str, str]:
+def timed(place: Scratch, binary: Path, command: str, **environment: str) -> str:
     """Milliseconds and peak MiB, with the output thrown away."""
     start = time.time_ns()
-    process = place.run(["sh", "-c", 'exec "$@" >/dev/null', "sh", *WITH_PEAK, binary, *arguments])
-    return f"{(place.wait(process) - start) / 1e6:,.0f}", f"{peak(process):,.0f}"
+    process = place.run(["sh", "-c", 'exec "$@" >/dev/null', "sh", *WITH_PEAK, binary, *command.split()], environment)
+    return f"{(place.wait(process) - start) / 1e6:,.0f} ({peak(process):,.0f})"
 
 
-def row(name: str, report: str, place: Scratch, binary: Path) -> list[str]:
-    figures = [timed(place, binary, arguments) for arguments in COMMANDS.values()]
-    return [name, report, *(milliseconds for milliseconds, _ in figures), figures[-1][1]]
+def later_commands(place: Scratch, binary: Path) -> dict[str, str]:
+    figures = {command.partition(" -o ")[0]: timed(place, binary, command) for command in COMMANDS}
+    figures["import of the bundle"] = timed(place, binary, "import crash.bundle", LASTGASP_STORE="other")
+    return figures | {"its web page": f"{Pages(place, binary).load_newest():,.0f}"}
+
+
+def snap(place: Scratch, binary: Path, crash: Command) -> dict[str, str]:
+    """Of the same program, made to wait where it would fault."""
+    if crash[0] not in (programs.compiled("large"), place.path / "program"):
+        return {}
+    waiting = place.start(crash, {"WAIT": "1"})
+    place.wait_for(waiting, b"fault=")
+    return {"snap": timed(place, binary, f"snap {waiting.child.pid}")}
 
 
 def table(lastgasp: Lastgasp) -> list[list[str]]:
-    lines = [["Input, ms", "first crash", *COMMANDS, "its MiB"]]
+    columns: dict[str, dict[str, str]] = {}
     for name, prepare in CRASHES.items():
         with scratch() as place:
-            sample = lastgasp.first_crash(place, prepare(place))
-            lines.append(row(name, f"{sample.report:,.0f}", place, lastgasp.binary))
+            crash = prepare(place)
+            ours, peer = lastgasp.first_crash(place, crash), gdb(place, crash)
+            columns[name] = {
+                "first report": f"{ours.report:,.0f}",
+                "gdb's, attached": f"{peer.report:,.0f} ({peer.peak_mib:,.0f})",
+                **later_commands(place, lastgasp.binary),
+                **snap(place, lastgasp.binary, crash),
+            }
     with scratch() as place:
         place.wait(place.start(large("heap", "10240"), core=True))
-        milliseconds, memory = timed(place, lastgasp.binary, ["import", next(place.path.glob("core*"))])
-        lines.append(row("A 10 GiB core", f"import: {milliseconds}, {memory} MiB", place, lastgasp.binary))
-    return lines
+        imported = timed(place, lastgasp.binary, f"import {next(place.path.glob('core*')).name}")
+        columns["A 10 GiB core"] = {"first report": imported, **later_commands(place, lastgasp.binary)}
+    figures = next(iter(columns.values()))
+    return [["ms (MiB)", *columns], *([row, *(column.get(row, "") for column in columns.values())] for row in figures)]

@@ -1,4 +1,4 @@
-// large threads|recursion|libraries|heap COUNT: crashes with that many of them, or that many MiB.
+// large threads|recursion|libraries|heap COUNT: crashes with that many of them, or that many MiB. With WAIT set, it waits instead.
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -22,6 +22,8 @@ __attribute__((noipa)) static long descend(long depth, long *nothing) {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     dprintf(1, "fault=%ld%09ld\n", now.tv_sec, now.tv_nsec);
+    if (getenv("WAIT"))
+        pause();
     return *nothing;
 }
 
