@@ -8,6 +8,7 @@ use crate::stack::{Frame, Stack};
 use crate::{Process, arch};
 use lastgasp_report::text::file_name;
 use lastgasp_report::{Kind, Language, Report};
+use std::rc::Rc;
 
 /// The blamed function and its caller. More would split a bug by the ways that lead to it.
 const DEPTH: usize = 2;
@@ -78,9 +79,13 @@ fn callers(process: &Process, report: &Report, frames: &[Frame], is_bare_abort: 
     // Programs abort through helpers of their own, such as `die` and `check`.
     let depth = DEPTH + usize::from(is_bare_abort);
     let mut previous = blamed;
-    for frame in
-        frames.iter().take(REACH).filter(|frame| !frame.shown.plumbing && Layer::of(&frame.shown) == Layer::Own)
-    {
+    // A recursion comes to the same few places again and again.
+    let mut seen = foldhash::HashSet::default();
+    let is_new = |frame: &&Frame| {
+        frame.native.as_ref().is_none_or(|native| seen.insert((Rc::as_ptr(&native.call), frame.shown.plumbing)))
+    };
+    let is_own = |frame: &&Frame| !frame.shown.plumbing && Layer::of(&frame.shown) == Layer::Own;
+    for frame in frames.iter().take(REACH).filter(is_new).filter(is_own) {
         // A bug in an extension is the same bug from every script, unless the extension was only told to abort.
         let is_script = frame.shown.language != Language::Native;
         if parts.len() == depth || is_script && !is_bare_abort {

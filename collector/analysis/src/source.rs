@@ -18,21 +18,21 @@ pub fn add_lines(process: &Process, stacks: &mut [Stack], notes: &mut Vec<String
     if process.detail < Detail::Full {
         return;
     }
-    let mut frames_by_file: HashMap<String, Vec<_>> = HashMap::default();
+    let mut frames_by_file: HashMap<&String, Vec<_>> = HashMap::default();
     for frame in stacks.iter_mut().flat_map(|stack| &mut stack.frames) {
         let (built, frame) = (build_time(frame), &mut frame.shown);
         // Python's reader has taken the lines that it found unchanged.
         if let (Some(file), Some(line), None) = (&frame.file, frame.line, &frame.source)
             && frame.language != Language::Python
         {
-            frames_by_file.entry(file.clone()).or_default().push((line as usize, built, &mut frame.source));
+            frames_by_file.entry(file).or_default().push((line as usize, built, &mut frame.source));
         }
     }
     let mut edited = BTreeSet::new();
     for (file, mut frames) in frames_by_file {
-        let Some(text) = read(process, &file) else { continue };
+        let Some(text) = read(process, file) else { continue };
         // An installer sets the times of a package's files as it likes.
-        let modified = process.files.modified(&locate(process, &file)).filter(|_| !is_installed(&file));
+        let modified = process.files.modified(&locate(process, file)).filter(|_| !is_installed(file));
         let count = frames.len();
         frames.retain(|frame| {
             modified.zip(frame.1).is_none_or(|(modified, built)| modified.saturating_sub(built) <= COPYING_TIME)

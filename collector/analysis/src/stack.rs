@@ -51,7 +51,7 @@ pub fn native_stacks<'a>(process: &'a Process<'a>) -> Vec<Stack<'a>> {
         if !crashed && (thread.registers.pc(), thread.registers.sp()) == (0, 0) {
             (machine_frames, incomplete) = (Vec::new(), None);
         }
-        let mut frames = Vec::new();
+        let mut frames = Vec::with_capacity(machine_frames.len());
         for machine in tail_calls.restore(process, without_agent_handler(process, &machine_frames)) {
             let module = process.module_at(machine.code_address());
             let calls = calls_at.entry(machine.code_address()).or_insert_with(|| symbolize::calls(module, &machine));

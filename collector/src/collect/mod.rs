@@ -204,13 +204,10 @@ fn with_stored<T>(snapshot: &File, work: impl FnOnce(&Snapshot, &Segments) -> Re
 }
 
 fn analyse(snapshot: &Snapshot, memory: &Segments, files: &ProcessFiles, detail: Detail) -> Report {
-    let (library, root) = (files.library, &files.root);
-    let prefetch = || {
-        let files = ProcessFiles::new(library, root.clone());
-        lastgasp_analysis::prefetch(&Process::new(snapshot, memory, &files, detail));
-    };
     let mut report = std::thread::scope(|scope| {
-        if library.is_cold() {
+        if files.library.is_cold() {
+            let files = files.share();
+            let prefetch = move || lastgasp_analysis::prefetch(&Process::new(snapshot, memory, &files, detail));
             let _ = std::thread::Builder::new().spawn_scoped(scope, prefetch);
         }
         lastgasp_analysis::analyse(&Process::new(snapshot, memory, files, detail))

@@ -38,6 +38,11 @@ impl<'a> ProcessFiles<'a> {
         Self { library, root, pinned: RefCell::default(), databases: Default::default() }
     }
 
+    /// The same files, for another thread.
+    pub fn share(&self) -> Self {
+        Self { pinned: self.pinned.clone(), ..Self::new(self.library, self.root.clone()) }
+    }
+
     pub fn pin(&self, module: &ModuleFacts, image: &'static Image) {
         self.pinned.borrow_mut().insert(module.range.start, image);
     }

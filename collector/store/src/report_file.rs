@@ -5,8 +5,7 @@
 use crate::{Summary, files};
 use lastgasp_report::Report;
 use std::fs::File;
-use std::io::{self, Read};
-use zstd::zstd_safe::CParameter;
+use std::io::{self, BufWriter, Read};
 
 const SKIPPABLE_FRAME: [u8; 4] = 0x184d_2a50_u32.to_le_bytes();
 const MAX_SUMMARY: usize = 64 << 10;
@@ -14,10 +13,13 @@ const MAX_JSON: u64 = 256 << 20;
 
 pub fn encode(report: &Report, summary: &Summary) -> io::Result<Vec<u8>> {
     let summary = serde_json::to_vec(summary)?;
-    let mut compressor = zstd::bulk::Compressor::new(1)?;
-    compressor.set_parameter(CParameter::ChecksumFlag(true))?;
-    let body = compressor.compress(&serde_json::to_vec(report)?)?;
-    Ok([&SKIPPABLE_FRAME[..], &(summary.len() as u32).to_le_bytes(), &summary, &body].concat())
+    let head = [&SKIPPABLE_FRAME[..], &(summary.len() as u32).to_le_bytes(), &summary].concat();
+    let mut encoder = zstd::Encoder::new(head, 1)?;
+    encoder.include_checksum(true)?;
+    // The JSON of a deep stack is a thousand times the size of what it compresses to.
+    let mut json = BufWriter::with_capacity(64 << 10, encoder);
+    serde_json::to_writer(&mut json, report)?;
+    json.into_inner()?.finish()
 }
 
 pub fn summary(mut file: &File) -> io::Result<Summary> {

@@ -4,7 +4,7 @@ use super::credentials;
 use super::hidden::{Hidden, Origin};
 use super::secret_name::is_secret_name;
 use crate::{Address, Report};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 /// Variables that change what code is loaded or how it runs. A `*` at either end matches anything.
 #[rustfmt::skip]
@@ -115,6 +115,8 @@ impl Environment {
             signal.access.take_if(|access| is_hidden(&mut access.address));
         }
 
+        // Recursion and the threads of a pool repeat the same few lines.
+        let mut lines = HashMap::<String, String>::new();
         for thread in &mut report.threads {
             thread.name.iter_mut().chain(&mut thread.python_name).for_each(|name| hidden.scrub(name, Origin::Prose));
             thread.register_notes.values_mut().for_each(|note| hidden.scrub(note, Origin::Memory));
@@ -125,7 +127,15 @@ impl Environment {
             }
             for frame in &mut thread.frames {
                 frame.address.take_if(is_hidden);
-                frame.source.iter_mut().for_each(|line| hidden.scrub(line, Origin::Prose));
+                if let Some(line) = &mut frame.source {
+                    if let Some(scrubbed) = lines.get(line) {
+                        line.clone_from(scrubbed);
+                    } else {
+                        let original = line.clone();
+                        hidden.scrub(line, Origin::Prose);
+                        lines.insert(original, line.clone());
+                    }
+                }
                 // Most variables of optimized code have no value, and most of the rest are scalars.
                 for variable in frame.variables.iter_mut().filter(|variable| variable.value != "<optimized out>") {
                     let is_scalar = variable.scalar.as_ref() == Some(&variable.value);

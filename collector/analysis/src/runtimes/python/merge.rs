@@ -92,7 +92,12 @@ fn by_pointer(memory: &dyn Memory, mut evals: &[(usize, &MachineFrame)], frames:
 }
 
 /// A frame without a place goes with its nearest caller that has one, or else last.
-pub fn insert<'a>(stack: &mut Stack<'a>, places: Vec<Option<usize>>, frames: Vec<stack::Frame<'a>>) {
+pub fn insert<'a>(
+    stack: &mut Stack<'a>,
+    places: Vec<Option<usize>>,
+    frames: Vec<Frame>,
+    mut describe: impl FnMut(Frame) -> stack::Frame<'a>,
+) {
     let mut outer = usize::MAX;
     let placed = places.into_iter().zip(frames).rev().map(|(place, frame)| {
         outer = place.unwrap_or(outer);
@@ -108,8 +113,8 @@ pub fn insert<'a>(stack: &mut Stack<'a>, places: Vec<Option<usize>>, frames: Vec
     let mut placed = placed.into_iter().peekable();
     for (index, native) in stack.frames.drain(..).enumerate() {
         merged.push(native);
-        merged.extend(std::iter::from_fn(|| placed.next_if(|frame| frame.0 == index)).map(|frame| frame.1));
+        merged.extend(std::iter::from_fn(|| placed.next_if(|frame| frame.0 == index)).map(|frame| describe(frame.1)));
     }
-    merged.extend(placed.map(|frame| frame.1));
+    merged.extend(placed.map(|frame| describe(frame.1)));
     stack.frames = merged;
 }

@@ -72,8 +72,7 @@ pub fn add_frames<'a>(
             continue;
         }
         (stack.shown.python_name, stack.shown.holds_gil) = (thread.name, thread.holds_gil);
-        let frames = thread.frames.into_iter().map(|frame| describe(process, frame, &mut sources));
-        merge::insert(stack, places, frames.collect());
+        merge::insert(stack, places, thread.frames, |frame| describe(process, frame, &mut sources));
     }
     let changed = sources.changed.iter();
     notes
