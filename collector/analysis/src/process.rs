@@ -14,6 +14,7 @@ pub struct Process<'a> {
     memory: &'a dyn Memory,
     /// By a function's address. The threads of a pool all ask about the same ones.
     pub(crate) tail_recursive: std::cell::RefCell<foldhash::HashMap<u64, bool>>,
+    pub(crate) calls: crate::values::Calls,
 }
 
 impl<'a> Process<'a> {
@@ -23,7 +24,15 @@ impl<'a> Process<'a> {
             .modules
             .iter()
             .map(|facts| Module::new(facts, snapshot.maps.at(facts.range.start), memory, files, detail));
-        Self { snapshot, files, detail, modules: modules.collect(), memory, tail_recursive: Default::default() }
+        Self {
+            snapshot,
+            files,
+            detail,
+            modules: modules.collect(),
+            memory,
+            tail_recursive: Default::default(),
+            calls: Default::default(),
+        }
     }
 
     pub fn module_at(&self, address: u64) -> Option<&Module<'a>> {

@@ -13,6 +13,17 @@ use std::rc::Rc;
 /// By frame: the index of its caller, and what that passed.
 pub type Entries = RefCell<HashMap<usize, Option<(usize, Rc<[Entry]>)>>>;
 
+/// By the function's start, the return address, and whether it is a tail call. The threads of a pool make the same ones.
+pub type Calls = RefCell<HashMap<(u64, u64, bool), Option<Call>>>;
+
+/// What the code and the debug info say of a call.
+#[derive(Clone)]
+pub struct Call {
+    /// For a call through a pointer.
+    computed_target: Option<(&'static Unit, Code<'static>)>,
+    parameters: Rc<[Entry]>,
+}
+
 impl Activation<'_> {
     /// The value that `expression` had on entry, and the base type to read it as.
     pub(super) fn entry_value(&self, unit: &Unit, expression: Code) -> Option<(Object, UnitOffset)> {
@@ -70,6 +81,21 @@ impl Activation<'_> {
         let (start, end) = (self.module.to_process(self.function.start?), caller.native.machine.address);
 
         let is_tail = caller.native.machine.found_by == FoundBy::TailCall;
+        let mut known = process.calls.borrow_mut();
+        let call = known.entry((start, end, is_tail)).or_insert_with(|| Call::read(&caller, start, is_tail)).clone()?;
+        drop(known);
+        let is_straight = match call.computed_target {
+            Some((unit, expression)) => caller.number(unit, expression) == Ok(start),
+            None => true,
+        };
+        is_straight.then_some((caller.index, call.parameters))
+    }
+}
+
+impl Call {
+    /// The call that `caller` is making, if it may have led straight to the function at `start`.
+    fn read(caller: &Activation, start: u64, is_tail: bool) -> Option<Self> {
+        let (process, end) = (caller.context.process, caller.native.machine.address);
         let (site, direct) = if is_tail {
             let call =
                 calls::tail_calls(process, caller.module, caller.function)?.into_iter().find(|call| call.end == end)?;
@@ -77,12 +103,12 @@ impl Activation<'_> {
         } else {
             (caller.function.call_site(caller.module.to_file(end))?, arch::call_target(process, end))
         };
-        let target = match site.first_of(&[gimli::DW_AT_call_target, gimli::DW_AT_GNU_call_site_target]) {
-            Some(target) => caller.number(site.unit, target.exprloc_value()?).ok()?,
-            None => calls::resolve(process, direct?, start)?,
+        let computed_target = match site.first_of(&[gimli::DW_AT_call_target, gimli::DW_AT_GNU_call_site_target]) {
+            Some(target) => Some((site.unit, target.exprloc_value()?)),
+            None => (calls::resolve(process, direct?, start)? == start).then_some(None)?,
         };
-        (target == start && !calls::may_tail_call_itself(process, start))
-            .then(|| (caller.index, site.children().take(64).collect()))
+        (!calls::may_tail_call_itself(process, start))
+            .then(|| Self { computed_target, parameters: site.children().take(64).collect() })
     }
 }
 

@@ -12,6 +12,7 @@ mod record;
 mod type_name;
 mod types;
 
+pub(crate) use entry_value::Calls;
 pub use naming::{name_of_bad_pointer, name_of_divisor};
 pub use print::{float, quoted_c_string};
 

@@ -3,7 +3,7 @@
 use super::{Fault, MAX_INSTRUCTION_SIZE, decode};
 use crate::Process;
 use crate::demangle::symbol_name;
-use iced_x86::{Formatter, Instruction, IntelFormatter, Mnemonic, OpKind};
+use iced_x86::{FastFormatter, Instruction, Mnemonic, OpKind};
 use lastgasp_report::{self as report, Address};
 use lastgasp_snapshot::Memory;
 use std::collections::VecDeque;
@@ -46,7 +46,7 @@ pub fn disassemble(process: &Process, fault: &Fault) -> (Option<report::Instruct
     let faulting = listing.get_mut(before.len()).map(|faulting| {
         faulting.operands = fault
             .address_registers()
-            .map(|(register, value)| format!("{} = {value:#x}", printer.formatter.format_register(register)))
+            .map(|(register, value)| format!("{register:?} = {value:#x}").to_lowercase())
             .collect();
         faulting.clone()
     });
@@ -67,32 +67,28 @@ pub fn function_at(process: &Process, address: u64) -> Option<Range<u64>> {
 struct Printer<'a> {
     process: &'a Process<'a>,
     function_start: Option<u64>,
-    formatter: IntelFormatter,
+    /// The others take ten times as long to build their tables.
+    formatter: FastFormatter,
 }
 
 impl<'a> Printer<'a> {
     fn new(process: &'a Process<'a>, function_start: Option<u64>) -> Self {
-        let mut formatter = IntelFormatter::new();
+        let mut formatter = FastFormatter::new();
         let options = formatter.options_mut();
-        options.set_hex_prefix("0x");
-        options.set_hex_suffix("");
+        options.set_use_hex_prefix(true);
         options.set_uppercase_hex(false);
         options.set_space_after_operand_separator(true);
-        options.set_branch_leading_zeros(false);
-        options.set_show_branch_size(false);
         options.set_rip_relative_addresses(true);
         Self { process, function_start, formatter }
     }
 
     fn print(&mut self, instruction: &Instruction, code: &[u8], code_address: u64) -> report::Instruction {
         let mut text = String::new();
-        let is_branch = instruction.op0_kind() == OpKind::NearBranch64;
-        match is_branch.then(|| self.branch_name(instruction.near_branch_target())).flatten() {
-            Some(target) => {
-                self.formatter.format_mnemonic(instruction, &mut text);
-                text = format!("{text} {target}");
-            }
-            None => self.formatter.format(instruction, &mut text),
+        self.formatter.format(instruction, &mut text);
+        if instruction.op0_kind() == OpKind::NearBranch64 {
+            let target = instruction.near_branch_target();
+            let mnemonic = text.rsplit_once(' ').map_or("", |(before, _)| before.trim_end_matches(" short"));
+            text = format!("{mnemonic} {}", self.branch_name(target).unwrap_or_else(|| format!("{target:#x}")));
         }
         let bytes = &code[instruction.ip().wrapping_sub(code_address) as usize..][..instruction.len()];
         let bytes: Vec<_> = bytes.chunks(1).map(hex::encode).collect();

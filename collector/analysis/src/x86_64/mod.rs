@@ -37,7 +37,7 @@ const MAX_INSTRUCTION_SIZE: usize = 15;
 /// iced builds its tables on first use.
 pub fn warm_up() {
     use std::hint::black_box;
-    black_box((decode(&[], 0).next(), iced_x86::IntelFormatter::new(), iced_x86::InstructionInfoFactory::new()));
+    black_box((decode(&[], 0).next(), iced_x86::FastFormatter::new(), iced_x86::InstructionInfoFactory::new()));
 }
 
 fn decode(bytes: &[u8], address: u64) -> impl Iterator<Item = Instruction> {

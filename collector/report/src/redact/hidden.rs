@@ -113,14 +113,19 @@ impl<'a> Hidden<'a> {
     }
 
     fn find(&self, text: &[u8], origin: Origin) -> Vec<(Range<usize>, &str)> {
+        // A member's ` = ` follows no name directly.
         let named = (1..text.len())
-            .filter(|&at| text[at] == b'=' || is_quote(text[at]))
+            .filter(|&at| (text[at] == b'=' || is_quote(text[at])) && text[at - 1] != b' ')
             .filter_map(|at| self.after_name(text, at));
         let copied = self.pieces(text).filter(|piece| piece.gives_away(text, origin));
         let numbers = (0..text.len().saturating_sub(17))
             .filter(|&at| text[at + 1] == b'x')
             .filter_map(|at| self.as_number(text, at));
-        named.chain(numbers).chain(copied.map(|piece| (piece.range, piece.variable.mask.as_str()))).collect()
+        let all = named.chain(numbers).chain(copied.map(|piece| (piece.range, piece.variable.mask.as_str())));
+        // Unlike `collect`, this runs each part as one tight loop.
+        let mut found = Vec::new();
+        all.for_each(|one| found.push(one));
+        found
     }
 
     /// The value in `NAME=value`, `'NAME': 'value'` and the like, if a name ends at the `=` or quote at `at`.
@@ -141,7 +146,8 @@ impl<'a> Hidden<'a> {
 
     /// Every stretch that the text has in common with a value.
     fn pieces<'s>(&'s self, text: &[u8]) -> impl Iterator<Item = Piece<'s>> {
-        text.windows(SEED).enumerate().flat_map(move |(at, seed)| {
+        let seeds = text.windows(SEED).enumerate().filter(|(_, seed)| self.buckets[bucket(seed)] != 0);
+        seeds.flat_map(move |(at, seed)| {
             let place = |link: u32| self.places.get((link as usize).wrapping_sub(1));
             let chain = std::iter::successors(place(self.buckets[bucket(seed)]), move |last| place(last.next));
             chain.filter_map(move |&Place { variable, offset, .. }| {
