@@ -27,6 +27,8 @@ fn main() {
 
     let agent = target_folder.join(target).join("agent/liblastgasp.so");
     fs::copy(agent, out.join("liblastgasp.so")).expect("the agent was built");
+    // A crashed process may be waiting while the loader looks for libgcc_s.
+    println!("cargo::rustc-link-lib=static:-bundle,+whole-archive=gcc_eh");
     // The last two hold its profile and the versions of its dependencies.
     for input in ["agent", "Cargo.toml", "Cargo.lock"] {
         println!("cargo::rerun-if-changed=../{input}");

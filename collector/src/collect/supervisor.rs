@@ -6,9 +6,13 @@ use super::allocator::own_memory;
 use crate::intake::Replies;
 use crate::log::say;
 use lastgasp_wire::reply;
+use nix::sched::{sched_getaffinity, sched_getcpu};
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use nix::sys::signal::{SigSet, Signal};
+use nix::unistd::Pid;
+use std::os::unix::thread::JoinHandleExt;
 use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 pub const CAPTURE_LIMIT: Duration = Duration::from_secs(20);
@@ -29,12 +33,12 @@ pub struct Watch {
 pub struct Supervisor(Arc<Mutex<Vec<Weak<Duty>>>>);
 
 impl Supervisor {
-    /// Its thread does `first` before it takes up its duties.
+    /// Its thread does `first`, beside the caller, before it takes up its duties.
     pub fn start(first: fn()) -> Self {
         let duties = Arc::<Mutex<Vec<Weak<Duty>>>>::default();
         let shared = Arc::downgrade(&duties);
         // At a limit on threads, the work goes on unsupervised.
-        let _ = std::thread::Builder::new().spawn(move || {
+        let thread = std::thread::Builder::new().spawn(move || {
             first();
             while let ((), Some(duties)) = (std::thread::sleep(TICK), shared.upgrade()) {
                 let mut duties = duties.lock().unwrap_or_else(PoisonError::into_inner);
@@ -44,6 +48,7 @@ impl Supervisor {
                 }
             }
         });
+        thread.iter().for_each(move_to_another_cpu);
         Self(duties)
     }
 
@@ -69,6 +74,17 @@ impl Duty {
             Self::Deadline(deadline) if Instant::now() > *deadline => give_up("too long"),
             Self::Deadline(_) => {}
         }
+    }
+}
+
+/// A scheduler that packs a virtual machine's work onto few CPUs leaves a new thread waiting behind its busy parent.
+fn move_to_another_cpu(thread: &JoinHandle<()>) {
+    let (Ok(mut cpus), Ok(own)) = (sched_getaffinity(Pid::from_raw(0)), sched_getcpu()) else { return };
+    // SAFETY: it takes no pointers. A filter that came from the crashed process may kill for the next call.
+    let is_filtered = unsafe { libc::prctl(libc::PR_GET_SECCOMP) } != 0;
+    if !is_filtered && cpus.unset(own).is_ok() {
+        // SAFETY: the thread has not been joined, and a `CpuSet` is a `cpu_set_t`. An empty set is refused.
+        unsafe { libc::pthread_setaffinity_np(thread.as_pthread_t(), size_of_val(&cpus), (&raw const cpus).cast()) };
     }
 }
 
