@@ -74,15 +74,19 @@ class Benchmark:
                 f"fault to report, {mode}: {workload}", ours, "ms", *self.best_peer(workload, "report", wanted), factor
             )
 
-    def death(self) -> Iterator[Figure]:
+    def extra_time(self, quantity: str, label: str) -> Iterator[Figure]:
         for workload in self.workloads:
-            alone = self.measure(workload, "no tool", "held")
-            peer, name = self.best_peer(workload, "held", lambda peer: peer == "minidump")
+            alone = self.measure(workload, "no tool", quantity)
+            peer, name = self.best_peer(workload, quantity, lambda peer: peer == "minidump")
             ours, peer = (
                 None if value is None or alone is None else value - alone
-                for value in (self.measure(workload, "daemon", "held"), peer)
+                for value in (self.measure(workload, "daemon", quantity), peer)
             )
-            yield Figure(f"extra time to die: {workload}", ours, "ms", peer, name, 1 / 2)
+            yield Figure(f"{label}: {workload}", ours, "ms", peer, name, 1 / 2)
+
+    def death(self) -> Iterator[Figure]:
+        yield from self.extra_time("held", "extra time until it starts to die")
+        yield from self.extra_time("death", "extra time until it is dead")
 
     def stored(self) -> Iterator[Figure]:
         for workload in self.workloads:

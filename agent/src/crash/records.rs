@@ -6,10 +6,13 @@ use crate::signals::table::{self, Action};
 use crate::signals::{fault::Fault, set::Set};
 use crate::sys::{self, Fd, syscall};
 use crate::{arch, settings, unloaded};
+use core::time::Duration;
 use lastgasp_wire::arch::CpuidLeaf;
 use lastgasp_wire::{self as wire, flag, kind, places, role};
 use zerocopy::{FromZeros, IntoBytes};
 
+/// A daemon that answers before the end finds the CPU and the backtrace itself. An older one needs both.
+const GREETING_TIME: Duration = Duration::from_millis(10);
 const LIMITS: [u32; 7] = [
     libc::RLIMIT_STACK,
     libc::RLIMIT_AS,
@@ -44,9 +47,10 @@ pub(super) fn send_crash(stream: &mut Stream, crash: &Crash, is_to_daemon: bool)
     proc.read("auxv", |piece| stream.record(kind::AUXV, piece));
     let can_read = stream.deadline.is_some() && send_descriptors(stream, crash, &proc);
     // A one-shot collector takes a while to start, but a daemon is waiting.
-    let is_brief = can_read && is_to_daemon;
+    let may_be_brief = can_read && is_to_daemon;
     // Under an emulator, and for the cause of a SIGILL, only the process's own view of the CPU will do.
-    if !is_brief || fault.info().si_signo == libc::SIGILL || arch::may_be_emulated(fault.context()) {
+    let has_sent_cpu = !may_be_brief || fault.info().si_signo == libc::SIGILL || arch::may_be_emulated(fault.context());
+    if has_sent_cpu {
         send_cpu(stream);
     }
     if can_read {
@@ -60,9 +64,12 @@ pub(super) fn send_crash(stream: &mut Stream, crash: &Crash, is_to_daemon: bool)
     }
     send_handlers(stream);
     unloaded::each(|range, path| stream.pair(kind::UNLOADED_LIBRARY, range.as_bytes(), path));
-    if is_brief {
+    if may_be_brief && stream.is_answered_within(GREETING_TIME) {
         stream.record(kind::END, &[]);
     } else {
+        if !has_sent_cpu {
+            send_cpu(stream);
+        }
         send_backtrace(stream, crash);
     }
     can_read

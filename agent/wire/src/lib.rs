@@ -99,7 +99,8 @@ pub mod reply {
     pub const DECLINED: u32 = 3;
     /// ptrace is not possible: the agent sends `THREAD` for each other thread that answers it, then `END` again.
     pub const SEND_THREADS: u32 = 4;
-    /// The collector is alive and busy with this crash.
+    /// The collector is alive and busy with this crash. Before `END`, it also says that it can do without `CPU` and
+    /// `BACKTRACE`.
     pub const WORKING: u32 = 5;
     /// The collector has printed the report to the passed stderr.
     pub const PRINTED: u32 = 6;

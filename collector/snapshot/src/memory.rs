@@ -13,15 +13,6 @@ pub trait Memory {
         self.read_some(address, buffer)
     }
 
-    /// Says that these small pieces, each an address and a length, are about to be read. Capture fetches them together.
-    fn expect(&self, _pieces: &mut dyn Iterator<Item = (u64, usize)>) {}
-
-    /// Fills the front of `buffer` from one range after another, and says how much that is. It may stop anywhere, and
-    /// reads nothing where separate reads are as quick.
-    fn read_scattered(&self, _ranges: &[Range<u64>], _buffer: &mut [u8]) -> usize {
-        0
-    }
-
     fn read(&self, address: u64, buffer: &mut [u8]) -> Option<()> {
         (self.read_some(address, buffer) == buffer.len()).then_some(())
     }

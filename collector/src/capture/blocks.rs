@@ -3,13 +3,13 @@
 use foldhash::HashMap;
 use lastgasp_snapshot::PAGE_SIZE;
 use std::borrow::Cow;
-use std::ops::Range;
 
 pub const PAGE: usize = PAGE_SIZE as usize;
 /// Memory is kept by the block: the rest of a heap page is mostly other objects.
 pub const BLOCK: usize = 128;
-/// The most that one fetch may take. One buffer that grew would be copied, into pages that fault.
-pub const CHUNK: usize = 64 << 10;
+const LEAST_FETCH: usize = 512;
+/// One buffer that grew would be copied, into pages that fault.
+const CHUNK: usize = 64 << 10;
 
 #[derive(Default)]
 pub struct Blocks {
@@ -27,20 +27,14 @@ struct Page {
     /// Where each present block is, as if all chunks were full and in a row.
     places: [u32; PAGE / BLOCK],
     present: u32,
-    requested: u32,
     kept: u32,
+    fetches: u8,
 }
 
 impl Blocks {
     /// How many pages have a block that is kept.
     pub fn kept_pages(&self) -> usize {
         self.kept_pages
-    }
-
-    /// Whether the block at `address` is here, or has been asked for in vain.
-    pub fn is_settled(&self, address: u64) -> bool {
-        let page = self.numbers.get(&page_of(address)).map(|&number| &self.pages[number]);
-        page.is_some_and(|page| (page.present | page.requested) & 1 << block_of(address) != 0)
     }
 
     /// Keeps the block at `address` if it is here, and returns the rest of it.
@@ -53,51 +47,39 @@ impl Blocks {
         Some(&mut self.chunks[place / CHUNK][place % CHUNK..][address as usize % BLOCK..BLOCK])
     }
 
-    /// `read` fills its buffer from the page at `address`, and says how far it got.
-    pub fn fetch_page(&mut self, address: u64, read: impl FnOnce(u64, &mut [u8]) -> usize) {
-        let start = page_of(address);
-        self.fetch(std::slice::from_ref(&(start..start.saturating_add(PAGE_SIZE))), |buffer| read(start, buffer));
-        self.page(start).requested = u32::MAX;
-    }
+    /// Fetches `length` bytes and a few more, or the whole page if it has been read from before: most pages hold one
+    /// wanted object, and the rest hold many. `read` fills its buffer from an address, and says how far it got.
+    pub fn fetch(&mut self, address: u64, length: usize, read: impl FnOnce(u64, &mut [u8]) -> usize) {
+        let number = *self.numbers.entry(page_of(address)).or_insert_with(|| {
+            self.pages.push(Page { address: page_of(address), ..Page::default() });
+            self.pages.len() - 1
+        });
+        let (page, offset) = (&mut self.pages[number], address as usize % PAGE);
+        let blocks = match page.fetches {
+            0 => offset / BLOCK..(offset + length.max(LEAST_FETCH)).min(PAGE).div_ceil(BLOCK),
+            1 => 0..PAGE / BLOCK,
+            _ => return,
+        };
+        page.fetches += 1;
 
-    /// `read` fills its buffer from `ranges`, which are whole blocks, and says how far it got.
-    pub fn fetch(&mut self, ranges: &[Range<u64>], read: impl FnOnce(&mut [u8]) -> usize) {
-        let length: usize = ranges.iter().map(|range| (range.end - range.start) as usize).sum();
-        if self.chunks.last().is_none_or(|chunk| chunk.len() + length > CHUNK) {
+        if self.chunks.last().is_none_or(|chunk| chunk.len() + PAGE > CHUNK) {
             self.chunks.push(Vec::with_capacity(CHUNK));
         }
-        let number = self.chunks.len() - 1;
-        let chunk = &mut self.chunks[number];
-        let start = chunk.len();
-        chunk.resize(start + length, 0);
-        let count = read(&mut chunk[start..]) / BLOCK;
+        let last = self.chunks.len() - 1;
+        let (start, chunk) = (self.chunks[last].len(), &mut self.chunks[last]);
+        chunk.resize(start + blocks.len() * BLOCK, 0);
+        let count = read(page.address + (blocks.start * BLOCK) as u64, &mut chunk[start..]) / BLOCK;
         chunk.truncate(start + count * BLOCK);
-
-        let mut places = (number * CHUNK + start..).step_by(BLOCK).take(count);
-        for range in ranges {
-            for base in (page_of(range.start)..range.end).step_by(PAGE) {
-                let page = self.page(base);
-                let part = range.start.max(base)..range.end.min(base.saturating_add(PAGE_SIZE));
-                for (block, place) in part.step_by(BLOCK).map(block_of).zip(&mut places) {
-                    // What has been read must read the same again.
-                    if page.present & 1 << block == 0 {
-                        page.places[block] = place as u32;
-                        page.present |= 1 << block;
-                    }
-                }
+        for (block, place) in blocks.take(count).zip((last * CHUNK + start..).step_by(BLOCK)) {
+            // What has been read must read the same again.
+            if page.present & 1 << block == 0 {
+                page.places[block] = place as u32;
+                page.present |= 1 << block;
             }
         }
     }
 
-    fn page(&mut self, address: u64) -> &mut Page {
-        let number = *self.numbers.entry(address).or_insert_with(|| {
-            self.pages.push(Page { address, ..Page::default() });
-            self.pages.len() - 1
-        });
-        &mut self.pages[number]
-    }
-
-    /// The runs of kept blocks. If there would be more than `most`, the blocks between them are kept too.
+    /// The runs of kept blocks. If there would be more than `most`, each page gives one, since it is whole or a run.
     pub fn into_runs(self, most: usize) -> Vec<(u64, Cow<'static, [u8]>)> {
         let mut pages: Vec<_> = self.pages.iter().filter(|page| page.kept != 0).collect();
         pages.sort_unstable_by_key(|page| page.address);

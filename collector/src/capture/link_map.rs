@@ -8,7 +8,6 @@ const MAX_MODULES: usize = 1 << 14;
 const MAX_DYNAMIC_ENTRIES: u64 = 256;
 /// The public part of a `link_map`.
 const ENTRY_SIZE: usize = 40;
-const USUAL_NAME_SIZE: usize = 256;
 
 /// A module that the loader has mapped.
 pub struct Loaded {
@@ -17,28 +16,21 @@ pub struct Loaded {
     pub bias: u64,
     /// The address of its dynamic section.
     pub dynamic: u64,
-    name: u64,
-}
-
-impl Loaded {
     /// The path that it was opened by, which may be a link to the mapped one.
-    pub fn name(&self, memory: &dyn Memory) -> Vec<u8> {
-        memory.c_string(self.name, libc::PATH_MAX as usize).unwrap_or_default()
-    }
+    pub name: Vec<u8>,
 }
 
 pub fn keep(snapshot: &Snapshot, memory: &dyn Memory) -> Vec<Loaded> {
-    let read = |entry| {
-        memory.expect(&mut std::iter::once((entry, ENTRY_SIZE)));
-        let &[bias, name, dynamic, next, _] = &words(&memory.bytes(entry, ENTRY_SIZE)?).collect::<Vec<_>>()[..] else {
-            return None;
-        };
-        Some((Loaded { entry, bias, name, dynamic }, next))
-    };
-    let entries = std::iter::successors(first(snapshot, memory).and_then(read), |&(_, next)| read(next));
-    let loaded: Vec<_> = entries.take(MAX_MODULES).map(|entry| entry.0).collect();
-    memory.expect(&mut loaded.iter().map(|loaded| (loaded.name, USUAL_NAME_SIZE)));
-    loaded.iter().for_each(|loaded| drop(loaded.name(memory)));
+    let mut loaded = Vec::new();
+    let mut next = first(snapshot, memory);
+    while let Some(entry) = next.filter(|_| loaded.len() < MAX_MODULES)
+        && let Some(fields) = memory.bytes(entry, ENTRY_SIZE)
+        && let &[bias, name, dynamic, following, _] = &words(&fields).collect::<Vec<_>>()[..]
+    {
+        let name = memory.c_string(name, libc::PATH_MAX as usize).unwrap_or_default();
+        loaded.push(Loaded { entry, bias, dynamic, name });
+        next = Some(following);
+    }
     loaded
 }
 

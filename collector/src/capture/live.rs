@@ -3,11 +3,9 @@
 use crate::files::open_in;
 use lastgasp_snapshot::{Mapping, Memory};
 use nix::sys::statfs::{PROC_SUPER_MAGIC, fstatfs};
-use nix::sys::uio::{RemoteIoVec, process_vm_readv};
 use nix::unistd::Pid;
 use std::fs::File;
-use std::io::{IoSliceMut, Read};
-use std::ops::Range;
+use std::io::Read;
 use std::os::fd::OwnedFd;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
@@ -45,19 +43,9 @@ impl Live {
     }
 }
 
+/// Not by `process_vm_readv`, which is quicker but waits for pages that a stopped thread would supply by `userfaultfd`.
 impl Memory for Live {
     fn read_some(&self, address: u64, buffer: &mut [u8]) -> usize {
         self.memory.read_at(buffer, address).unwrap_or(0)
-    }
-
-    /// This needs the right to trace the process, which reading its passed memory does not.
-    fn read_scattered(&self, ranges: &[Range<u64>], buffer: &mut [u8]) -> usize {
-        let vector = |range: &Range<u64>| RemoteIoVec { base: range.start as _, len: (range.end - range.start) as _ };
-        let remote: Vec<_> = ranges.iter().take(libc::UIO_MAXIOV as usize).map(vector).collect();
-        if remote.is_empty() {
-            0
-        } else {
-            process_vm_readv(self.pid, &mut [IoSliceMut::new(buffer)], &remote).unwrap_or(0)
-        }
     }
 }

@@ -20,8 +20,6 @@ use std::iter::once_with;
 
 /// Linkers put the program headers and the build id within this much, though `patchelf` may move them.
 const USUAL_HEADER_SIZE: usize = 1024;
-/// The string table's entry comes after those of the needed libraries.
-const USUAL_DYNAMIC_SIZE: usize = 384;
 const MAX_OPEN_FOLDERS: usize = 16;
 const MAX_UNWIND_SEGMENT: u64 = 32 << 20;
 /// A small module's variables are kept whole, if it is the one that crashed.
@@ -44,12 +42,6 @@ pub fn find(
     live: Option<&Live>,
     files: &ProcessFiles,
 ) -> Vec<ModuleFacts> {
-    let starts = snapshot
-        .maps
-        .iter()
-        .filter(|mapping| mapping.is_file() && mapping.offset == 0 && !mapping.shared && !mapping.writable);
-    memory.expect(&mut starts.map(|start| (start.range.start, USUAL_HEADER_SIZE)));
-    memory.expect(&mut loaded.iter().map(|loaded| (loaded.dynamic, USUAL_DYNAMIC_SIZE)));
     let mut by_file = HashMap::<_, Vec<_>>::default();
     for (loaded, mapping) in loaded.iter().filter_map(|loaded| Some((loaded, snapshot.maps.at(loaded.dynamic)?))) {
         by_file.entry((mapping.inode, mapping.path.as_os_str())).or_default().push(loaded);

@@ -29,8 +29,6 @@ const THROUGH_UNKNOWN_OBJECT: usize = 8;
 const THROUGH_PART: usize = 1;
 const OTHER_THREAD: usize = 16;
 const MAX_STACK_WORDS: usize = 4096;
-/// How many objects are fetched together.
-const BATCH: usize = 64;
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Target {
@@ -66,27 +64,21 @@ pub fn follow(snapshot: &Snapshot, memory: &Recorder, stacks: &[Stack], loaded: 
     let entries: HashSet<_> = loaded.iter().map(|loaded| loaded.entry).collect();
     let mut search = Search::new(snapshot, stacks);
     let (limit, mut seen) = (memory.cost() + MAX_COST, HashSet::with_capacity(MAX_OBJECTS));
-    while let Some((distance, mut targets)) = search.nearest() {
-        targets.retain(|target| seen.len() < MAX_OBJECTS && seen.insert(target.address));
-        let usual_size = if distance < NEAR { NEAR_SIZE } else { FAR_SIZE };
-        for batch in targets.chunks(BATCH) {
-            memory.expect(&mut batch.iter().map(|target| (target.address - LEAD, (LEAD + usual_size) as usize)));
-            for target in batch {
-                if memory.cost() >= limit {
-                    return;
-                }
-                let (object, is_allocated) = keep(memory, target, distance);
-                let mapping = snapshot.maps.at(target.address);
-                let is_in_loader = mapping.zip(loader).is_some_and(|(mapping, loader)| mapping.is_of_same_file(loader));
-                if is_in_loader || entries.contains(&target.address) {
-                    continue;
-                }
+    while let Some((distance, targets)) = search.nearest() {
+        for target in targets {
+            if memory.cost() >= limit || seen.len() == MAX_OBJECTS {
+                return;
+            }
+            if !seen.insert(target.address) {
+                continue;
+            }
+            let (object, is_allocated) = keep(memory, &target, distance);
+            let mapping = snapshot.maps.at(target.address);
+            let is_in_loader = mapping.zip(loader).is_some_and(|(mapping, loader)| mapping.is_of_same_file(loader));
+            if !is_in_loader && !entries.contains(&target.address) {
                 let step = if is_allocated { THROUGH_POINTER } else { THROUGH_UNKNOWN_OBJECT };
                 search.add(words(&object).collect(), distance, step, mapping.filter(|_| is_allocated));
             }
-        }
-        if seen.len() == MAX_OBJECTS {
-            return;
         }
     }
 }

@@ -1,10 +1,9 @@
 //! Memory that remembers what was read of it. That becomes the snapshot's memory.
 
-use super::blocks::{BLOCK, Blocks, CHUNK, PAGE};
+use super::blocks::{BLOCK, Blocks, PAGE};
 use lastgasp_snapshot::{Maps, Memory, Segments};
 use std::borrow::Cow;
 use std::cell::{Cell, RefCell};
-use std::ops::Range;
 
 /// A read of more than this is kept as it is, without going through pages.
 const BULK: usize = 2 * PAGE;
@@ -51,7 +50,7 @@ impl<'a> Recorder<'a> {
 
     /// Reads no further than the end of the block.
     fn read_in_block(&self, address: u64, buffer: &mut [u8]) -> usize {
-        let length = buffer.len().min(BLOCK - address as usize % BLOCK);
+        let (wanted, length) = (buffer.len(), buffer.len().min(BLOCK - address as usize % BLOCK));
         let buffer = &mut buffer[..length];
         let mut copy = || self.blocks.borrow_mut().keep(address).map(|rest| buffer.copy_from_slice(&rest[..length]));
         if copy().is_some() {
@@ -60,10 +59,8 @@ impl<'a> Recorder<'a> {
         if self.is_full() || self.readable(address, 1) == 0 {
             return 0;
         }
-        if !self.blocks.borrow().is_settled(address) {
-            self.blocks.borrow_mut().fetch_page(address, |start, page| self.peek(start, page));
-        }
-        // A stream's memory does not come in whole pages.
+        self.blocks.borrow_mut().fetch(address, wanted, |start, bytes| self.peek(start, bytes));
+        // A stream's memory does not come in whole blocks.
         if copy().is_some() { length } else { self.read_piece(address, buffer, BLOCK) }
     }
 
@@ -114,31 +111,6 @@ impl Memory for Recorder<'_> {
         filled
     }
 
-    fn expect(&self, pieces: &mut dyn Iterator<Item = (u64, usize)>) {
-        let (mut wanted, mut size) = (Vec::<Range<u64>>::new(), 0);
-        let fetch = |wanted: &[Range<u64>]| {
-            self.blocks.borrow_mut().fetch(wanted, |buffer| self.source.read_scattered(wanted, buffer));
-        };
-        for (address, length) in pieces.filter(|&(_, length)| length <= BULK && !self.is_full()) {
-            let start = address - address % BLOCK as u64;
-            let length = self.readable(start, ((address - start) as usize + length).next_multiple_of(BLOCK));
-            for block in (0..length / BLOCK).map(|index| start + (index * BLOCK) as u64) {
-                match wanted.last_mut() {
-                    _ if self.blocks.borrow().is_settled(block) => continue,
-                    Some(last) if last.contains(&block) => continue,
-                    Some(last) if last.end == block => last.end += BLOCK as u64,
-                    _ => wanted.push(block..block + BLOCK as u64),
-                }
-                size += BLOCK;
-            }
-            if size > CHUNK / 2 {
-                fetch(&std::mem::take(&mut wanted));
-                size = 0;
-            }
-        }
-        fetch(&wanted);
-    }
-
     fn peek(&self, address: u64, buffer: &mut [u8]) -> usize {
         match self.readable(address, buffer.len()) {
             0 => 0,
@@ -152,6 +124,7 @@ mod tests {
     use super::*;
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
+    use std::ops::Range;
 
     /// A mapping, a guard, a device, and a mapping of which only the first page can be read.
     const MAPS: &[u8] = b"10000-40000 rw-p 0 00:00 0 \n40000-41000 ---p 0 00:00 0 \n\
@@ -176,19 +149,6 @@ mod tests {
             buffer[..bytes.len()].copy_from_slice(&bytes);
             bytes.len()
         }
-
-        fn read_scattered(&self, ranges: &[Range<u64>], buffer: &mut [u8]) -> usize {
-            let mut filled = 0;
-            for range in ranges {
-                let length = (range.end - range.start) as usize;
-                let count = self.read_some(range.start, &mut buffer[filled..][..length]);
-                filled += count;
-                if count < length {
-                    break;
-                }
-            }
-            filled
-        }
     }
 
     fn pieces() -> impl Strategy<Value = Vec<(u64, usize)>> {
@@ -200,10 +160,9 @@ mod tests {
         #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
         #[test]
-        fn what_was_read_is_kept_and_what_was_only_expected_is_not(hints in pieces(), reads in pieces()) {
+        fn what_was_read_is_kept_and_no_more(reads in pieces()) {
             let maps = Maps::parse(MAPS.to_vec());
             let recorder = Recorder::new(&Source, &maps);
-            recorder.expect(&mut hints.iter().chain(&reads[..reads.len() / 2]).copied());
             for &(address, length) in &reads {
                 prop_assert_eq!(recorder.some_bytes(address, length), expected(address, length));
             }

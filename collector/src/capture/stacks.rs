@@ -2,7 +2,7 @@
 
 use super::recorder::Recorder;
 use lastgasp_snapshot::arch::{self, Registers};
-use lastgasp_snapshot::{Maps, Memory, PAGE_SIZE, Snapshot, Thread, words};
+use lastgasp_snapshot::{Maps, Memory, PAGE_SIZE, Snapshot, words};
 
 /// Twice the usual limit, so that an overflowed stack still has its outermost frames.
 const CRASHED_LIMIT: u64 = 16 << 20;
@@ -32,11 +32,6 @@ impl Stack {
 
 pub fn keep(snapshot: &Snapshot, memory: &Recorder) -> Vec<Stack> {
     let share = (OTHERS_TOGETHER / snapshot.threads.len().max(1) as u64).clamp(LEAST_LIMIT, OTHER_LIMIT);
-    memory.expect(&mut snapshot.threads.iter().flat_map(|Thread { registers, .. }| {
-        let own = registers.thread_pointer().wrapping_sub(LOCAL_STORAGE_SIZE);
-        let stack = extent(&snapshot.maps, registers, registers.sp() & !7).unwrap_or_default();
-        [(stack.start, (stack.end - stack.start) as usize), (own, (LOCAL_STORAGE_SIZE + DESCRIPTOR_SIZE) as usize)]
-    }));
     let mut stacks = Vec::new();
     for (index, thread) in snapshot.threads.iter().enumerate() {
         let registers = &thread.registers;

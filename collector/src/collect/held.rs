@@ -42,6 +42,7 @@ impl Held {
         // Who it is comes from the kernel, never from the stream.
         let peer = getsockopt(&socket, PeerCredentials).context("the connection is not a Unix socket")?;
         let mut stream = BufReader::with_capacity(32 << 10, Connection::new(socket));
+        stream.get_ref().replies.send(reply::WORKING);
         let mut crash =
             Crash::begin(&mut stream).with_context(|| format!("refused a stream from pid {}", peer.pid()))?;
         if collector.role == Role::Worker
@@ -69,7 +70,8 @@ impl Held {
         });
         self.crash.snapshot.facts.host = capture::describe_host(&root, live.as_ref());
         let files = ProcessFiles::new(&collector.library, root);
-        // An agent is still writing to a daemon. To another it goes on to unwind, which may need a thread's lock.
+        // An agent is still writing to a daemon. To another it always goes on to unwind, which before glibc 2.35 takes a
+        // lock that a stopped thread may hold.
         if collector.role == Role::Worker && !self.crash.snapshot.auxv.is_empty() {
             self.stop_threads(live.as_ref());
         }

@@ -5,6 +5,7 @@ mod channel;
 mod front;
 mod launch;
 mod socket;
+mod standby;
 pub mod worker;
 
 use crate::log::say;

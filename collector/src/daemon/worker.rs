@@ -1,10 +1,11 @@
 //! A worker: it serves one user's crashes, as that user, and keeps their symbols warm in between.
 
 use super::channel::{Channel, Received};
+use super::standby::Standby;
 use crate::collect::{self, Collector, Role};
 use crate::forward::Courier;
 use crate::log::say;
-use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, TrySendError};
+use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
 use lastgasp_store::{Store, Stores};
 use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
@@ -16,6 +17,7 @@ use std::fs::File;
 use std::io::PipeReader;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
 use std::os::unix::net::UnixStream;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::thread::{self, Scope};
 use std::time::{Duration, Instant};
@@ -62,11 +64,11 @@ pub fn run(idle_timeout: Duration, resident: bool) -> anyhow::Result<()> {
         // Each of the other threads ends when one of these is dropped.
         let (_open, served) = (open, served);
         scope.spawn(|| keep_house(&store, crashes));
-        let (spare, handed) = crossbeam_channel::bounded(0);
         let (worker, also_served) = (&worker, served.clone());
-        scope.spawn(move || worker.keep_a_thread_waiting(&handed, &also_served));
+        let serve = move |connection| worker.serve(connection, &also_served);
+        let standby = Arc::new(Standby::start(scope, || worker.collector.prepare(), serve));
         super::unmap_start_up_code();
-        let start = |connection| worker.start(scope, connection, &spare, &served);
+        let start = |connection| worker.start(scope, connection, &standby, &served);
         worker.receive_all(&channel, &signals, start, idle_timeout, resident)
     })
 }
@@ -104,36 +106,23 @@ impl Worker {
         &'scope self,
         scope: &'scope Scope<'scope, '_>,
         connection: UnixStream,
-        spare: &Sender<Option<UnixStream>>,
+        standby: &Arc<Standby<UnixStream>>,
         served: &Sender<()>,
     ) {
-        let in_new_thread = |refused: TrySendError<Option<UnixStream>>| {
-            let (spare, served) = (spare.clone(), served.clone());
-            let serve = move || {
-                refused.into_inner().into_iter().for_each(|connection| self.serve(connection, &served));
-                // The waiting thread may have started at a time when it could not prepare.
+        let in_new_thread = |connection| {
+            let (standby, served) = (Arc::clone(standby), served.clone());
+            thread::Builder::new().spawn_scoped(scope, move || {
+                self.serve(connection, &served);
+                // Nothing is prepared during a burst.
                 if self.connections.load(Relaxed) == 0 {
-                    let _ = spare.try_send(None);
+                    standby.renew();
                 }
-            };
-            thread::Builder::new().spawn_scoped(scope, serve).map(drop)
+            })
         };
         let has_room = self.connections.fetch_add(1, Relaxed) < self.max_connections;
-        if !has_room || spare.try_send(Some(connection)).or_else(in_new_thread).is_err() {
+        if !has_room || standby.offer(connection).is_some_and(|connection| in_new_thread(connection).is_err()) {
             self.connections.fetch_sub(1, Relaxed);
         }
-    }
-
-    /// A thread that has started and prepared itself answers a crash 0.1 ms sooner. `None` replaces it.
-    fn keep_a_thread_waiting(&self, connections: &Receiver<Option<UnixStream>>, served: &Sender<()>) {
-        let wait = || {
-            self.collector.prepare();
-            connections.recv().map(|sent| sent.map(|connection| self.serve(connection, served)))
-        };
-        let is_last = |ended: thread::Result<_>| matches!(ended, Ok(Err(_)));
-        while thread::scope(|scope| {
-            thread::Builder::new().spawn_scoped(scope, wait).is_ok_and(|thread| !is_last(thread.join()))
-        }) {}
     }
 
     fn serve(&self, connection: UnixStream, served: &Sender<()>) {

@@ -21,7 +21,7 @@ pub struct DiskCache {
 
 pub enum Unsaved {
     Bytes(&'static [u8]),
-    Draft(NamedTempFile),
+    Draft(File),
 }
 
 /// `XDG_CACHE_HOME`, or its default.
@@ -51,8 +51,12 @@ impl DiskCache {
         (metadata.modified().ok()? == seal(name, metadata.len())).then(|| super::map(&file, metadata.len()).ok())?
     }
 
-    /// A file for an entry of this size, if there is room.
-    pub fn draft(&self, size: u64) -> Option<NamedTempFile> {
+    /// A file for an entry of this size. It has no name, since the analysis that it serves may never end.
+    pub fn draft(&self, size: u64) -> Option<File> {
+        self.make_room(size).and_then(|()| lastgasp_store::nameless_file(&self.folder).ok())
+    }
+
+    fn make_room(&self, size: u64) -> Option<()> {
         fs::DirBuilder::new().recursive(true).mode(0o700).create(&self.folder).ok()?;
         lastgasp_store::make_private_directory(&self.folder).ok()?;
         // The store needs the last of a disk more than the cache does.
@@ -60,7 +64,7 @@ impl DiskCache {
         // Writing past this limit is a fatal signal.
         let largest = getrlimit(Resource::RLIMIT_FSIZE).ok()?.0.min(MAX_SIZE / 2);
         let fits = size <= largest && disk.blocks_available() * disk.fragment_size() >= 10 * size;
-        fits.then(|| NamedTempFile::new_in(&self.folder).ok())?
+        fits.then_some(())
     }
 
     pub fn save_later(&self, name: String, entry: Unsaved) {
@@ -78,16 +82,23 @@ impl DiskCache {
     }
 
     fn put(&self, name: &str, entry: Unsaved) -> io::Result<()> {
-        let draft = match entry {
-            Unsaved::Draft(draft) => draft,
-            Unsaved::Bytes(bytes) => {
-                let Some(mut draft) = self.draft(bytes.len() as u64) else { return Ok(()) };
-                draft.write_all(bytes).map(|()| draft)?
+        let finish =
+            |file: &File| file.sync_data().and_then(|()| file.set_modified(seal(name, file.metadata()?.len())));
+        match entry {
+            Unsaved::Draft(draft) => {
+                finish(&draft)?;
+                // What is there is damaged.
+                let _ = fs::remove_file(self.path(name));
+                lastgasp_store::give_name(&draft, &self.path(name))
             }
-        };
-        draft.as_file().sync_data()?;
-        draft.as_file().set_modified(seal(name, draft.as_file().metadata()?.len()))?;
-        draft.persist(self.path(name)).map(drop::<File>).map_err(|error| error.error)
+            Unsaved::Bytes(bytes) if self.make_room(bytes.len() as u64).is_some() => {
+                let mut draft = NamedTempFile::new_in(&self.folder)?;
+                draft.write_all(bytes)?;
+                finish(draft.as_file())?;
+                draft.persist(self.path(name)).map(drop::<File>).map_err(|error| error.error)
+            }
+            Unsaved::Bytes(_) => Ok(()),
+        }
     }
 
     /// Removes the entries that were used longest ago.

@@ -42,12 +42,12 @@ impl Cache for Derived {
     fn write(&self, name: &str, size: usize, fill: Fill) -> Option<&'static [u8]> {
         let cache = self.cache.as_ref().filter(|_| size >= WORTH_MAPPING)?;
         let draft = cache.draft(size as u64)?;
-        draft.as_file().set_len(size as u64).ok()?;
+        draft.set_len(size as u64).ok()?;
         fill(&|offset, bytes| {
             let mut pieces = bytes.chunks(LONGEST_WRITE).zip((offset as u64..).step_by(LONGEST_WRITE));
-            pieces.try_for_each(|(piece, offset)| draft.as_file().write_all_at(piece, offset).ok())
+            pieces.try_for_each(|(piece, offset)| draft.write_all_at(piece, offset).ok())
         })?;
-        let bytes = self.adopt(super::map(draft.as_file(), size as u64).ok()?);
+        let bytes = self.adopt(super::map(&draft, size as u64).ok()?);
         cache.save_later(self.full_name(name), Unsaved::Draft(draft));
         Some(bytes)
     }

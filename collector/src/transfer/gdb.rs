@@ -73,11 +73,12 @@ fn is_in_place(module: &Module) -> bool {
 /// gdb would take names from whatever file now has a library's path.
 fn load_only_intact_libraries(process: &Process, script: &mut String) -> std::fmt::Result {
     let loaded = link_map::keep(process.snapshot, process).into_iter();
-    let intact = loaded.filter(|library| process.module_at(library.dynamic).is_some_and(is_in_place));
-    for name in intact.map(|library| library.name(process)).filter(|name| !name.is_empty()) {
+    for library in
+        loaded.filter(|library| !library.name.is_empty() && process.module_at(library.dynamic).is_some_and(is_in_place))
+    {
         let literal =
             |&byte: &u8| if byte.is_ascii_alphanumeric() || b"/-_".contains(&byte) { byte as char } else { '.' };
-        writeln!(script, "sharedlibrary ^{}$", name.iter().map(literal).collect::<String>())?;
+        writeln!(script, "sharedlibrary ^{}$", library.name.iter().map(literal).collect::<String>())?;
     }
     Ok(())
 }

@@ -1,12 +1,8 @@
 //! Files that are written under a passing name, and then renamed into place.
 
-use crate::files::{is_at, lock, open_to_lock, remove, stems};
-use nix::fcntl::{AT_FDCWD, AtFlags, OFlag, open};
-use nix::sys::stat::Mode;
-use nix::unistd::linkat;
+use crate::files::{give_name, is_at, lock, nameless_file, open_to_lock, remove, stems};
 use std::fs::File;
 use std::io::{self, Seek, Write};
-use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use tempfile::NamedTempFile;
@@ -47,8 +43,8 @@ impl Drafts {
         };
         let reserved = self.spares().reserved.take();
         if let Some(mut file) = reserved {
-            let (size, name) = (fill(&mut file)?, format!("/proc/self/fd/{}", file.as_raw_fd()));
-            if linkat(AT_FDCWD, &*name, AT_FDCWD, path, AtFlags::AT_SYMLINK_FOLLOW).is_ok() {
+            let size = fill(&mut file)?;
+            if give_name(&file, path).is_ok() {
                 return Ok((file, size));
             }
         }
@@ -64,8 +60,7 @@ impl Drafts {
             self.spares().empty.push(spare);
         }
         if self.spares().reserved.is_none() {
-            let flags = OFlag::O_TMPFILE | OFlag::O_RDWR | OFlag::O_CLOEXEC;
-            let mut spare = File::from(open(&self.folder, flags, Mode::S_IRUSR | Mode::S_IWUSR)?);
+            let mut spare = nameless_file(&self.folder)?;
             lock(&spare, true)?;
             spare.write_all(&vec![0; snapshot_size.min(MOST_RESERVED) as usize])?;
             spare.rewind()?;

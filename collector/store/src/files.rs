@@ -1,9 +1,11 @@
 //! Opening files that may be hostile, and writing ones that appear whole or not at all.
 
 use nix::errno::Errno;
-use nix::fcntl::OFlag;
+use nix::fcntl::{AT_FDCWD, AtFlags, OFlag};
+use nix::unistd::linkat;
 use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io::{self, ErrorKind, Read};
+use std::os::fd::AsRawFd;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::Path;
 
@@ -91,4 +93,15 @@ pub fn sync(path: &Path) -> io::Result<()> {
         Err(error) if error.kind() == ErrorKind::InvalidInput => Ok(()),
         other => other.map(drop),
     }
+}
+
+/// A private file in `folder` that is gone with its writer unless it is given a name. NFS has no such files.
+pub fn nameless_file(folder: &Path) -> io::Result<File> {
+    File::options().read(true).write(true).mode(0o600).custom_flags(OFlag::O_TMPFILE.bits()).open(folder)
+}
+
+/// Fails if the name is taken.
+pub fn give_name(nameless: &File, path: &Path) -> io::Result<()> {
+    let source = format!("/proc/self/fd/{}", nameless.as_raw_fd());
+    Ok(linkat(AT_FDCWD, &*source, AT_FDCWD, path, AtFlags::AT_SYMLINK_FOLLOW)?)
 }

@@ -24,6 +24,7 @@ mod summary;
 mod tally;
 
 pub use error::{Error, Result};
+pub use files::{give_name, nameless_file};
 pub use location::{explicit_store, make_private_directory, xdg_home};
 pub use outbox::{Outbox, Parcel};
 pub use owner::Owner;

@@ -2,8 +2,11 @@
 
 use super::*;
 use lastgasp_tests::{frames, functions};
+use lastgasp_wire::{StreamHeader, kind};
 use serde_json::Value;
+use std::io::Read;
 use std::os::unix::fs::MetadataExt;
+use std::os::unix::net::UnixListener;
 use std::path::Path;
 
 /// Waits until the worker holds the nameless file that it has made for the next snapshot.
@@ -120,4 +123,54 @@ fn it_asks_the_agent_for_the_frames_that_it_cannot_find() {
     wait_for_log(&mut daemon, 1);
     assert_eq!(functions(&report)[1..3], ["lose_tables_and_fault", "main"]);
     assert_eq!(frames(&report)[1]["found_by"], "agent");
+}
+
+#[test]
+fn a_daemon_that_does_not_greet_the_agent_is_sent_the_cpu_and_the_backtrace() {
+    let sandbox = Sandbox::new();
+    let listener = UnixListener::bind(sandbox.socket()).unwrap();
+    let process = sandbox.preloaded(crasher()).start();
+    let (mut stream, _) = listener.accept().unwrap();
+    let mut take = |length: usize| {
+        let mut bytes = vec![0; length];
+        stream.read_exact(&mut bytes).map(|()| bytes).unwrap()
+    };
+    take(size_of::<StreamHeader>());
+    let mut kinds = Vec::new();
+    while kinds.last() != Some(&kind::END) {
+        let [kind, length] = [(); 2].map(|()| u32::from_ne_bytes(take(4).try_into().unwrap()));
+        take(length as usize);
+        kinds.push(kind);
+    }
+    assert!(kinds.contains(&kind::CPU) && kinds.contains(&kind::BACKTRACE), "{kinds:?}");
+    drop(stream);
+    process.finish().assert_signal(Signal::SIGSEGV);
+}
+
+#[test]
+fn a_page_that_a_stopped_thread_would_supply_is_not_waited_for() {
+    let program = Build::c(
+        r#"#include <linux/userfaultfd.h>
+        #include <pthread.h>
+        #include <sys/ioctl.h>
+        #include <sys/mman.h>
+        #include <sys/syscall.h>
+        #include <unistd.h>
+        static void *supply(void *unused) { for (;;) pause(); }
+        int main(void) {
+            int pager = syscall(SYS_userfaultfd, 0);
+            if (pager < 0) pager = syscall(SYS_userfaultfd, UFFD_USER_MODE_ONLY);
+            char *volatile lazy = mmap(0, 1 << 20, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+            struct uffdio_register range = {{(long)lazy, 1 << 20}, UFFDIO_REGISTER_MODE_MISSING};
+            if (ioctl(pager, UFFDIO_API, &(struct uffdio_api){UFFD_API}) || ioctl(pager, UFFDIO_REGISTER, &range)) return 1;
+            pthread_t thread;
+            pthread_create(&thread, 0, supply, 0);
+            lazy += 8192;
+            return *(volatile int *)0;
+        }"#,
+    );
+    let sandbox = Sandbox::new();
+    let _daemon = sandbox.daemon();
+    // A crash that the agent has to spool lacks the other thread.
+    assert_eq!(crash_and_report(&sandbox, &program.compile())["threads"].as_array().unwrap().len(), 2);
 }
