@@ -41,6 +41,15 @@ fn hosts_that_share_a_store_see_each_other_s_changes() {
 
 #[test]
 fn a_full_disk_is_named_and_damages_nothing() {
+    fill_the_disk_between_crashes(false);
+}
+
+#[test]
+fn the_room_that_a_daemon_reserved_does_not_strand_a_crash_on_a_full_disk() {
+    fill_the_disk_between_crashes(true);
+}
+
+fn fill_the_disk_between_crashes(has_daemon: bool) {
     let sandbox = Sandbox::new();
     // The places that a crash falls back to are the sandbox too.
     let script = r#"
@@ -48,8 +57,14 @@ fn a_full_disk_is_named_and_damages_nothing() {
         mount -t tmpfs -o size=4m none disk && mount -t tmpfs none /var/lib || exit
         unset XDG_CACHE_HOME XDG_DATA_HOME
         export PATH=/tmp:$PATH HOME=/tmp/home LASTGASP_STORE=/tmp/disk/store LASTGASP_SOCKET=/tmp/socket
+        if $has_daemon; then
+            lastgasp daemon 2>/dev/null &
+            until [ -S socket ]; do sleep 0.1; done
+        fi
         lastgasp run ./program 2>/dev/null
         while [ -n "$(ls disk/store/pending)" ]; do sleep 0.1; done
+        # The daemon has prepared for the next crash once it has two drafts.
+        while $has_daemon && [ $(ls disk/store/tmp | wc -l) != 2 ]; do sleep 0.1; done
         lastgasp show --json >before.json
         rm -r disk/store/index
         cat /dev/zero >disk/filler 2>/dev/null
@@ -58,8 +73,9 @@ fn a_full_disk_is_named_and_damages_nothing() {
         first=$(lastgasp list | tail -n 1 | cut -d ' ' -f 1)
         lastgasp show $first --json >after.json
         lastgasp list --json >both.json
+        if $has_daemon; then kill $! && wait; fi
         lastgasp rm $first && find disk/store/tmp disk/store/reports -type f"#;
-    assert_eq!(unshared(&sandbox, script).succeed(), "");
+    assert_eq!(unshared(&sandbox, &format!("has_daemon={has_daemon}{script}")).succeed(), "");
     let read = |name| std::fs::read_to_string(sandbox.path().join(name)).unwrap();
     assert!(read("full.txt").contains("the disk is full"), "{}", read("full.txt"));
     assert_eq!(read("status.txt"), "139\n");

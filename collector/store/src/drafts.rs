@@ -3,6 +3,7 @@
 use crate::files::{give_name, is_at, lock, nameless_file, open_to_lock, remove, stems};
 use std::fs::File;
 use std::io::{self, Seek, Write};
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use tempfile::NamedTempFile;
@@ -10,6 +11,7 @@ use tempfile::NamedTempFile;
 /// For a report, and the tally of a new bug.
 const EMPTY_SPARES: usize = 2;
 const MOST_RESERVED: u64 = 2 << 20;
+const LARGEST_BLOCK: u64 = 64 << 10;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Drafts {
@@ -41,7 +43,9 @@ impl Drafts {
             let size = write(file).and_then(|()| file.stream_position())?;
             file.rewind().map(|()| size)
         };
-        let reserved = self.spares().reserved.take();
+        // On a disk that has filled since, the snapshot would fit and its report not. Failing sends the crash elsewhere.
+        let can_grow = |file: &mut File| file.metadata().and_then(|all| file.write_all_at(&[0], all.len())).is_ok();
+        let reserved = self.spares().reserved.take_if(can_grow);
         if let Some(mut file) = reserved {
             let size = fill(&mut file)?;
             if give_name(&file, path).is_ok() {
@@ -62,7 +66,7 @@ impl Drafts {
         if self.spares().reserved.is_none() {
             let mut spare = nameless_file(&self.folder)?;
             lock(&spare, true)?;
-            spare.write_all(&vec![0; snapshot_size.min(MOST_RESERVED) as usize])?;
+            spare.write_all(&vec![0; snapshot_size.min(MOST_RESERVED).next_multiple_of(LARGEST_BLOCK) as usize])?;
             spare.rewind()?;
             self.spares().reserved = Some(spare);
         }
