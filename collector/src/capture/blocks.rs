@@ -28,7 +28,8 @@ struct Page {
     places: [u32; PAGE / BLOCK],
     present: u32,
     kept: u32,
-    fetches: u8,
+    /// Whether all of it has been asked for, or a part in vain.
+    is_exhausted: bool,
 }
 
 impl Blocks {
@@ -47,20 +48,21 @@ impl Blocks {
         Some(&mut self.chunks[place / CHUNK][place % CHUNK..][address as usize % BLOCK..BLOCK])
     }
 
-    /// Fetches `length` bytes and a few more, or the whole page if it has been read from before: most pages hold one
-    /// wanted object, and the rest hold many. `read` fills its buffer from an address, and says how far it got.
-    pub fn fetch(&mut self, address: u64, length: usize, read: impl FnOnce(u64, &mut [u8]) -> usize) {
+    /// Fetches `length` bytes and a few more. Without a length, or if the page has been read from before, it fetches the
+    /// whole page. `read` fills its buffer from an address, and says how far it got.
+    pub fn fetch(&mut self, address: u64, length: Option<usize>, read: impl FnOnce(u64, &mut [u8]) -> usize) {
         let number = *self.numbers.entry(page_of(address)).or_insert_with(|| {
             self.pages.push(Page { address: page_of(address), ..Page::default() });
             self.pages.len() - 1
         });
         let (page, offset) = (&mut self.pages[number], address as usize % PAGE);
-        let blocks = match page.fetches {
-            0 => offset / BLOCK..(offset + length.max(LEAST_FETCH)).min(PAGE).div_ceil(BLOCK),
-            1 => 0..PAGE / BLOCK,
-            _ => return,
-        };
-        page.fetches += 1;
+        if page.is_exhausted {
+            return;
+        }
+        let part = length.filter(|_| page.present == 0);
+        let blocks = part.map_or(0..PAGE / BLOCK, |length| {
+            offset / BLOCK..(offset + length.max(LEAST_FETCH)).min(PAGE).div_ceil(BLOCK)
+        });
 
         if self.chunks.last().is_none_or(|chunk| chunk.len() + PAGE > CHUNK) {
             self.chunks.push(Vec::with_capacity(CHUNK));
@@ -70,6 +72,7 @@ impl Blocks {
         chunk.resize(start + blocks.len() * BLOCK, 0);
         let count = read(page.address + (blocks.start * BLOCK) as u64, &mut chunk[start..]) / BLOCK;
         chunk.truncate(start + count * BLOCK);
+        page.is_exhausted = part.is_none() || count == 0;
         for (block, place) in blocks.take(count).zip((last * CHUNK + start..).step_by(BLOCK)) {
             // What has been read must read the same again.
             if page.present & 1 << block == 0 {

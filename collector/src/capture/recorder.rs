@@ -59,7 +59,9 @@ impl<'a> Recorder<'a> {
         if self.is_full() || self.readable(address, 1) == 0 {
             return 0;
         }
-        self.blocks.borrow_mut().fetch(address, wanted, |start, bytes| self.peek(start, bytes));
+        // A page of variables or of a heap is read all over, but a library's headers and tables at one place.
+        let part = self.maps.at(address).is_some_and(|mapping| !mapping.writable).then_some(wanted);
+        self.blocks.borrow_mut().fetch(address, part, |start, bytes| self.peek(start, bytes));
         // A stream's memory does not come in whole blocks.
         if copy().is_some() { length } else { self.read_piece(address, buffer, BLOCK) }
     }
@@ -126,8 +128,8 @@ mod tests {
     use proptest::test_runner::RngSeed;
     use std::ops::Range;
 
-    /// A mapping, a guard, a device, and a mapping of which only the first page can be read.
-    const MAPS: &[u8] = b"10000-40000 rw-p 0 00:00 0 \n40000-41000 ---p 0 00:00 0 \n\
+    /// Two mappings, a guard, a device, and a mapping of which only the first page can be read.
+    const MAPS: &[u8] = b"10000-30000 rw-p 0 00:00 0 \n30000-40000 r--p 0 00:00 0 \n40000-41000 ---p 0 00:00 0 \n\
         41000-42000 rw-s 0 00:05 9 /dev/nvidia0\n42000-44000 rw-p 0 00:00 0 \n";
     const READABLE: [Range<u64>; 2] = [0x10000..0x40000, 0x42000..0x43000];
 
