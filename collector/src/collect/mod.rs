@@ -119,7 +119,7 @@ impl Collector {
         let id = &snapshot.facts.id;
         match self.store.add_pending(id, |file| core_file::write(snapshot, memory, file))? {
             Some(pending) => {
-                self.file_report(self.slots.for_analysis(), snapshot, memory, files, Detail::Full)?;
+                self.file_report(self.slots.for_analysis(|| ()), snapshot, memory, files, Detail::Full)?;
                 self.wrap_up(pending)?;
             }
             None => finish_unfinished(&self.store, Which::All),
@@ -133,9 +133,15 @@ impl Collector {
         let Captured { pending, snapshot, memory, files } = captured;
         let is_last_chance = self.outgoing.is_on() && self.role == Role::OneShot && held.may_end_collector();
         // Before the release, so that a crash loop cannot run ahead of its reports.
-        let turn = self.slots.for_analysis();
+        let mut memory = Some(memory);
+        // Any number of crashes may be waiting, so one that has to reads its memory back from the store.
+        let turn = self.slots.for_analysis(|| memory = None);
         let mut waiting = held.unless_released(is_last_chance);
-        let filed = self.file_report(turn, &snapshot, &memory, &files, Detail::Full);
+        let file = |memory: &Segments| self.file_report(turn, &snapshot, memory, &files, Detail::Full);
+        let filed = match &memory {
+            Some(memory) => file(memory),
+            None => with_stored(pending.file(), |_, memory| file(memory)),
+        };
         let filed = filed.inspect_err(|error| waiting.iter_mut().for_each(|held| held.explain(error)))?;
         if let Some(held) = &mut waiting {
             held.print(&filed, &snapshot.facts.environment, self.warning.as_deref());
@@ -181,7 +187,10 @@ impl Collector {
 
     /// What nobody waits for.
     fn wrap_up(&self, pending: Pending) -> Result<()> {
-        allocator::return_free_memory();
+        // The next crash of a storm would only take it again.
+        if self.slots.is_idle() {
+            allocator::return_free_memory();
+        }
         let id = pending.id().to_owned();
         let archived = {
             let _slot = self.slots.for_archive();

@@ -49,8 +49,8 @@ impl Slots {
         self.archives.take()
     }
 
-    pub fn for_analysis(&self) -> Turn {
-        Turn { _counted: self.turns.clone(), _lock: self.lock() }
+    pub fn for_analysis(&self, before_waiting: impl FnOnce()) -> Turn {
+        Turn { _counted: self.turns.clone(), _lock: self.lock(before_waiting) }
     }
 
     /// Whether this process neither analyses nor waits to.
@@ -59,7 +59,7 @@ impl Slots {
     }
 
     /// `None` where locks do not work, which is no reason not to analyse.
-    fn lock(&self) -> Option<File> {
+    fn lock(&self, before_waiting: impl FnOnce()) -> Option<File> {
         let host = nix::unistd::gethostname().ok()?;
         let open = |slot: usize| {
             let path = self.folder.join(format!("{:08x}-{slot}", crc32fast::hash(host.as_encoded_bytes())));
@@ -67,7 +67,10 @@ impl Slots {
             open().or_else(|_| lastgasp_store::make_private_directory(&self.folder).and_then(|()| open())).ok()
         };
         let free = (0..MOST_ANALYSES).map_while(open).find(|file| file.try_lock().is_ok());
-        free.or_else(|| open(fastrand::usize(..MOST_ANALYSES)).filter(|file| file.lock().is_ok()))
+        free.or_else(|| {
+            before_waiting();
+            open(fastrand::usize(..MOST_ANALYSES)).filter(|file| file.lock().is_ok())
+        })
     }
 }
 

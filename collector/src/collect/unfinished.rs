@@ -118,7 +118,7 @@ impl Collector {
         let Some(pending) = self.store.claim(&id, true)? else { return Ok(()) };
         if !self.store.has_report(&id)
             && let Err(error) = with_stored(pending.file(), |snapshot, memory| {
-                self.file_report(self.slots.for_analysis(), snapshot, memory, &files, detail)
+                self.file_report(self.slots.for_analysis(|| ()), snapshot, memory, &files, detail)
             })
         {
             // A newer release can read its own snapshot, but nothing can read a damaged one.
