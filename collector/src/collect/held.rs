@@ -42,7 +42,6 @@ impl Held {
         // Who it is comes from the kernel, never from the stream.
         let peer = getsockopt(&socket, PeerCredentials).context("the connection is not a Unix socket")?;
         let mut stream = BufReader::with_capacity(32 << 10, Connection::new(socket));
-        stream.get_ref().replies.send(reply::WORKING);
         let mut crash =
             Crash::begin(&mut stream).with_context(|| format!("refused a stream from pid {}", peer.pid()))?;
         if collector.role == Role::Worker

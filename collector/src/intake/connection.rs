@@ -66,12 +66,13 @@ impl Read for Connection {
 }
 
 impl Replies {
-    /// Never waits: a client that does not read its replies has no use for them.
     pub fn send(&self, kind: u32) {
-        let _ = send(
-            self.0.as_raw_fd(),
-            RecordHeader { kind, length: 0 }.as_bytes(),
-            MsgFlags::MSG_DONTWAIT | MsgFlags::MSG_NOSIGNAL,
-        );
+        send_reply(&self.0, kind);
     }
+}
+
+/// Never waits: a client that does not read its replies has no use for them.
+pub fn send_reply(socket: &UnixStream, kind: u32) {
+    let flags = MsgFlags::MSG_DONTWAIT | MsgFlags::MSG_NOSIGNAL;
+    let _ = send(socket.as_raw_fd(), RecordHeader { kind, length: 0 }.as_bytes(), flags);
 }
