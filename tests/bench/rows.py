@@ -154,7 +154,7 @@ class Benchmark:
                 yield Figure(f"{command}, with {self.store_size:,} reports", ours, "ms", 50)
 
             pages = Pages(place, binary)
-            loads = {
+            loads: dict[str, Callable[[], float]] = {
                 "bugs": partial(pages.load, "?"),
                 "reports": partial(pages.load, "reports?"),
                 "a search": partial(pages.load, "reports?search=small&"),
