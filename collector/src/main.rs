@@ -11,6 +11,7 @@ mod http;
 mod install;
 mod intake;
 mod log;
+mod second_core;
 mod transfer;
 mod web;
 

@@ -15,6 +15,8 @@ pub struct Mapping {
     pub executable: bool,
     pub shared: bool,
     pub offset: u64,
+    /// Its major and minor number.
+    pub device: (u64, u64),
     pub inode: u64,
     /// A file's path, a name such as `[stack]`, or empty.
     pub path: Arc<Path>,
@@ -25,11 +27,14 @@ impl Mapping {
     fn parse(line: &[u8], previous: Option<&Self>) -> Option<Self> {
         let mut fields = line.splitn(6, |&byte| byte == b' ');
         let number = |digits: &[u8], radix| u64::from_str_radix(str::from_utf8(digits).ok()?, radix).ok();
-        let mut bounds = fields.next()?.split(|&byte| byte == b'-');
-        let (start, end) = (bounds.next()?, bounds.next()?);
+        let pair = |text: &[u8], separator| {
+            text.split_once_str(separator).and_then(|(one, other)| number(one, 16).zip(number(other, 16)))
+        };
+        let (start, end) = pair(fields.next()?, "-")?;
         let &[read, write, execute, share] = fields.next()? else { return None };
         let offset = number(fields.next()?, 16)?;
-        let inode = number(fields.nth(1)?, 10)?;
+        let device = pair(fields.next()?, ":")?;
+        let inode = number(fields.next()?, 10)?;
         let name = fields.next().unwrap_or_default().trim_ascii_start();
         let undeleted = name.strip_suffix(b" (deleted)");
         let path = match undeleted.unwrap_or(name) {
@@ -41,22 +46,23 @@ impl Mapping {
             path => Path::new(OsStr::from_bytes(path)).into(),
         };
         Some(Self {
-            range: number(start, 16)?..number(end, 16)?,
+            range: start..end,
             readable: read == b'r',
             writable: write == b'w',
             executable: execute == b'x',
             shared: share == b's',
             offset,
+            device,
             inode,
             path,
             deleted: undeleted.is_some(),
         })
     }
 
-    /// As `/proc/PID/maps` has it, but for the device.
+    /// As `/proc/PID/maps` has it.
     pub fn line(&self) -> Vec<u8> {
-        let Self { range: Range { start, end }, offset, inode, .. } = self;
-        let fields = format!("{start:x}-{end:x} {} {offset:08x} 00:00 {inode} ", self.permissions());
+        let Self { range: Range { start, end }, offset, device: (major, minor), inode, .. } = self;
+        let fields = format!("{start:x}-{end:x} {} {offset:08x} {major:02x}:{minor:02x} {inode} ", self.permissions());
         let ending = if self.deleted { " (deleted)\n" } else { "\n" };
         [fields.as_bytes(), &self.path.as_os_str().as_bytes().replace("\n", "\\012"), ending.as_bytes()].concat()
     }

@@ -90,6 +90,21 @@ impl<'a> Segments<'a> {
         Self::new(self.0)
     }
 
+    /// Changes those of the bytes at `address` that are here.
+    pub fn overwrite(&mut self, address: u64, new: &[u8]) {
+        for (address, &byte) in (address..=u64::MAX).zip(new) {
+            let index = self.first_past(address);
+            if let Some((start, bytes)) = self.0.get_mut(index).filter(|piece| piece.0 <= address) {
+                bytes.to_mut()[(address - *start) as usize] = byte;
+            }
+        }
+    }
+
+    /// The index of the first piece that ends after `address`.
+    fn first_past(&self, address: u64) -> usize {
+        self.0.partition_point(|(start, bytes)| start + bytes.len() as u64 <= address)
+    }
+
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (u64, &[u8])> + Clone {
         self.0.iter().map(|(address, bytes)| (*address, &**bytes))
     }
@@ -101,9 +116,8 @@ impl<'a> Segments<'a> {
 
 impl Memory for Segments<'_> {
     fn read_some(&self, address: u64, buffer: &mut [u8]) -> usize {
-        let first = self.0.partition_point(|(start, bytes)| start + bytes.len() as u64 <= address);
         let mut filled = 0;
-        for (start, bytes) in &self.0[first..] {
+        for (start, bytes) in &self.0[self.first_past(address)..] {
             let Some(skip) = (address + filled as u64).checked_sub(*start) else { break };
             let available = &bytes[skip as usize..];
             let length = available.len().min(buffer.len() - filled);
@@ -130,5 +144,12 @@ mod tests {
         assert_eq!(memory.c_string(10, 3).unwrap(), b"abc");
         assert_eq!(memory.c_string(17, 100).unwrap(), b"h");
         assert_eq!(memory.unsigned(u64::MAX, 1), None);
+    }
+
+    #[test]
+    fn overwriting_crosses_pieces_and_fills_no_gap() {
+        let mut memory = Segments::new(vec![(10, b"ab".into()), (12, b"cd".into()), (15, b"fg".into())]);
+        memory.overwrite(11, b"BCDEF");
+        assert_eq!(memory.iter().collect::<Vec<_>>(), [(10, &b"aB"[..]), (12, b"CD"), (15, b"Fg")]);
     }
 }

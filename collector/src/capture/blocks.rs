@@ -39,13 +39,13 @@ impl Blocks {
     }
 
     /// Keeps the block at `address` if it is here, and returns the rest of it.
-    pub fn keep(&mut self, address: u64) -> Option<&mut [u8]> {
+    pub fn keep(&mut self, address: u64) -> Option<&[u8]> {
         let (page, block) = (&mut self.pages[*self.numbers.get(&page_of(address))?], block_of(address));
         (page.present & 1 << block != 0).then_some(())?;
         self.kept_pages += usize::from(page.kept == 0);
         page.kept |= 1 << block;
         let place = page.places[block] as usize;
-        Some(&mut self.chunks[place / CHUNK][place % CHUNK..][address as usize % BLOCK..BLOCK])
+        Some(&self.chunks[place / CHUNK][place % CHUNK..][address as usize % BLOCK..BLOCK])
     }
 
     /// Fetches `length` bytes and a few more. Without a length, or if the page has been read from before, it fetches the

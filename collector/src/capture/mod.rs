@@ -20,10 +20,14 @@ pub use outside::{of_kernel_core, of_running};
 pub use threads::Stopped;
 
 use crate::files::ProcessFiles;
+use crate::second_core;
 use lastgasp_analysis::{Detail, Process};
 use lastgasp_snapshot::{Memory, Segments, Snapshot, nul_terminated};
 use recorder::Recorder;
 use std::collections::HashSet;
+
+/// A program with no more has followed its pointers before a second thread would have started.
+const FEW_MODULES: usize = 8;
 
 /// An agent unwinds by the tables in memory, where the files may lack them, but takes up to 2 ms for it.
 pub type AskForBacktrace<'a> = &'a mut dyn FnMut() -> Vec<u64>;
@@ -46,7 +50,8 @@ pub fn of_crash(
         None => Some("Only the memory that the process sent itself was kept, so frames and values may be missing."),
     };
     snapshot.facts.notes.extend(lack.map(str::to_owned));
-    let gathered = gather(snapshot, live.map_or(&sent as &dyn Memory, |live| live), live, files, ask_for_backtrace);
+    let gathered =
+        gather(snapshot, live.map_or(&sent as &(dyn Memory + Sync), |live| live), live, files, ask_for_backtrace);
     sent.with(gathered)
 }
 
@@ -60,7 +65,7 @@ fn former_environment(current: &[String], live: Option<&Live>) -> Vec<String> {
 /// Finds the snapshot's modules, pins their files, and returns the memory worth keeping out of `source`.
 fn gather(
     snapshot: &mut Snapshot,
-    source: &dyn Memory,
+    source: &(dyn Memory + Sync),
     live: Option<&Live>,
     files: &ProcessFiles,
     ask_for_backtrace: Option<AskForBacktrace>,
@@ -70,17 +75,25 @@ fn gather(
     let memory = Recorder::new(source, &maps);
     let stacks = stacks::keep(snapshot, &memory);
     let loaded = link_map::keep(snapshot, &memory);
-    snapshot.facts.modules = modules::find(snapshot, &memory, &loaded, live, files);
-    modules::keep_what_files_lack(snapshot, &memory, &stacks);
-    jit::keep(snapshot, &memory, &stacks, files);
-    if let Some(ask) = ask_for_backtrace {
-        let process = Process::new(snapshot, &memory, files, Detail::Symbols);
-        snapshot.facts.backtrace = lastgasp_analysis::certain_backtrace(&process).unwrap_or_else(ask);
-    }
-    lastgasp_analysis::touch(&Process::new(snapshot, &memory, files, Detail::Symbols));
-    pointers::follow(snapshot, &memory, &stacks, &loaded);
+    let follow_pointers = pointers::search(snapshot, &maps, source, &stacks, &loaded);
+    let keep_modules = || {
+        snapshot.facts.modules = modules::find(snapshot, &memory, &loaded, live, files);
+        modules::keep_what_files_lack(snapshot, &memory, &stacks);
+        jit::keep(snapshot, &memory, &stacks, files);
+        if let Some(ask) = ask_for_backtrace {
+            let process = Process::new(snapshot, &memory, files, Detail::Symbols);
+            snapshot.facts.backtrace = lastgasp_analysis::certain_backtrace(&process).unwrap_or_else(ask);
+        }
+        // An embedded interpreter is found by the backtrace.
+        lastgasp_analysis::touch(&Process::new(snapshot, &memory, files, Detail::Symbols));
+    };
+    let (pointed_to, ()) = if loaded.len() > FEW_MODULES {
+        second_core::join(follow_pointers, keep_modules)
+    } else {
+        (follow_pointers(), keep_modules())
+    };
     if memory.is_full() {
         snapshot.facts.notes.push("Some memory was not captured: the snapshot reached its limit.".to_owned());
     }
-    memory.into_segments()
+    memory.into_segments(pointed_to)
 }

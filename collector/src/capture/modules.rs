@@ -79,9 +79,16 @@ impl<'a> Finder<'a> {
         let (maps, code) = (&self.snapshot.maps, &self.snapshot.maps[index]);
         let is_part = |mapping: &&Mapping| mapping.is_of_same_file(code);
         let first = maps[..=index].iter().rev().take(16).filter(is_part).find(|mapping| mapping.offset == 0)?;
-        let start = self.header_bytes(first.range.start);
+        let mut candidates = self.candidates(code).peekable();
+        // A page that is not writable shows the file as it is now, and reading that is quicker.
+        let shown = candidates.peek().filter(|(_, file)| self.live.is_some() && file.is_mapped_by(first));
+        let start =
+            self.header_bytes(first.range.start, shown.filter(|_| !first.writable).map(|(image, _)| image.data));
         let in_memory = Headers::parse(&start);
-        let file = self.candidates(code).find(|(image, file)| self.is_loaded_file(code, &start, image, file));
+        let file = candidates.find(|(image, file)| match in_memory.and_then(|headers| headers.build_id_bytes()) {
+            Some(id) => image.headers().build_id_bytes() == Some(id),
+            None => self.seems_loaded(code, &start, image, file),
+        });
 
         // The load bias comes from the code, since Julia may map a library a second time, read-only.
         let placed =
@@ -115,8 +122,12 @@ impl<'a> Finder<'a> {
         Some(module)
     }
 
-    fn header_bytes(&self, address: u64) -> Vec<u8> {
-        let usual = self.memory.some_bytes(address, USUAL_HEADER_SIZE);
+    fn header_bytes(&self, address: u64, known: Option<&[u8]>) -> Vec<u8> {
+        let keep = |size: usize| match known {
+            Some(file) => self.memory.keep_known(address, &file[..size.min(file.len())]),
+            None => self.memory.some_bytes(address, size),
+        };
+        let usual = keep(USUAL_HEADER_SIZE);
         // Without a build id or a live process to ask, more bytes are the only evidence of which file it is.
         let has_all_notes = |headers: &Headers| {
             let end = |notes: &elf::ProgramHeader64<LE>| notes.p_offset(LE).saturating_add(notes.p_filesz(LE));
@@ -125,7 +136,7 @@ impl<'a> Finder<'a> {
         let is_enough = Headers::parse(&usual).is_some_and(|headers| {
             headers.build_id_bytes().is_some() || self.live.is_some() && has_all_notes(&headers)
         });
-        if is_enough { usual } else { self.memory.some_bytes(address, PAGE_SIZE as usize) }
+        if is_enough { usual } else { keep(PAGE_SIZE as usize) }
     }
 
     /// The file at the mapping's path, and then the mapped file itself, which needs privileges.
@@ -140,7 +151,7 @@ impl<'a> Finder<'a> {
 
     /// Most libraries share a few folders, and walking each one's whole path would take most of a capture's time.
     fn known_file(&self, code: &'a Mapping) -> Option<(&'static Image, Identity)> {
-        let (folder, name) = (code.path.parent().filter(|_| !self.files.library.is_cold())?, code.path.file_name()?);
+        let (folder, name) = (code.path.parent().filter(|_| self.files.library.has_served())?, code.path.file_name()?);
         let mut folders = self.folders.borrow_mut();
         if folders.len() == MAX_OPEN_FOLDERS {
             folders.clear();
@@ -150,10 +161,8 @@ impl<'a> Finder<'a> {
         Some((self.files.library.known(&identity)?, identity))
     }
 
-    fn is_loaded_file(&self, code: &Mapping, start: &[u8], image: &Image, file: &Identity) -> bool {
-        if let Some(id) = Headers::parse(start).and_then(|headers| headers.build_id_bytes()) {
-            return image.headers().build_id_bytes() == Some(id);
-        }
+    /// For a module without a build id.
+    fn seems_loaded(&self, code: &Mapping, start: &[u8], image: &Image, file: &Identity) -> bool {
         // A mapped inode's number is not given to another file while the process lives.
         let is_mapped_inode = file.inode == code.inode;
         let is_older = i128::from(file.changed) <= self.snapshot.facts.time.as_nanosecond();

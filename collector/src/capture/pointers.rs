@@ -6,12 +6,13 @@ use super::link_map::Loaded;
 use super::recorder::Recorder;
 use super::stacks::Stack;
 use foldhash::{HashSet, HashSetExt};
-use lastgasp_snapshot::{Mapping, Memory, Snapshot, words};
+use lastgasp_snapshot::arch::Registers;
+use lastgasp_snapshot::{Mapping, Maps, Memory, Segments, Snapshot, words};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
 /// The size of the pages that may be read for this, and how many objects may be kept.
-const MAX_COST: usize = 640 << 10;
+const MAX_COST: usize = 768 << 10;
 const MAX_OBJECTS: usize = 512;
 /// How much of an object is kept: more of the nearest ones, and more of those whose size is known.
 const NEAR_SIZE: u64 = 1024;
@@ -58,28 +59,25 @@ struct Search<'a> {
     sources: BTreeMap<usize, Vec<Source<'a>>>,
 }
 
-pub fn follow(snapshot: &Snapshot, memory: &Recorder, stacks: &[Stack], loaded: &[Loaded]) {
-    // Stacks are littered with pointers to the loader's tables, which lead to hundreds more and to nothing of the program's.
-    let loader = snapshot.auxiliary(libc::AT_BASE).and_then(|base| snapshot.maps.at(base));
-    let entries: HashSet<_> = loaded.iter().map(|loaded| loaded.entry).collect();
-    let mut search = Search::new(snapshot, stacks);
-    let (limit, mut seen) = (memory.cost() + MAX_COST, HashSet::with_capacity(MAX_OBJECTS));
-    while let Some((distance, targets)) = search.nearest() {
-        for target in targets {
-            if memory.cost() >= limit || seen.len() == MAX_OBJECTS {
-                return;
-            }
-            if !seen.insert(target.address) {
-                continue;
-            }
-            let (object, is_allocated) = keep(memory, &target, distance);
-            let mapping = snapshot.maps.at(target.address);
-            let is_in_loader = mapping.zip(loader).is_some_and(|(mapping, loader)| mapping.is_of_same_file(loader));
-            if !is_in_loader && !entries.contains(&target.address) {
-                let step = if is_allocated { THROUGH_POINTER } else { THROUGH_UNKNOWN_OBJECT };
-                search.add(words(&object).collect(), distance, step, mapping.filter(|_| is_allocated));
-            }
-        }
+/// Returns the search, which needs no more of the snapshot and may run on another thread.
+pub fn search<'a>(
+    snapshot: &Snapshot,
+    maps: &'a Maps,
+    memory: &'a (dyn Memory + Sync),
+    stacks: &'a [Stack],
+    loaded: &'a [Loaded],
+) -> impl FnOnce() -> Segments<'static> + Send + use<'a> {
+    let threads: Vec<_> = snapshot.threads.iter().map(|thread| thread.registers).collect();
+    let loader = snapshot.auxiliary(libc::AT_BASE).and_then(|base| maps.at(base));
+    move || {
+        // Stacks are littered with pointers to the loader's tables, which lead to hundreds more and to nothing of the program's.
+        let entries: HashSet<_> = loaded.iter().map(|loaded| loaded.entry).collect();
+        let is_loaders = |address, mapping: &Mapping| {
+            loader.is_some_and(|loader| mapping.is_of_same_file(loader)) || entries.contains(&address)
+        };
+        let memory = Recorder::new(memory, maps);
+        Search::new(maps, &threads, stacks).run(&memory, is_loaders);
+        memory.into_segments(Segments::default())
     }
 }
 
@@ -97,19 +95,39 @@ fn keep(memory: &Recorder, &Target { address, size }: &Target, distance: usize) 
 }
 
 impl<'a> Search<'a> {
-    fn new(snapshot: &'a Snapshot, stacks: &[Stack]) -> Self {
-        let mappings = worth_keeping(snapshot);
+    fn new(maps: &'a Maps, threads: &[Registers], stacks: &[Stack]) -> Self {
+        let mappings = worth_keeping(maps, threads);
         let ends = mappings.iter().map(|mapping| mapping.range.end).collect();
         let mut search = Self { mappings, ends, sources: BTreeMap::new() };
         let base = |thread: usize| if thread == 0 { 0 } else { OTHER_THREAD };
-        for (index, thread) in snapshot.threads.iter().enumerate() {
-            search.add(thread.registers.general().into(), base(index), 0, None);
+        for (index, registers) in threads.iter().enumerate() {
+            search.add(registers.general().into(), base(index), 0, None);
         }
         for stack in stacks {
-            let sharers = if stack.thread == 0 { 1 } else { snapshot.threads.len().min(32) };
+            let sharers = if stack.thread == 0 { 1 } else { threads.len().min(32) };
             search.add(stack.words().take(MAX_STACK_WORDS / sharers).collect(), base(stack.thread) + 1, 0, None);
         }
         search
+    }
+
+    fn run(&mut self, memory: &Recorder, is_dead_end: impl Fn(u64, &Mapping) -> bool) {
+        let mut seen = HashSet::with_capacity(MAX_OBJECTS);
+        while let Some((distance, targets)) = self.nearest() {
+            for target in targets {
+                if memory.cost() >= MAX_COST || seen.len() == MAX_OBJECTS {
+                    return;
+                }
+                if !seen.insert(target.address) {
+                    continue;
+                }
+                let (object, is_allocated) = keep(memory, &target, distance);
+                let mapping = self.mapping_at(target.address);
+                if !mapping.is_some_and(|mapping| is_dead_end(target.address, mapping)) {
+                    let step = if is_allocated { THROUGH_POINTER } else { THROUGH_UNKNOWN_OBJECT };
+                    self.add(words(&object).collect(), distance, step, mapping.filter(|_| is_allocated));
+                }
+            }
+        }
     }
 
     /// The pointers in `words` are `step` further than they are, unless they lead to an object's own parts.
@@ -161,9 +179,8 @@ impl<'a> Search<'a> {
     }
 }
 
-fn worth_keeping(snapshot: &Snapshot) -> Vec<&Mapping> {
-    let maps = &snapshot.maps;
-    let stacks: HashSet<_> = snapshot.threads.iter().map(|thread| maps.position(thread.registers.sp())).collect();
+fn worth_keeping<'a>(maps: &'a Maps, threads: &[Registers]) -> Vec<&'a Mapping> {
+    let stacks: HashSet<_> = threads.iter().map(|registers| maps.position(registers.sp())).collect();
     let wanted = maps.iter().enumerate().filter(|&(index, mapping)| {
         let is_stack = stacks.contains(&index) && mapping.path.as_os_str() != "[heap]";
         // A file's constant pages can be read from the file, but for those that the loader wrote to and then protected.

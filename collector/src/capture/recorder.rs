@@ -8,8 +8,8 @@ use std::cell::{Cell, RefCell};
 /// A read of more than this is kept as it is, without going through pages.
 const BULK: usize = 2 * PAGE;
 const MAX_BYTES: usize = 192 << 20;
-/// An ELF header counts segments in 16 bits.
-const MAX_SEGMENTS: usize = 65_000;
+/// An ELF header counts segments in 16 bits, and a snapshot has those of the stream and of the pointers' search too.
+const MAX_SEGMENTS: usize = 60_000;
 
 pub struct Recorder<'a> {
     source: &'a dyn Memory,
@@ -17,11 +17,13 @@ pub struct Recorder<'a> {
     blocks: RefCell<Blocks>,
     pieces: RefCell<Vec<(u64, Cow<'static, [u8]>)>>,
     cost_of_pieces: Cell<usize>,
+    edits: RefCell<Vec<(u64, Vec<u8>)>>,
 }
 
 impl<'a> Recorder<'a> {
     pub fn new(source: &'a dyn Memory, maps: &'a Maps) -> Self {
-        Self { source, maps, blocks: RefCell::default(), pieces: RefCell::default(), cost_of_pieces: Cell::new(0) }
+        let (blocks, pieces, cost_of_pieces, edits) = Default::default();
+        Self { source, maps, blocks, pieces, cost_of_pieces, edits }
     }
 
     /// The size of the pages that have been read from, which is what holds the process.
@@ -38,14 +40,16 @@ impl<'a> Recorder<'a> {
         self.some_bytes(address, (length as usize).min(MAX_BYTES.saturating_sub(self.cost())))
     }
 
-    /// Keeps `bytes` as if the process had them at `address`.
+    /// Keeps what the process is known to have at `address`, without reading it, and returns it.
+    pub fn keep_known(&self, address: u64, bytes: &[u8]) -> Vec<u8> {
+        self.add_piece(address, bytes, PAGE);
+        bytes.to_vec()
+    }
+
+    /// The snapshot is to have `bytes` at `address`, in place of the process's.
     pub fn keep_instead(&self, address: u64, bytes: &[u8]) {
-        let readable = self.keep(address, bytes.len().min(BULK) as u64).len();
-        for (address, &byte) in (address..).zip(&bytes[..readable]) {
-            if let Some([kept, ..]) = self.blocks.borrow_mut().keep(address) {
-                *kept = byte;
-            }
-        }
+        self.keep(address, bytes.len() as u64);
+        self.edits.borrow_mut().push((address, bytes.to_vec()));
     }
 
     /// Reads no further than the end of the block.
@@ -68,9 +72,13 @@ impl<'a> Recorder<'a> {
 
     fn read_piece(&self, address: u64, buffer: &mut [u8], unit: usize) -> usize {
         let length = if self.is_full() { 0 } else { self.peek(address, buffer) };
-        self.cost_of_pieces.update(|cost| cost + length.max(1).next_multiple_of(unit));
-        self.pieces.borrow_mut().extend((length > 0).then(|| (address, buffer[..length].to_vec().into())));
+        self.add_piece(address, &buffer[..length], unit);
         length
+    }
+
+    fn add_piece(&self, address: u64, bytes: &[u8], unit: usize) {
+        self.cost_of_pieces.update(|cost| cost + bytes.len().max(1).next_multiple_of(unit));
+        self.pieces.borrow_mut().extend((!bytes.is_empty()).then(|| (address, bytes.to_vec().into())));
     }
 
     /// Stops before a mapping that the process itself could not read, or that is a device's.
@@ -89,10 +97,13 @@ impl<'a> Recorder<'a> {
         (end.min(wanted) - address) as usize
     }
 
-    pub fn into_segments(self) -> Segments<'static> {
+    /// What it has kept, and `more` of the same process.
+    pub fn into_segments(self, more: Segments<'static>) -> Segments<'static> {
         let mut pieces = self.pieces.into_inner();
         pieces.extend(self.blocks.into_inner().into_runs(MAX_SEGMENTS.saturating_sub(pieces.len())));
-        Segments::new(pieces)
+        let mut all = Segments::new(pieces).with(more);
+        self.edits.into_inner().iter().for_each(|(address, bytes)| all.overwrite(*address, bytes));
+        all
     }
 }
 
@@ -168,7 +179,7 @@ mod tests {
             for &(address, length) in &reads {
                 prop_assert_eq!(recorder.some_bytes(address, length), expected(address, length));
             }
-            let kept = recorder.into_segments();
+            let kept = recorder.into_segments(Segments::default());
             for &(address, length) in &reads {
                 prop_assert_eq!(kept.some_bytes(address, length), expected(address, length));
             }

@@ -2,6 +2,7 @@
 
 use super::Live;
 use bstr::ByteSlice;
+use foldhash::HashSet;
 use lastgasp_snapshot::arch::{LEGACY_STATE_SIZE, Registers};
 use lastgasp_snapshot::{Snapshot, Thread, auxiliary};
 use nix::dir::Dir;
@@ -10,7 +11,6 @@ use nix::sys::ptrace;
 use nix::sys::stat::fstatat;
 use nix::unistd::Pid;
 use object::elf::{self, NoteType};
-use std::collections::HashSet;
 use std::time::{Duration, Instant};
 use zerocopy::IntoBytes;
 
@@ -45,7 +45,7 @@ impl Stopped {
         if known.len() == 1 && has_one_thread(live) {
             return stopped;
         }
-        let (mut listed, mut numbering) = (HashSet::new(), None);
+        let (mut listed, mut numbering) = (HashSet::default(), None);
         for _ in 0..MAX_ROUNDS {
             let new: Vec<_> = list(live).into_iter().filter(|&id| listed.insert(id)).collect();
             if new.is_empty() || listed.len() == known.len() {
@@ -188,6 +188,8 @@ fn wait(thread: Pid, deadline: Instant) -> Option<i32> {
     None
 }
 
+/// Its buffer would cost a process with one thread four page faults.
+#[inline(never)]
 fn read(task: &Task) -> Option<Thread> {
     let mut registers = Registers::default();
     register_set(task.for_collector, elf::NT_PRSTATUS, registers.as_mut_bytes())

@@ -16,6 +16,7 @@ use crate::files::{self, Library, ProcessFiles};
 use crate::forward::Outgoing;
 use crate::intake::Crash;
 use crate::log::say;
+use crate::second_core;
 use anyhow::{Context, Result};
 use held::{Captured, Held};
 use lastgasp_analysis::{Detail, Process};
@@ -132,9 +133,9 @@ impl Collector {
         let Some(captured) = held.capture(self).inspect_err(|error| held.explain(error))? else { return Ok(()) };
         let Captured { pending, snapshot, memory, files } = captured;
         let is_last_chance = self.outgoing.is_on() && self.role == Role::OneShot && held.may_end_collector();
-        // Before the release, so that a crash loop cannot run ahead of its reports.
-        let mut memory = Some(memory);
         // Any number of crashes may be waiting, so one that has to reads its memory back from the store.
+        let mut memory = Some(memory);
+        // Before the release, so that a crash loop cannot run ahead of its reports.
         let turn = self.slots.for_analysis(|| memory = None);
         let mut waiting = held.unless_released(is_last_chance);
         let file = |memory: &Segments| self.file_report(turn, &snapshot, memory, &files, Detail::Full);
@@ -213,14 +214,15 @@ fn with_stored<T>(snapshot: &File, work: impl FnOnce(&Snapshot, &Segments) -> Re
 }
 
 fn analyse(snapshot: &Snapshot, memory: &Segments, files: &ProcessFiles, detail: Detail) -> Report {
-    let mut report = std::thread::scope(|scope| {
-        if files.library.is_cold() {
-            let files = files.share();
-            let prefetch = move || lastgasp_analysis::prefetch(&Process::new(snapshot, memory, &files, detail));
-            let _ = std::thread::Builder::new().spawn_scoped(scope, prefetch);
-        }
-        lastgasp_analysis::analyse(&Process::new(snapshot, memory, files, detail))
-    });
+    let analyse = || lastgasp_analysis::analyse(&Process::new(snapshot, memory, files, detail));
+    let mut report = if files.library.has_served() {
+        analyse()
+    } else {
+        let files = files.share();
+        let prefetch = move || lastgasp_analysis::prefetch(&Process::new(snapshot, memory, &files, detail));
+        second_core::join(prefetch, analyse).1
+    };
+    files.library.note_served();
     report.process.user = report.process.uid.and_then(user_name);
     report
 }

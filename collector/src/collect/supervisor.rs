@@ -5,14 +5,11 @@
 use super::allocator::own_memory;
 use crate::intake::Replies;
 use crate::log::say;
+use crate::second_core;
 use lastgasp_wire::reply;
-use nix::sched::{sched_getaffinity, sched_getcpu};
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use nix::sys::signal::{SigSet, Signal};
-use nix::unistd::Pid;
-use std::os::unix::thread::JoinHandleExt;
 use std::sync::{Arc, Mutex, PoisonError, Weak};
-use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 pub const CAPTURE_LIMIT: Duration = Duration::from_secs(20);
@@ -48,7 +45,7 @@ impl Supervisor {
                 }
             }
         });
-        thread.iter().for_each(move_to_another_cpu);
+        thread.iter().for_each(second_core::move_there);
         Self(duties)
     }
 
@@ -74,17 +71,6 @@ impl Duty {
             Self::Deadline(deadline) if Instant::now() > *deadline => give_up("too long"),
             Self::Deadline(_) => {}
         }
-    }
-}
-
-/// A scheduler that packs a virtual machine's work onto few CPUs leaves a new thread waiting behind its busy parent.
-fn move_to_another_cpu(thread: &JoinHandle<()>) {
-    let (Ok(mut cpus), Ok(own)) = (sched_getaffinity(Pid::from_raw(0)), sched_getcpu()) else { return };
-    // SAFETY: it takes no pointers. A filter that came from the crashed process may kill for the next call.
-    let is_filtered = unsafe { libc::prctl(libc::PR_GET_SECCOMP) } != 0;
-    if !is_filtered && cpus.unset(own).is_ok() {
-        // SAFETY: the thread has not been joined, and a `CpuSet` is a `cpu_set_t`. An empty set is refused.
-        unsafe { libc::pthread_setaffinity_np(thread.as_pthread_t(), size_of_val(&cpus), (&raw const cpus).cast()) };
     }
 }
 

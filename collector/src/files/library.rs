@@ -4,13 +4,14 @@ use super::cache::DiskCache;
 use super::derived::Derived;
 use lastgasp_analysis::Cache;
 use lastgasp_analysis::image::Image;
-use lastgasp_snapshot::FileVersion;
+use lastgasp_snapshot::{FileVersion, Mapping};
 use memmap2::{Mmap, MmapOptions};
-use nix::sys::stat::FileStat;
+use nix::sys::stat::{FileStat, major, minor};
 use std::collections::HashMap;
 use std::fs::{File, Metadata};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 /// One state of one file.
@@ -21,6 +22,12 @@ pub struct Identity {
     pub version: FileVersion,
     /// As [`changed`] gives it.
     pub changed: i64,
+}
+
+impl Identity {
+    pub fn is_mapped_by(&self, mapping: &Mapping) -> bool {
+        (major(self.device), minor(self.device)) == mapping.device && self.inode == mapping.inode
+    }
 }
 
 impl From<&Metadata> for Identity {
@@ -46,6 +53,7 @@ pub struct Library {
     images: Mutex<HashMap<Identity, Option<&'static Image>>>,
     tables: Mutex<HashMap<String, Arc<OnceLock<&'static [u8]>>>>,
     cache: Option<Arc<DiskCache>>,
+    has_served: AtomicBool,
 }
 
 impl Library {
@@ -54,7 +62,7 @@ impl Library {
     }
 
     pub fn without_cache() -> Self {
-        Self { images: Mutex::default(), tables: Mutex::default(), cache: None }
+        Self { images: Mutex::default(), tables: Mutex::default(), cache: None, has_served: false.into() }
     }
 
     /// Mapping a file also pins it: it stays readable when it is deleted.
@@ -81,9 +89,13 @@ impl Library {
         once.get_or_init(|| <dyn Cache>::table(&Derived::new(self.cache.clone(), "table".to_owned()), &name, build))
     }
 
-    /// Whether no analysis has used it yet.
-    pub fn is_cold(&self) -> bool {
-        self.tables.lock().unwrap_or_else(PoisonError::into_inner).is_empty()
+    /// Whether it has been through a crash, so that the usual files are mapped and indexed.
+    pub fn has_served(&self) -> bool {
+        self.has_served.load(Relaxed)
+    }
+
+    pub fn note_served(&self) {
+        self.has_served.store(true, Relaxed);
     }
 
     pub fn file_count(&self) -> usize {

@@ -52,14 +52,10 @@ impl Root {
     }
 
     fn open_with(&self, path: &Path, flags: OFlag) -> Option<File> {
-        let Some(directory) = &self.directory else {
-            return nix::fcntl::open(path, flags, Mode::empty()).ok().map(File::from);
-        };
+        let Some(directory) = &self.directory else { return open_at(CWD, path, flags) };
         match openat2(directory, path, OpenHow::new().flags(flags).resolve(ResolveFlag::RESOLVE_IN_ROOT)) {
             // Before Linux 5.6, and under the seccomp filters of that time.
-            Err(Errno::ENOSYS | Errno::EPERM) => {
-                openat(directory, path.strip_prefix("/").ok()?, flags, Mode::empty()).ok().map(File::from)
-            }
+            Err(Errno::ENOSYS | Errno::EPERM) => open_at(directory, path.strip_prefix("/").ok()?, flags),
             opened => opened.ok().map(File::from),
         }
     }
@@ -86,7 +82,11 @@ fn place(directory: impl AsFd, path: &str) -> Option<(u64, u64)> {
 }
 
 pub fn open_in(directory: impl AsFd, path: &Path) -> Option<File> {
-    openat(directory, path, FLAGS, Mode::empty()).ok().map(File::from)
+    open_at(directory, path, FLAGS)
+}
+
+fn open_at(directory: impl AsFd, path: &Path, flags: OFlag) -> Option<File> {
+    openat(directory, path, flags, Mode::empty()).ok().map(File::from)
 }
 
 pub fn with_contents(file: File) -> Option<(File, std::fs::Metadata)> {

@@ -28,16 +28,13 @@ impl Store {
     /// After [`prepare`](Self::prepare), `write` may be called a second time, for another file.
     pub fn add_pending(&self, id: &str, write: impl Fn(&mut File) -> io::Result<()>) -> Result<Option<Pending>> {
         let path = self.file(PENDING, id)?;
-        if self.has_report(id) {
-            return Ok(None);
-        }
         let _owner = self.enter()?;
         let (file, size) = match self.drafts.write_new(&path, write) {
             Err(error) if error.kind() == ErrorKind::AlreadyExists => return Ok(None),
             other => other.at("write", &path)?,
         };
         let pending = Pending { store: self.clone(), id: id.to_owned(), path, file, size };
-        // Another collector may have done the whole job while this one wrote.
+        // Another collector may have done the whole job, even while this one wrote.
         if self.has_report(id) { pending.discard().map(|()| None) } else { Ok(Some(pending)) }
     }
 
