@@ -32,6 +32,6 @@ fn add(root: &Root, folder: &Path, entry: &str, index: &mut Builder) -> Option<(
     // The list is a quarter of the record, and the rest is never read.
     let list = record.split_once_str("\"files\":")?.1;
     let files = Vec::<Listed>::deserialize(&mut serde_json::Deserializer::from_slice(list)).ok()?;
-    index.add(name, version, files.iter().map(|file| file.0.as_bytes()));
+    files.iter().map(|file| file.0.as_bytes()).for_each(index.package(name, version));
     Some(())
 }

@@ -2,7 +2,9 @@
 
 use super::{Builder, Database, MAX_RECORD, ProcessFiles, Root, field, relative};
 use bstr::ByteSlice;
+use bstr::io::BufReadExt;
 use lastgasp_report::Package;
+use std::io::{BufReader, Read};
 use std::path::Path;
 
 const DATABASE: Database = Database { manager: "deb", witness: "var/lib/dpkg/status", read };
@@ -39,7 +41,12 @@ fn add(root: &Root, lists: &Path, stanza: &[u8], index: &mut Builder) -> Option<
         Some("same") => format!("{name}:{}.list", field(stanza, "Architecture:")?),
         _ => format!("{name}.list"),
     };
-    let list = root.read(&lists.join(list), MAX_RECORD)?;
-    index.add(name, field(stanza, "Version:")?, list.lines().filter_map(|line| line.strip_prefix(b"/")).map(merged));
-    Some(())
+    let (list, _) = root.open(&lists.join(list))?;
+    let mut add_file = index.package(name, field(stanza, "Version:")?);
+    // By the line, since one list may be megabytes long.
+    let read = BufReader::with_capacity(64 << 10, list.take(MAX_RECORD)).for_byte_line(|line| {
+        line.strip_prefix(b"/").map(merged).into_iter().for_each(&mut add_file);
+        Ok(true)
+    });
+    read.ok()
 }

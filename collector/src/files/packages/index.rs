@@ -57,11 +57,11 @@ pub struct Builder {
 }
 
 impl Builder {
-    /// Only the files that can appear in a stack are kept.
-    pub fn add<'a>(&mut self, name: &str, version: &str, files: impl Iterator<Item = &'a [u8]>) {
+    /// Adds a package, and returns what adds its files. Only those that can appear in a stack are kept.
+    pub fn package(&mut self, name: &str, version: &str) -> impl FnMut(&[u8]) + use<'_> {
         let line = U32::new(self.lines.len() as u32);
         self.lines += &format!("{name} {version}\n");
-        self.rows.extend(files.filter(|file| may_be_code(file)).map(|file| Row { hash: xxh3_64(file).into(), line }));
+        move |file| self.rows.extend(may_be_code(file).then(|| Row { hash: xxh3_64(file).into(), line }))
     }
 
     pub fn finish(mut self) -> Vec<u8> {

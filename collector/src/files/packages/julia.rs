@@ -56,7 +56,7 @@ fn read(root: &Root, depot: &Path, index: &mut Builder) {
         for folder in names_in(root, &packages.join(name)).iter().map(|slug| packages.join(name).join(slug)) {
             let artifacts = root.read(&folder.join("Artifacts.toml"), MAX_RECORD).unwrap_or_default();
             let hashes = artifacts.lines().filter_map(|line| field(line.trim_ascii_start(), "git-tree-sha1 ="));
-            index.add(name, &version(root, &folder).unwrap_or_default(), hashes.map(str::as_bytes));
+            hashes.map(str::as_bytes).for_each(index.package(name, &version(root, &folder).unwrap_or_default()));
         }
     }
 }

@@ -48,6 +48,6 @@ fn add(root: &Root, info: &Path, index: &mut Builder) -> Option<()> {
     // A line is a path, a hash and a size. The path is quoted if it holds a comma.
     let paths = record.lines().filter_map(|line| line.rsplitn(3, |&byte| byte == b',').nth(2));
     let paths = paths.map(|path| path.strip_prefix(b"\"").and_then(|path| path.strip_suffix(b"\"")).unwrap_or(path));
-    index.add(field(&head, "Name:")?, field(&head, "Version:").unwrap_or_default(), paths);
+    paths.for_each(index.package(field(&head, "Name:")?, field(&head, "Version:").unwrap_or_default()));
     Some(())
 }
