@@ -9,6 +9,8 @@ fn main() {
     println!("cargo::rustc-cdylib-link-arg=-Wl,-z,defs");
     // `lastgasp` recognises an installed agent by it.
     println!("cargo::rustc-cdylib-link-arg=-Wl,--build-id=sha1");
+    // GNU ld would make two more segments, which every program would have to map.
+    println!("cargo::rustc-cdylib-link-arg=-Wl,-z,noseparate-code");
     // Loading libgcc_s is slow, and the system's copy would displace the newer one that Julia and conda bring.
     println!("cargo::rustc-link-lib=static:-bundle,+whole-archive=gcc_eh");
     println!("cargo::rerun-if-changed=build.rs");

@@ -4,9 +4,11 @@ use core::ffi::CStr;
 use core::fmt;
 
 /// Holds fewer than `N` bytes, so that a NUL always follows them.
+// With the length first, a short text in a large buffer touches one page.
+#[repr(C)]
 pub struct Text<const N: usize> {
-    bytes: [u8; N],
     length: usize,
+    bytes: [u8; N],
 }
 
 pub type Path = Text<{ libc::PATH_MAX as usize }>;

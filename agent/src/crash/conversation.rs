@@ -1,6 +1,6 @@
 //! Tells one collector of the crash, and waits for its word.
 
-use super::stream::{Buffer, Stream};
+use super::stream::Stream;
 use super::{Crash, records};
 use crate::sys::{self, Deadline, Fd};
 use core::time::Duration;
@@ -47,8 +47,7 @@ pub enum Answer {
 /// `None` if this collector did not store the crash.
 pub(super) fn hold(crash: &Crash, connection: &Fd, patience: &mut Patience, is_last_way: bool) -> Option<Answer> {
     let mut deadline = patience.deadline(is_last_way);
-    let mut buffer = Buffer::uninit();
-    let mut stream = Stream::new(connection, Some(deadline), &mut buffer);
+    let mut stream = Stream::new(connection, Some(deadline));
     let can_read = records::send_crash(&mut stream, crash, !is_last_way);
     let earlier_flags = crash.flags.get();
     // A one-shot collector has the same store as the spool, but a daemon may have another.

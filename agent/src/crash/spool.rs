@@ -1,6 +1,6 @@
 //! Leaves the stream in a store, for the next command or daemon to find.
 
-use super::stream::{Buffer, Stream};
+use super::stream::Stream;
 use super::{Crash, records};
 use crate::settings;
 use crate::sys::{self, Fd, syscall};
@@ -93,8 +93,7 @@ fn write_in(crash: &Crash, store: &Fd) -> sys::Result<()> {
     let file = Fd::open_at(spool.raw(), partial.c_str(), libc::O_WRONLY | libc::O_CREAT | libc::O_EXCL)?;
     // SAFETY: it takes no pointers.
     let _ = unsafe { syscall!(SYS_flock, file.raw(), libc::LOCK_EX | libc::LOCK_NB) };
-    let mut buffer = Buffer::uninit();
-    let mut stream = Stream::new(&file, None, &mut buffer);
+    let mut stream = Stream::new(&file, None);
     records::send_crash(&mut stream, crash, false);
     // After an error the part that was written stays, since it still makes a report.
     stream.flush().inspect_err(|_| crash.add_flag(flag::RESENT))?;

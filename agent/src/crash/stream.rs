@@ -4,7 +4,6 @@ use super::guard;
 use crate::arch;
 use crate::sys::{self, Deadline, Fd, syscall};
 use core::ffi::c_int;
-use core::mem::MaybeUninit;
 use core::time::Duration;
 use lastgasp_wire::{MAX_STREAM, RecordHeader, kind};
 use zerocopy::IntoBytes;
@@ -14,22 +13,22 @@ const CAPACITY: usize = 32 << 10;
 const MEMORY_BUDGET: usize = MAX_STREAM / 2;
 pub const MOST_DESCRIPTORS: usize = 4;
 
-pub type Buffer = MaybeUninit<[u8; CAPACITY]>;
+/// Only the thread whose turn it is has a stream, and one at a time. On its stack, each page would be probed first.
+static mut BUFFER: [u8; CAPACITY] = [0; _];
 
 /// After an error it drops everything, and `flush` reports the error.
 pub struct Stream<'a> {
     fd: &'a Fd,
     /// How long a socket may take. A file has none.
     pub deadline: Option<Deadline>,
-    buffer: &'a mut Buffer,
     length: usize,
     memory_sent: usize,
     result: sys::Result<()>,
 }
 
 impl<'a> Stream<'a> {
-    pub fn new(fd: &'a Fd, deadline: Option<Deadline>, buffer: &'a mut Buffer) -> Self {
-        Self { fd, deadline, buffer, length: 0, memory_sent: 0, result: Ok(()) }
+    pub fn new(fd: &'a Fd, deadline: Option<Deadline>) -> Self {
+        Self { fd, deadline, length: 0, memory_sent: 0, result: Ok(()) }
     }
 
     /// Appends all the parts, each an address and a length, or none if reading one faults.
@@ -40,8 +39,8 @@ impl<'a> Stream<'a> {
         }
         let mut end = self.length;
         for &(address, length) in parts {
-            // SAFETY: there is room, and the whole crash path is guarded.
-            unsafe { arch::copy(address, self.buffer.as_mut_ptr().cast::<u8>().add(end), length) };
+            // SAFETY: the buffer is this stream's and has room, and the whole crash path is guarded.
+            unsafe { arch::copy(address, (&raw mut BUFFER).cast::<u8>().add(end), length) };
             end += length;
         }
         self.length = end;
@@ -101,9 +100,8 @@ impl<'a> Stream<'a> {
 
     fn flush_with(&mut self, mut fds: &[c_int]) -> sys::Result<()> {
         // SAFETY: `append` has written this much.
-        let mut bytes = unsafe {
-            core::slice::from_raw_parts(self.buffer.as_ptr().cast::<u8>(), core::mem::take(&mut self.length))
-        };
+        let mut bytes =
+            unsafe { core::slice::from_raw_parts((&raw const BUFFER).cast::<u8>(), core::mem::take(&mut self.length)) };
         while !bytes.is_empty() && self.result.is_ok() {
             match (
                 if self.deadline.is_some() { send(self.fd, bytes, fds) } else { sys::write(self.fd.raw(), bytes) },
