@@ -17,7 +17,7 @@ pub fn find(crash: &Crash) -> Option<Finding> {
         let place = if crash.is_raised() || crash.calls_within(2, &["kill"]) {
             format!("in {}", crash.site())
         } else {
-            "from another thread".to_owned()
+            "from another thread or while the signal was blocked".to_owned()
         };
         (
             format!("The program sent {name} to itself, {place}. No instruction faulted."),
