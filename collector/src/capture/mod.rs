@@ -75,7 +75,7 @@ fn gather(
     let memory = Recorder::new(source, &maps);
     let stacks = stacks::keep(snapshot, &memory);
     let loaded = link_map::keep(snapshot, &memory);
-    let follow_pointers = pointers::search(snapshot, &maps, source, &stacks, &loaded);
+    let follow_pointers = pointers::prepare_search(snapshot, &maps, source, &stacks, &loaded);
     let keep_modules = || {
         snapshot.facts.modules = modules::find(snapshot, &memory, &loaded, live, files);
         modules::keep_what_files_lack(snapshot, &memory, &stacks);

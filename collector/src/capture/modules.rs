@@ -80,10 +80,10 @@ impl<'a> Finder<'a> {
         let is_part = |mapping: &&Mapping| mapping.is_of_same_file(code);
         let first = maps[..=index].iter().rev().take(16).filter(is_part).find(|mapping| mapping.offset == 0)?;
         let mut candidates = self.candidates(code).peekable();
-        // A page that is not writable shows the file as it is now, and reading that is quicker.
-        let shown = candidates.peek().filter(|(_, file)| self.live.is_some() && file.is_mapped_by(first));
-        let start =
-            self.header_bytes(first.range.start, shown.filter(|_| !first.writable).map(|(image, _)| image.data));
+        // A page of nothing but headers shows the file as it is now, which is quicker to read. Code may have been patched.
+        let shows_file = self.live.is_some() && !first.writable && !first.executable;
+        let known = candidates.peek().filter(|(_, file)| shows_file && file.is_mapped_by(first));
+        let start = self.header_bytes(first.range.start, known.map(|(image, _)| image.data));
         let in_memory = Headers::parse(&start);
         let file = candidates.find(|(image, file)| match in_memory.and_then(|headers| headers.build_id_bytes()) {
             Some(id) => image.headers().build_id_bytes() == Some(id),

@@ -60,7 +60,7 @@ struct Search<'a> {
 }
 
 /// Returns the search, which needs no more of the snapshot and may run on another thread.
-pub fn search<'a>(
+pub fn prepare_search<'a>(
     snapshot: &Snapshot,
     maps: &'a Maps,
     memory: &'a (dyn Memory + Sync),
