@@ -126,6 +126,23 @@ fn it_asks_the_agent_for_the_frames_that_it_cannot_find() {
 }
 
 #[test]
+fn a_stack_goes_on_through_a_library_that_was_overwritten() {
+    let sandbox = Sandbox::new();
+    let loaded = "void inner(void (*back)(void)) { back(); } void outer(void (*back)(void)) { inner(back); }";
+    sandbox.copy(&Build::c(loaded).flags("-O0").library("libloaded.so").compile());
+    sandbox.copy(&Build::c(r#"asm(".text; .fill 4096, 1, 0x90");"#).library("libother.so").compile());
+    let program = Build::c(
+        r#"#include <dlfcn.h>
+        #include <stdlib.h>
+        void back(void) { *(volatile int *)0 = system("cp libother.so libloaded.so"); }
+        int main(void) { ((void (*)(void (*)(void)))dlsym(dlopen("./libloaded.so", RTLD_NOW), "outer"))(back); }"#,
+    );
+    let _daemon = sandbox.daemon();
+    let report = crash_and_report(&sandbox, &program.flags("-O0").compile());
+    assert_eq!([0, 3].map(|index| frames(&report)[index]["function"].as_str()), [Some("back"), Some("main")]);
+}
+
+#[test]
 fn a_daemon_that_does_not_greet_the_agent_is_sent_the_cpu_and_the_backtrace() {
     let sandbox = Sandbox::new();
     let listener = UnixListener::bind(sandbox.socket()).unwrap();

@@ -6,7 +6,7 @@ use crate::Process;
 use crate::unwind::MachineFrame;
 use iced_x86::{Instruction, Mnemonic};
 use lastgasp_report::FoundBy;
-use lastgasp_snapshot::Memory;
+use lastgasp_snapshot::{Memory, Origin};
 
 const ENDBR64: &[u8] = b"\xf3\x0f\x1e\xfa";
 /// `push rbp; mov rbp, rsp`.
@@ -57,11 +57,13 @@ fn by_frame_pointer(process: &Process, frame: &MachineFrame) -> Option<Registers
     let (sp, fp) = (frame.registers.get(SP)?, frame.registers.get(FP)?);
     let address = process.word(fp.checked_add(8).filter(|_| fp >= sp && fp % 8 == 0)?)?;
     // `rbp` may be an ordinary register here, so what it leads to must look like a return address.
-    let is_unreadable_code =
-        || process.snapshot.maps.is_executable(address) && process.unsigned(address - 1, 1).is_none();
+    let is_overwritten = || process.module_at(address).is_some_and(|module| module.facts.origin == Origin::Overwritten);
+    let is_lost_code = || {
+        process.snapshot.maps.is_executable(address) && (is_overwritten() || process.unsigned(address - 1, 1).is_none())
+    };
     let returns_from_signal =
         || process.bytes(address, 9).is_some_and(|code| code == b"\x48\xc7\xc0\x0f\0\0\0\x0f\x05");
-    if call_before(process, address).is_none() && !is_unreadable_code() && !returns_from_signal() {
+    if call_before(process, address).is_none() && !is_lost_code() && !returns_from_signal() {
         return None;
     }
     let mut caller = Registers::default();
