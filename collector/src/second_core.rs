@@ -1,4 +1,4 @@
-//! Work for a second core, which is free while a crashed process waits.
+//! Does two things at once, for when a crashed process or a person is waiting.
 
 use nix::sched::{CpuSet, sched_getaffinity, sched_getcpu};
 use nix::unistd::Pid;
@@ -12,7 +12,7 @@ pub fn join<A: Send, M>(aside: impl FnOnce() -> A + Send, main: impl FnOnce() ->
     let _ = sender.send(aside);
     let take_up = || jobs.try_recv().ok().map(|job| job());
     // SAFETY: the thread is joined below, even after a panic. A scoped one could not be moved.
-    let helper = unsafe { Builder::new().spawn_unchecked(take_up) }.inspect(move_there);
+    let helper = unsafe { Builder::new().spawn_unchecked(take_up) }.inspect(move_off_this_core);
     let here = catch_unwind(AssertUnwindSafe(|| (main(), take_up())));
     let there = helper.map_or(Ok(None), JoinHandle::join);
     let ((main, here), there) = here.and_then(|here| Ok((here, there?))).unwrap_or_else(|panic| resume_unwind(panic));
@@ -20,7 +20,7 @@ pub fn join<A: Send, M>(aside: impl FnOnce() -> A + Send, main: impl FnOnce() ->
 }
 
 /// A scheduler that packs a virtual machine's work onto few CPUs leaves a new thread waiting behind its busy parent.
-pub fn move_there<T>(thread: &JoinHandle<T>) {
+pub fn move_off_this_core<T>(thread: &JoinHandle<T>) {
     let (Ok(all), Ok(own)) = (sched_getaffinity(Pid::from_raw(0)), sched_getcpu()) else { return };
     // SAFETY: it takes no pointers. A filter that came from the crashed process may kill for the next call.
     let is_filtered = unsafe { libc::prctl(libc::PR_GET_SECCOMP) } != 0;

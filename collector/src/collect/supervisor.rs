@@ -45,7 +45,7 @@ impl Supervisor {
                 }
             }
         });
-        thread.iter().for_each(second_core::move_there);
+        thread.iter().for_each(second_core::move_off_this_core);
         Self(duties)
     }
 

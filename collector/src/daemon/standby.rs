@@ -16,7 +16,8 @@ impl<Job: Send> Standby<Job> {
         Job: 'scope,
     {
         let (sender, jobs) = crossbeam_channel::bounded::<Option<Job>>(0);
-        scope.spawn(move || {
+        // At a limit on threads there is none, and each job is given back.
+        let _ = thread::Builder::new().spawn_scoped(scope, move || {
             let wait_and_work = || {
                 prepare();
                 jobs.recv().map(|job| job.map(&work)).is_ok()

@@ -5,6 +5,7 @@ use super::standby::Standby;
 use crate::collect::{self, Collector, Role};
 use crate::forward::Courier;
 use crate::log::say;
+use anyhow::Context;
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
 use lastgasp_store::{Store, Stores};
 use nix::errno::Errno;
@@ -31,6 +32,7 @@ const FIRST_BYTE_DEADLINE: Duration = Duration::from_secs(30);
 const HOUSEKEEPING_INTERVAL: Duration = Duration::from_secs(30);
 /// A pause of this length ends a burst of crashes.
 const LULL: Duration = Duration::from_secs(1);
+const NO_THREAD: &str = "cannot start a thread, so a crash has to start a collector of its own";
 
 struct Worker {
     collector: Collector,
@@ -63,7 +65,7 @@ pub fn run(idle_timeout: Duration, resident: bool) -> anyhow::Result<()> {
     thread::scope(|scope| {
         // Each of the other threads ends when one of these is dropped.
         let (_open, served) = (open, served);
-        scope.spawn(|| keep_house(&store, crashes));
+        thread::Builder::new().spawn_scoped(scope, || keep_house(&store, crashes)).context(NO_THREAD)?;
         let (worker, also_served) = (&worker, served.clone());
         let serve = move |connection| worker.serve(connection, &also_served);
         let standby = Arc::new(Standby::start(scope, || worker.collector.prepare(), serve));
@@ -111,13 +113,14 @@ impl Worker {
     ) {
         let in_new_thread = |connection| {
             let (standby, served) = (Arc::clone(standby), served.clone());
-            thread::Builder::new().spawn_scoped(scope, move || {
+            let thread = thread::Builder::new().spawn_scoped(scope, move || {
                 self.serve(connection, &served);
                 // Nothing is prepared during a burst.
                 if self.connections.load(Relaxed) == 0 {
                     standby.renew();
                 }
-            })
+            });
+            thread.inspect_err(|error| say(format_args!("{NO_THREAD}: {error}")))
         };
         let has_room = self.connections.fetch_add(1, Relaxed) < self.max_connections;
         if !has_room || standby.offer(connection).is_some_and(|connection| in_new_thread(connection).is_err()) {

@@ -99,10 +99,9 @@ fn reports(filter: &Filter, search: &Search) -> Result<Reply> {
 
 /// A question and its chart may each read the whole index, so they do it at the same time.
 fn with_chart<T>(stores: &Stores, filter: &Filter, question: impl FnOnce() -> Result<T, Error>) -> Result<(T, Markup)> {
-    std::thread::scope(|scope| {
-        let chart = scope.spawn(|| stores.seconds(filter).map(|seconds| chart::timeline(&seconds, filter)));
-        Ok((question()?, chart.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?))
-    })
+    let chart = || stores.seconds(filter).map(|seconds| chart::timeline(&seconds, filter));
+    let (chart, answer) = crate::second_core::join(chart, question);
+    Ok((answer?, chart?))
 }
 
 /// The chart above a table, or why there is nothing to show.

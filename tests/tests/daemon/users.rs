@@ -11,6 +11,8 @@ use std::process::Command;
 /// Ids that no account has.
 const ADA: u32 = 61_001;
 const BOB: u32 = 61_002;
+/// The first of a few more. A limit on threads counts all of a user's, so no other test has these.
+const SHORT_OF_THREADS: u32 = 61_700;
 
 /// A sandbox that every user can enter, with the product and a crasher in it.
 struct Machine {
@@ -80,6 +82,28 @@ impl Machine {
 
 fn status(pid: Pid) -> String {
     fs::read_to_string(format!("/proc/{pid}/status")).unwrap_or_default()
+}
+
+#[test]
+fn a_daemon_that_is_short_of_threads_says_so_and_loses_no_crash() {
+    let Some(machine) = Machine::new() else { return };
+    for limit in 2..=5 {
+        let (user, home) = (SHORT_OF_THREADS + limit, machine.sandbox.path().join(format!("home{limit}")));
+        fs::create_dir(&home).unwrap();
+        std::os::unix::fs::chown(&home, Some(user), Some(user)).unwrap();
+        let command = |words: &[&str]| {
+            let mut command = machine.command(user, "env");
+            command.args(words).env("LASTGASP_STORE", home.join("store")).env("LASTGASP_SOCKET", home.join("socket"));
+            command
+        };
+        let daemon = command(&["prlimit", &format!("--nproc={limit}"), "./lastgasp", "daemon"]).start();
+        wait_until("the socket", || home.join("socket").exists().then_some(()));
+        let crasher = machine.sandbox.path().join(crasher().file_name().unwrap());
+        command(&["LD_PRELOAD=./liblastgasp.so"]).arg(crasher).finish().assert_signal(Signal::SIGSEGV);
+        assert_eq!(items(&command(&["./lastgasp", "list", "--json"]).json()).len(), 1);
+        let log = stop(daemon);
+        assert!(log.contains("cannot start a") && !log.contains("panicked"), "{limit}: {log}");
+    }
 }
 
 #[test]
