@@ -7,6 +7,7 @@ its libraries have been seen and its stack has not. Run it on an idle machine.
 import argparse
 import sys
 from pathlib import Path
+from statistics import median
 
 import programs
 import wide
@@ -17,6 +18,10 @@ from tools import PEERS, Lastgasp
 
 def number(value: float | None) -> str:
     return "" if value is None else f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+
+
+def with_range(values: list[float]) -> str:
+    return f"{number(median(values))} ({number(min(values))} to {number(max(values))})" if values else ""
 
 
 def print_table(lines: list[list[str]]) -> None:
@@ -58,7 +63,7 @@ def main() -> int:
         print_table(wide.table(lastgasp))
         return 0
     benchmark = Benchmark(
-        lastgasp, options.workloads, options.peers, options.repeat, options.storm_size, options.store_size
+        lastgasp, options.rows, options.workloads, options.peers, options.repeat, options.storm_size, options.store_size
     )
 
     figures = [["Figure", "lastgasp", "Against", "Ratio", "Target", "Met"]]
@@ -73,13 +78,17 @@ def main() -> int:
     if benchmark.samples:
         quantities = {
             "report": "Report, ms",
-            "held": "Held, ms",
-            "death": "Death, ms",
+            "held": "Starts to die, ms",
+            "death": "Dead, ms",
             "stored_kib": "Stored, KiB",
             "peak_mib": "Peak, MiB",
         }
         medians = [
-            [workload, tool, *(number(benchmark.measure(workload, tool, quantity)) for quantity in quantities)]
+            [
+                workload,
+                tool if tool in PEERS or tool == "no tool" else f"lastgasp, {tool}",
+                *(with_range(benchmark.values(workload, tool, quantity)) for quantity in quantities),
+            ]
             for workload, tool in sorted(benchmark.samples, key=lambda key: options.workloads.index(key[0]))
         ]
         print_table([["Workload", "Tool", *quantities.values()], *medians])

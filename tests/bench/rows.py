@@ -11,7 +11,17 @@ import programs
 import tools
 from pages import Pages
 from scratch import Command, Failure, descendants, mebibytes, scratch
-from tools import PEERS, REPORTED, Lastgasp, Sample, Tool
+from tools import PEERS, REPORTED, WRITE_CORES, Lastgasp, Sample, Tool
+
+# What each row needs beside the peers' crashes.
+OWN_CRASHES = {
+    "daemon": ["daemon"],
+    "no-daemon": ["no daemon"],
+    "first-crash": ["first crash"],
+    "death": ["daemon", "no tool"],
+    "stored": ["daemon"],
+    "memory": ["daemon"],
+}
 
 
 @dataclass
@@ -29,6 +39,7 @@ class Figure:
 @dataclass
 class Benchmark:
     lastgasp: Lastgasp
+    rows: list[str]
     workloads: list[str]
     peers: list[str]
     repeat: int
@@ -40,30 +51,42 @@ class Benchmark:
 
     def measure(self, workload: str, name: str, quantity: str) -> float | None:
         """The median of one field of `Sample`."""
-        if (workload, name) not in self.samples:
-            self.samples[workload, name] = list(self.crashes(workload, name))
-        values = [value for sample in self.samples[workload, name] if (value := getattr(sample, quantity)) is not None]
+        values = self.values(workload, name, quantity)
         return median(values) if values else None
 
-    def crashes(self, workload: str, name: str) -> Iterator[Sample]:
+    def values(self, workload: str, name: str, quantity: str) -> list[float]:
+        if (workload, name) not in self.samples:
+            own = [mode for row in self.rows for mode in OWN_CRASHES.get(row, [])]
+            peers = [peer for peer in self.peers_for(workload) if peer not in WRITE_CORES]
+            self.take_turns(workload, [name] if name in WRITE_CORES else own + peers)
+        return [value for sample in self.samples[workload, name] if (value := getattr(sample, quantity)) is not None]
+
+    def take_turns(self, workload: str, names: list[str]) -> None:
+        """A change in the machine's speed then falls on all tools alike."""
         known: dict[str, Tool] = {
             "daemon": self.lastgasp.with_daemon,
             "no daemon": self.lastgasp.without_daemon,
             "first crash": self.lastgasp.first_crash,
             "no tool": tools.no_tool,
         }
-        tool = known.get(name) or PEERS[name][0]
-        print(f"{workload}: {name}", file=sys.stderr)
-        try:
-            for _ in range(self.repeat):
-                with scratch() as place:
-                    yield tool(place, programs.workload(workload))
-        except Failure as failure:
-            self.failed = True
-            print(failure, file=sys.stderr)
+        working = {name: known.get(name) or PEERS[name][0] for name in names}
+        self.samples |= {(workload, name): [] for name in working}
+        print(f"{workload}: {', '.join(working)}", file=sys.stderr)
+        for _ in range(self.repeat):
+            for name, tool in list(working.items()):
+                try:
+                    with scratch() as place:
+                        self.samples[workload, name].append(tool(place, programs.workload(workload)))
+                except Failure as failure:
+                    self.failed = True
+                    del working[name]
+                    print(failure, file=sys.stderr)
+
+    def peers_for(self, workload: str) -> list[str]:
+        return [peer for peer in self.peers if workload in PEERS[peer][1]]
 
     def best_peer(self, workload: str, quantity: str, wanted: Callable[[str], bool] = bool) -> tuple[float | None, str]:
-        peers = [peer for peer in self.peers if wanted(peer) and workload in PEERS[peer][1]]
+        peers = filter(wanted, self.peers_for(workload))
         found = [(value, peer) for peer in peers if (value := self.measure(workload, peer, quantity)) is not None]
         return min(found) if found else (None, "")
 

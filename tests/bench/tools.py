@@ -131,8 +131,12 @@ def minidump(place: Scratch, workload: Command) -> Sample:
     tools, socket, dump = programs.minidump_tools(), {"MINIDUMP_SOCKET": "minidump.socket"}, place.path / "crash.dmp"
     server = place.start([tools / "minidump-peer"], socket)
     place.wait_for(server, b"listening")
-    crasher = place.start(workload, socket | programs.with_exit_clock(tools / "libminidump_peer.so"))
-    place.wait_for(server, b"dumped", seconds=60, alone=True)
+    preload = socket | programs.with_exit_clock(tools / "libminidump_peer.so")
+    # As warm as lastgasp's daemon.
+    place.wait(place.start([*workload, "elsewhere"], preload))
+    place.settle()
+    crasher = place.start(workload, preload)
+    place.wait_for(server, b"dumped", count=2, seconds=60, alone=True)
     walker = place.start([*WITH_PEAK, tools / "minidump-stackwalk", "--use-local-debuginfo", dump])
     printed, died = place.wait(walker), timed_death(place, crasher)
     place.wait_for(walker, b"(crashed)")
@@ -181,3 +185,5 @@ PEERS: dict[str, tuple[Tool, list[str]]] = {
     "ddtrace": (ddtrace, ["numpy", "torch"]),
     "julia": (julia_handler, ["julia"]),
 }
+# A core of gigabytes would slow whichever tool came next.
+WRITE_CORES = ["eu-stack", "pystack"]
