@@ -66,6 +66,12 @@ def julia_session(_: Scratch) -> Command:
     return [programs.runtime("julia1.12") / "julia", "-O0", "-e", script.format(programs.HERE / "workloads/jit.jl")]
 
 
+def search_paths(_: Scratch) -> Command:
+    """As a module system sets them: one that a report shows, and one that it hides."""
+    path = ":".join(f"/opt/spack/linux-x86_64/package-{number}/lib" for number in range(2500))
+    return ["env", f"PYTHONPATH={path}", f"CMAKE_PREFIX_PATH={path}", *large("recursion", "1")]
+
+
 CRASHES: dict[str, Callable[[Scratch], Command]] = {
     "1,000 threads": lambda _: large("threads", "1000"),
     "100,000 C frames": lambda _: large("recursion", "100000"),
@@ -73,6 +79,7 @@ CRASHES: dict[str, Callable[[Scratch], Command]] = {
     "1,000 libraries": libraries,
     "500 MB of debug info": debug_file,
     "20,000 Julia functions": julia_session,
+    "200 KB of search paths": search_paths,
 }
 
 

@@ -76,8 +76,8 @@ fn set_bits(names: &str, value: u64) -> String {
 fn add(thread: &mut Thread, name: &str, bytes: &[u8], note: Option<String>) {
     let (lanes, rest) = bytes.as_chunks::<16>();
     // A vector keeps whole lanes of 128 bits, by which redaction knows it.
-    let used = lanes.iter().rev().map(|lane| u128::from_le_bytes(*lane)).skip_while(|&lane| lane == 0);
-    let digits: String = used.map(|lane| format!("{lane:032x}")).collect();
+    let used = lanes.iter().rev().skip_while(|&&lane| lane == [0; 16]);
+    let digits = hex::encode(used.flat_map(|lane| lane.iter().rev().copied()).collect::<Vec<_>>());
     let value = if digits.is_empty() { format!("{:#x}", little_endian(rest)) } else { format!("0x{digits}") };
     thread.registers.insert(name.to_owned(), value);
     thread.register_notes.extend(note.map(|note| (name.to_owned(), note)));

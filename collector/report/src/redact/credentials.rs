@@ -122,13 +122,17 @@ fn labelled(text: &str, word: Range<usize>) -> Option<Range<usize>> {
     } else if takes_next_word && rest.starts_with(' ') && !rest.starts_with(" --") {
         is_secret_name(name).then(|| quoted_or_bare(rest, 1))?
     } else {
-        assigned_literal(rest).or_else(|| assigned_word(rest)).filter(|_| is_secret_name(name))?
+        let quote = assigned_quote(rest);
+        let operator = [" = ", "=", "\": ", ": ", ":"].into_iter().find(|operator| rest.starts_with(operator));
+        // Before the value is measured: after each word of a search path, that would reach to the end.
+        ((quote.is_some() || operator.is_some()) && is_secret_name(name)).then_some(())?;
+        quote.map(|quote| quoted_or_bare(rest, quote)).or_else(|| assigned_word(rest, operator?))?
     };
     Some(word.end + value.start..word.end + value.end)
 }
 
-/// The string in ` = "…"`, `"] = "…"`, `: &str = "…"`, `, "…"` and the like.
-fn assigned_literal(rest: &str) -> Option<Range<usize>> {
+/// Where the string opens in ` = "…"`, `"] = "…"`, `: &str = "…"`, `, "…"` and the like.
+fn assigned_quote(rest: &str) -> Option<usize> {
     let bytes = rest.as_bytes();
     let closing = run_length(bytes, |byte| is_quote(byte) || byte == b'\\').min(2);
     let in_gap = |byte| is_word(byte) || b" =:,>![]&(\\".contains(&byte);
@@ -138,12 +142,11 @@ fn assigned_literal(rest: &str) -> Option<Range<usize>> {
     // After a comma and a name, the string belongs to that name.
     let is_assigned =
         matches!(operator, "," | ":" | "]:" | "(") || operator.ends_with(['=', '>']) && !operator.contains([',', '(']);
-    (is_assigned && is_quote(*bytes.get(quote)?)).then(|| quoted_or_bare(rest, quote))
+    (is_assigned && is_quote(*bytes.get(quote)?)).then_some(quote)
 }
 
 /// The word in `=word` or `: word`, unless it is plainly code.
-fn assigned_word(rest: &str) -> Option<Range<usize>> {
-    let operator = [" = ", "=", "\": ", ": ", ":"].into_iter().find(|operator| rest.starts_with(operator))?;
+fn assigned_word(rest: &str, operator: &str) -> Option<Range<usize>> {
     let mut value = quoted_or_bare(rest, operator.len());
     if matches!(&rest[value.clone()], "Bearer" | "bearer" | "Basic" | "Token" | "token") {
         value = quoted_or_bare(rest, (value.end + 1).min(rest.len()));

@@ -34,7 +34,11 @@ struct Variable<'a> {
 struct Place {
     variable: usize,
     offset: usize,
+    /// The byte before the seed.
+    before: Option<u8>,
     next: u32,
+    /// The next that has another byte before it. A search path repeats its prefix thousands of times.
+    next_unlike: u32,
 }
 
 pub struct Hidden<'a> {
@@ -65,12 +69,18 @@ impl<'a> Hidden<'a> {
         for (offset, seed) in value.windows(SEED).enumerate().filter(|_| !is_public) {
             // One place stands for a run of one byte, which keeps the chains short.
             if offset == 0 || value[offset - 1..][..SEED] != *seed {
-                let first = &mut self.buckets[bucket(seed)];
-                self.places.push(Place { variable: self.variables.len(), offset, next: *first });
-                *first = self.places.len() as u32;
+                let (before, next) = (value[..offset].last().copied(), self.buckets[bucket(seed)]);
+                let alike = self.place(next).filter(|place| place.before == before);
+                let next_unlike = alike.map_or(next, |alike| alike.next_unlike);
+                self.places.push(Place { variable: self.variables.len(), offset, before, next, next_unlike });
+                self.buckets[bucket(seed)] = self.places.len() as u32;
             }
         }
         self.variables.push(Variable { value, mask: format!("<${name}>"), is_secret });
+    }
+
+    fn place(&self, link: u32) -> Option<&Place> {
+        self.places.get((link as usize).wrapping_sub(1))
     }
 
     pub fn scrub(&self, text: &mut String, origin: Origin) {
@@ -148,13 +158,12 @@ impl<'a> Hidden<'a> {
     fn pieces<'s>(&'s self, text: &[u8]) -> impl Iterator<Item = Piece<'s>> {
         let seeds = text.windows(SEED).enumerate().filter(|(_, seed)| self.buckets[bucket(seed)] != 0);
         seeds.flat_map(move |(at, seed)| {
-            let place = |link: u32| self.places.get((link as usize).wrapping_sub(1));
-            let chain = std::iter::successors(place(self.buckets[bucket(seed)]), move |last| place(last.next));
-            chain.filter_map(move |&Place { variable, offset, .. }| {
+            let is_mid_stretch = move |place: &Place| at > 0 && place.before == Some(text[at - 1]);
+            let chain = std::iter::successors(self.place(self.buckets[bucket(seed)]), move |last| {
+                self.place(if is_mid_stretch(last) { last.next_unlike } else { last.next })
+            });
+            chain.filter(move |place| !is_mid_stretch(place)).filter_map(move |&Place { variable, offset, .. }| {
                 let variable = &self.variables[variable];
-                if at > 0 && offset > 0 && text[at - 1] == variable.value[offset - 1] {
-                    return None;
-                }
                 let length = common_length(&text[at..], &variable.value[offset..]);
                 (length >= SEED).then_some(Piece { variable, offset, range: at..at + length })
             })
@@ -226,4 +235,33 @@ fn is_plain_word(text: &[u8]) -> bool {
 
 fn is_setting(text: &[u8]) -> bool {
     ["true", "false", "none", "auto", "utf-8"].iter().any(|word| word.as_bytes().eq_ignore_ascii_case(text))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+    use std::collections::BTreeSet;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn every_common_stretch_is_found_in_a_repetitive_value(
+            value in "(/opt/a|/opt/b|:|pt/){0,30}",
+            text in "(/opt/a|/opt/b|:|pt/|t){0,12}",
+        ) {
+            let hidden = Hidden::new([("NAME", &*value, false)].into_iter());
+            let (value, text) = (value.as_bytes(), text.as_bytes());
+            let found: BTreeSet<_> = hidden.pieces(text).map(|piece| (piece.range.start, piece.offset)).collect();
+            let starts_stretch = |&(at, offset): &(usize, usize)| {
+                common_length(&text[at..], &value[offset..]) >= SEED
+                    && (at == 0 || offset == 0 || text[at - 1] != value[offset - 1])
+                    && (offset == 0 || !value[offset - 1..].starts_with(b":::::"))
+            };
+            let pairs = (0..text.len()).flat_map(|at| (0..value.len()).map(move |offset| (at, offset)));
+            prop_assert_eq!(found, pairs.filter(starts_stretch).collect());
+        }
+    }
 }
