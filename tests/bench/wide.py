@@ -66,10 +66,11 @@ def julia_session(_: Scratch) -> Command:
     return [programs.runtime("julia1.12") / "julia", "-O0", "-e", script.format(programs.HERE / "workloads/jit.jl")]
 
 
-def search_paths(_: Scratch) -> Command:
+def search_paths(place: Scratch) -> Command:
     """As a module system sets them: one that a report shows, and one that it hides."""
     path = ":".join(f"/opt/spack/linux-x86_64/package-{number}/lib" for number in range(2500))
-    return ["env", f"PYTHONPATH={path}", f"CMAKE_PREFIX_PATH={path}", *large("recursion", "1")]
+    place.environment |= {"JULIA_LOAD_PATH": path, "CMAKE_PREFIX_PATH": path}
+    return large("recursion", "1")
 
 
 CRASHES: dict[str, Callable[[Scratch], Command]] = {
