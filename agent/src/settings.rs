@@ -44,6 +44,7 @@ pub struct Settings {
     strings: Text<{ 64 << 10 }>,
 }
 
+#[unsafe(link_section = ".bss.large_at_start")]
 static mut SETTINGS: Settings = Settings { disabled: false, snap_on: 0, stderr: None, strings: Text::new() };
 
 pub fn get() -> &'static Settings {

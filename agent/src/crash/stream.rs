@@ -14,6 +14,7 @@ const MEMORY_BUDGET: usize = MAX_STREAM / 2;
 pub const MOST_DESCRIPTORS: usize = 4;
 
 /// Only the thread whose turn it is has a stream, and one at a time. On its stack, each page would be probed first.
+#[unsafe(link_section = ".bss.large_later")]
 static mut BUFFER: [u8; CAPACITY] = [0; _];
 
 /// After an error it drops everything, and `flush` reports the error.

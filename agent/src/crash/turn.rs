@@ -24,6 +24,7 @@ static CRASHED_AT: AtomicU64 = AtomicU64::new(0);
 /// The holder's stack. The one that the signal came on may have next to no room.
 #[repr(align(64))]
 struct Scratch(#[expect(dead_code)] [u8; 512 << 10]);
+#[unsafe(link_section = ".bss.large_later")]
 static mut SCRATCH: Scratch = Scratch([0; _]);
 
 /// Runs `work` on the scratch stack, unless the process's crash has been reported already.
