@@ -66,9 +66,14 @@ impl Root {
         with_contents((!is_device).then(|| self.open_any(path))??)
     }
 
+    /// Such a file, unless it is longer than `limit`.
+    pub fn open_at_most(&self, path: &Path, limit: u64) -> Option<(File, std::fs::Metadata)> {
+        self.open(path).filter(|(_, metadata)| metadata.len() <= limit)
+    }
+
     /// A whole file, unless it is longer than `limit`.
     pub fn read(&self, path: &Path, limit: u64) -> Option<Vec<u8>> {
-        let (file, metadata) = self.open(path).filter(|(_, metadata)| metadata.len() <= limit)?;
+        let (file, metadata) = self.open_at_most(path, limit)?;
         let mut contents = Vec::with_capacity(metadata.len() as usize + 1);
         file.take(limit).read_to_end(&mut contents).ok().map(|_| contents)
     }

@@ -28,7 +28,7 @@ fn read(root: &Root, prefix: &Path, index: &mut Builder) {
 
 fn add(root: &Root, folder: &Path, entry: &str, index: &mut Builder) -> Option<()> {
     let (name, version) = entry.strip_suffix(".json")?.rsplit_once('-')?.0.rsplit_once('-')?;
-    let record = map_whole(&root.open(&folder.join(entry)).filter(|(_, file)| file.len() <= MAX_RECORD)?.0).ok()?;
+    let record = map_whole(&root.open_at_most(&folder.join(entry), MAX_RECORD)?.0).ok()?;
     // The list is a quarter of the record, and the rest is never read.
     let list = record.split_once_str("\"files\":")?.1;
     let files = Vec::<Listed>::deserialize(&mut serde_json::Deserializer::from_slice(list)).ok()?;

@@ -41,7 +41,7 @@ fn add(root: &Root, lists: &Path, stanza: &[u8], index: &mut Builder) -> Option<
         Some("same") => format!("{name}:{}.list", field(stanza, "Architecture:")?),
         _ => format!("{name}.list"),
     };
-    let (list, _) = root.open(&lists.join(list))?;
+    let (list, _) = root.open_at_most(&lists.join(list), MAX_RECORD)?;
     let mut add_file = index.package(name, field(stanza, "Version:")?);
     // By the line, since one list may be megabytes long.
     let read = BufReader::with_capacity(64 << 10, list.take(MAX_RECORD)).for_byte_line(|line| {
