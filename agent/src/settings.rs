@@ -6,8 +6,8 @@ use core::ffi::{CStr, c_char, c_int};
 use lastgasp_wire::places;
 
 /// The beginnings of the variables that the agent or a one-shot collector needs.
-const KEPT: [&[u8]; 17] = [
-    b"DEBUGINFOD_CACHE_PATH=",
+const KEPT: [&[u8]; 21] = [
+    b"DEBUGINFOD_",
     b"LASTGASP_",
     b"XDG_",
     b"HOME=",
@@ -20,8 +20,12 @@ const KEPT: [&[u8]; 17] = [
     b"NO_COLOR=",
     b"CLICOLOR",
     b"SSL_CERT_",
+    b"HTTP_PROXY=",
+    b"http_proxy=",
     b"HTTPS_PROXY=",
     b"https_proxy=",
+    b"ALL_PROXY=",
+    b"all_proxy=",
     b"NO_PROXY=",
     b"no_proxy=",
 ];

@@ -12,8 +12,20 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStderr, Command, Stdio};
 
 /// What another user's worker gets of root's environment: the variables that start with one of these.
-const PASSED_ON: [&str; 8] =
-    ["LASTGASP_", "DEBUGINFOD_URLS", "SSL_CERT_", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "PATH", "TZ"];
+const PASSED_ON: [&str; 12] = [
+    "LASTGASP_",
+    "DEBUGINFOD_URLS",
+    "DEBUGINFOD_HEADERS_FILE",
+    "DEBUGINFOD_MAX",
+    "DEBUGINFOD_TIMEOUT",
+    "SSL_CERT_",
+    "HTTP_PROXY",
+    "HTTPS_PROXY",
+    "ALL_PROXY",
+    "NO_PROXY",
+    "PATH",
+    "TZ",
+];
 const LONGEST_LOG_LINE: u64 = 4096;
 
 pub struct Launcher {
