@@ -6,7 +6,7 @@ use core::ffi::{CStr, c_char, c_int};
 use lastgasp_wire::places;
 
 /// The beginnings of the variables that the agent or a one-shot collector needs.
-const KEPT: [&[u8]; 21] = [
+const KEPT: [&[u8]; 22] = [
     b"DEBUGINFOD_",
     b"LASTGASP_",
     b"XDG_",
@@ -28,6 +28,8 @@ const KEPT: [&[u8]; 21] = [
     b"all_proxy=",
     b"NO_PROXY=",
     b"no_proxy=",
+    // This marks a CGI program, whose `HTTP_PROXY` may come from a visitor.
+    b"REQUEST_METHOD=",
 ];
 /// Paths that must survive a change of directory.
 const ANCHORED: [&str; 3] = [places::STORE_VARIABLE, places::SOCKET_VARIABLE, places::COLLECTOR_VARIABLE];

@@ -12,10 +12,11 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStderr, Command, Stdio};
 
 /// What another user's worker gets of root's environment: the variables that start with one of these.
-const PASSED_ON: [&str; 12] = [
+const PASSED_ON: [&str; 13] = [
     "LASTGASP_",
     "DEBUGINFOD_URLS",
     "DEBUGINFOD_HEADERS_FILE",
+    "DEBUGINFOD_IMA_CERT_PATH",
     "DEBUGINFOD_MAX",
     "DEBUGINFOD_TIMEOUT",
     "SSL_CERT_",
