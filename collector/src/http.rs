@@ -1,25 +1,33 @@
 //! The HTTP client's set-up, and what counts as a URL and as the local host.
 
+mod proxy;
+
+use anyhow::Result;
 use std::sync::Arc;
 use ureq::http::Uri;
 use ureq::tls::{RootCerts, TlsConfig};
-use ureq::{Agent, Proxy};
+use ureq::{Agent, ProxyProtocol};
 
-/// Trusts the system's certificates, as a site with its own authority needs.
-pub fn agent(url: &str) -> Agent {
-    let is_local = parse_url(url).is_some_and(|url| url.host().is_some_and(is_loopback));
+/// A client for this URL's scheme and host. It trusts the system's certificates, as a site with its own authority needs.
+pub fn agent(url: &str) -> Result<Agent> {
+    let proxy = proxy::choose(&url.parse()?, |name| std::env::var(name).ok())?;
     #[expect(deprecated, reason = "the other provider is a far larger C library, and each crash loads this binary")]
     let cryptography = Arc::new(rustls::crypto::ring::default_provider());
     let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier);
-    Agent::config_builder()
+    let config = Agent::config_builder()
         .tls_config(tls.unversioned_rustls_crypto_provider(cryptography).build())
         .user_agent(concat!("lastgasp/", env!("CARGO_PKG_VERSION")))
-        .proxy(Proxy::try_from_env().filter(|_| !is_local))
+        .proxy(proxy)
         .http_status_as_error(false)
         // A redirect would take the key to another server.
-        .max_redirects(0)
-        .build()
-        .into()
+        .max_redirects(0);
+    Ok(config.build().into())
+}
+
+/// Whether a reply may be a proxy's own. HTTPS and SOCKS go through a tunnel, whose failure is an error and no reply.
+pub fn proxy_can_answer(agent: &Agent, url: &str) -> bool {
+    let protocol = agent.config().proxy().map(|proxy| proxy.protocol());
+    url.starts_with("http:") && matches!(protocol, Some(ProxyProtocol::Http | ProxyProtocol::Https))
 }
 
 pub fn parse_url(text: &str) -> Option<Uri> {

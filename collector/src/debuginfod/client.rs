@@ -93,7 +93,7 @@ impl<'a> Client<'a> {
     /// `None` if the server does not have the file.
     fn download(&self, url: &str, path: &Path, what: &str) -> Result<Option<NamedTempFile>> {
         let limit = Some(self.patience);
-        let request = http::agent(url).get(url).config().max_redirects(5).timeout_connect(limit).build();
+        let request = http::agent(url)?.get(url).config().max_redirects(5).timeout_connect(limit).build();
         let (sender, pieces) = crossbeam_channel::bounded::<Result<Piece>>(4);
         // ureq can limit a whole body's time but not a pause in it, so a thread reads and this one watches the clock.
         std::thread::spawn(move || {

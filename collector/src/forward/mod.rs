@@ -12,9 +12,11 @@ pub use outgoing::{Courier, Outgoing};
 pub use queue::Forwarder;
 pub use settings::{OTLP_HEADERS, Settings};
 
+use anyhow::Result;
+use client::{Exchange, Reply};
 use lastgasp_report::Report;
 use std::time::Duration;
-use ureq::http::{HeaderMap, Response};
+use ureq::http::HeaderMap;
 
 /// A server, and the protocol that it speaks.
 trait Destination: Send + Sync {
@@ -22,9 +24,34 @@ trait Destination: Send + Sync {
     fn protocol(&self) -> &'static str;
     fn url(&self) -> &str;
     fn headers(&self) -> &HeaderMap;
-    fn body(&self, report: &Report) -> Vec<u8>;
-    /// Whether a request that failed with this status may succeed later.
-    fn is_worth_retrying(&self, status: u16) -> bool;
+    /// Posts the crash, and returns the reply that counts.
+    fn send(&self, report: &Report, exchange: &Exchange) -> Result<Reply>;
+    fn verdict(&self, reply: &Reply) -> Verdict;
     /// For how long the reply asks that nothing be sent.
-    fn pause(&self, reply: &Response<()>) -> Option<Duration>;
+    fn pause(&self, reply: &Reply) -> Option<Duration>;
+}
+
+/// What a reply means for the crash, and the server's own words, if it gave any.
+struct Verdict {
+    fate: Fate,
+    message: String,
+}
+
+enum Fate {
+    Taken,
+    /// The same request may succeed later.
+    Deferred,
+    /// The protocol forbids sending it again.
+    Refused,
+}
+
+impl Fate {
+    /// What holds for both protocols. The three deferring failures are a gateway's, when the server is out of reach.
+    fn of(reply: &Reply) -> Self {
+        match reply.status().as_u16() {
+            200..300 => Self::Taken,
+            ..400 | 502..=504 => Self::Deferred,
+            _ => Self::Refused,
+        }
+    }
 }

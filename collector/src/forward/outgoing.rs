@@ -64,7 +64,7 @@ impl Outgoing {
 
     /// For a collector that has nothing else to do.
     pub fn flush(&self) {
-        self.side_by_side(|forwarder| forwarder.flush(&self.store, LINGER).map(drop));
+        self.side_by_side(|forwarder| forwarder.flush(&self.store, LINGER));
     }
 
     /// One destination's outage does not delay the other.
@@ -98,7 +98,7 @@ fn keep_sending(forwarder: &Forwarder, store: &Store, rung: &Receiver<()>) {
     let mut outage: Option<BackOff> = None;
     loop {
         let wait = match forwarder.flush(store, Duration::ZERO) {
-            Ok(_) => {
+            Ok(()) => {
                 outage = None;
                 ROUND
             }

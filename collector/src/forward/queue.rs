@@ -1,10 +1,12 @@
 //! Works through one destination's queue. A crash leaves it only once the server has taken it, or refused it for good.
 
-use super::{Destination, client};
+use super::client::Exchange;
+use super::{Destination, Fate, Verdict};
 use crate::http;
 use crate::log::say;
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use jiff::Timestamp;
+use lastgasp_report::text::{clip, printable};
 use lastgasp_store::{Outbox, Parcel, Store};
 use std::collections::HashSet;
 use std::sync::OnceLock;
@@ -12,6 +14,8 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 const LONGEST_REQUEST: Duration = Duration::from_secs(15);
+/// How often to look whether another process has finished sending a crash.
+const POLL: Duration = Duration::from_millis(50);
 const FIRST_BACK_OFF: Duration = Duration::from_millis(500);
 const LONGEST_BACK_OFF: Duration = Duration::from_secs(60);
 /// A server's mistake must not stop forwarding for good.
@@ -21,8 +25,16 @@ pub struct Forwarder {
     destination: Box<dyn Destination>,
     /// Names the queue after the URL, so that one project's crashes never go to another's.
     queue: String,
-    agent: OnceLock<ureq::Agent>,
+    agent: OnceLock<Result<ureq::Agent>>,
     is_stopped: AtomicBool,
+}
+
+/// What came of one try at a queued crash.
+enum Delivery {
+    Sent,
+    Refused(String),
+    /// It has no report yet, or another process has it.
+    Skipped,
 }
 
 /// The failures in a row.
@@ -47,6 +59,21 @@ impl Forwarder {
         self.outbox(store).ids().is_ok_and(|ids| !ids.is_empty())
     }
 
+    /// Gives the reason for each refusal that nobody has asked about yet, and returns how many there were.
+    pub fn tell_refusals(&self, store: &Store) -> Result<usize> {
+        let outbox = self.outbox(store);
+        let refusals = outbox.new_refusals()?;
+        for (id, reason) in &refusals {
+            self.say_refused(id, reason);
+            outbox.forget_reason(id)?;
+        }
+        Ok(refusals.len())
+    }
+
+    fn say_refused(&self, id: &str, reason: &str) {
+        say(format_args!("report {id} was not forwarded to {}: {}", self.protocol(), printable(reason)));
+    }
+
     /// Lets a request that is under way finish, and starts no other.
     pub fn stop(&self) {
         self.is_stopped.store(true, Relaxed);
@@ -61,28 +88,48 @@ impl Forwarder {
         })
     }
 
-    /// Sends all that is queued, unless another process is at it, and returns how many. Failures are retried until
-    /// `patience` has passed.
-    pub fn flush(&self, store: &Store, patience: Duration) -> Result<usize> {
+    /// Tries each queued crash once, and counts those that it sends. It waits for any that another process is sending,
+    /// so success means that none of them is left.
+    pub fn send_each(&self, store: &Store, sent: &mut usize) -> Result<()> {
+        let outbox = self.outbox(store);
+        for id in shuffled_ids(&outbox)? {
+            let deadline = Instant::now() + LONGEST_REQUEST;
+            loop {
+                match self.send(store, &id, LONGEST_REQUEST).with_context(|| self.still_queued())? {
+                    Delivery::Sent => *sent += 1,
+                    Delivery::Skipped if outbox.holds(&id) && store.has_report(&id) => {
+                        ensure!(Instant::now() < deadline, "another collector is still sending report {id}");
+                        std::thread::sleep(POLL);
+                        continue;
+                    }
+                    Delivery::Skipped | Delivery::Refused(_) => {}
+                }
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Sends all that is queued, unless another process is at it. Failures are retried until `patience` has passed.
+    pub fn flush(&self, store: &Store, patience: Duration) -> Result<()> {
         let (outbox, deadline) = (self.outbox(store), Instant::now() + patience);
-        let (mut sent, mut passed_over) = (0, HashSet::new());
+        let mut passed_over = HashSet::new();
         // Whoever queued a crash while this process was the sender left it to this process, so look again afterwards.
         while outbox.ids()?.iter().any(|id| !passed_over.contains(id) || matches!(self.claim(&outbox, id), Ok(Some(_))))
         {
             outbox.sync()?;
             let Some(_sender) = outbox.become_sender()? else { break };
             self.retry(store, deadline, || {
-                let mut ids = outbox.ids()?;
-                // An event that makes the server fail must not always come before the rest.
-                fastrand::shuffle(&mut ids);
-                for id in ids {
-                    sent += usize::from(self.send(store, &id, LONGEST_REQUEST)?);
+                for id in shuffled_ids(&outbox)? {
+                    if let Delivery::Refused(reason) = self.send(store, &id, LONGEST_REQUEST)? {
+                        self.say_refused(&id, &reason);
+                    }
                     passed_over.insert(id);
                 }
                 Ok(())
             })?;
         }
-        Ok(sent)
+        Ok(())
     }
 
     fn claim<'a>(&self, outbox: &'a Outbox, id: &str) -> Result<Option<Parcel<'a>>> {
@@ -95,10 +142,14 @@ impl Forwarder {
             let Err(error) = attempt() else { return Ok(()) };
             let wait = self.next_wait(store, &mut back_off);
             if Instant::now() + wait >= deadline {
-                return Err(error.context(format!("cannot forward to {} yet; the crash stays queued", self.protocol())));
+                return Err(error.context(self.still_queued()));
             }
             std::thread::sleep(wait);
         }
+    }
+
+    fn still_queued(&self) -> String {
+        format!("cannot forward to {} yet; the crash stays queued", self.protocol())
     }
 
     /// Counts a failure, and says when to try again. The jitter keeps a fleet from coming back all at once.
@@ -113,33 +164,49 @@ impl Forwarder {
         Duration::try_from(left).ok().filter(|left| *left <= LONGEST_PAUSE)
     }
 
-    /// Whether the server took it. An error leaves it queued.
-    fn send(&self, store: &Store, id: &str, limit: Duration) -> Result<bool> {
+    /// An error leaves the crash queued, and a refusal sets it aside.
+    fn send(&self, store: &Store, id: &str, limit: Duration) -> Result<Delivery> {
         let (outbox, destination) = (self.outbox(store), &*self.destination);
-        let Some(parcel) = self.claim(&outbox, id)? else { return Ok(false) };
+        let Some(parcel) = self.claim(&outbox, id)? else { return Ok(Delivery::Skipped) };
         if let Some(left) = self.pause_left(store) {
             bail!("the server asked for a pause, of which {} s are left", left.as_secs() + 1);
         }
         let refusal = match store.report(id) {
-            Err(error) => Some(error.to_string()),
+            Err(error) => error.to_string(),
             Ok(report) => {
                 let agent = self.agent.get_or_init(|| http::agent(destination.url()));
-                let reply = client::post(agent, destination, &destination.body(&report), limit)?;
+                let agent = agent.as_ref().map_err(|error| anyhow!("{error}"))?;
+                let reply =
+                    destination.send(&report, &Exchange { agent, destination, deadline: Instant::now() + limit })?;
                 if let Some(pause) = destination.pause(&reply) {
                     // On a full disk the pause is forgotten, which is better than sending this crash twice.
                     let _ = outbox.pause_until(Timestamp::now() + pause.min(LONGEST_PAUSE));
                 }
-                let status = reply.status();
-                if !status.is_success() && destination.is_worth_retrying(status.as_u16()) {
-                    bail!("the server answered {status}");
+                let (status, Verdict { fate, message }) = (reply.status(), destination.verdict(&reply));
+                let words =
+                    if message.is_empty() { String::new() } else { format!(": {}", printable(&clip(&message, 300))) };
+                match fate {
+                    Fate::Deferred => bail!("the server answered {status}{words}"),
+                    Fate::Refused if status.is_success() => format!("the server rejected it{words}"),
+                    Fate::Refused => format!("the server answered {status}{words}"),
+                    Fate::Taken => {
+                        if !words.is_empty() {
+                            say(format_args!("{} took report {id} with a warning{words}", self.protocol()));
+                        }
+                        parcel.remove()?;
+                        return Ok(Delivery::Sent);
+                    }
                 }
-                (!status.is_success()).then(|| format!("the server answered {status}"))
             }
         };
-        parcel.remove()?;
-        if let Some(reason) = &refusal {
-            say(format_args!("report {id} will not be forwarded to {}: {reason}", self.protocol()));
-        }
-        Ok(refusal.is_none())
+        outbox.set_aside(parcel, &refusal)?;
+        Ok(Delivery::Refused(refusal))
     }
+}
+
+/// An event that makes the server fail must not always come before the rest.
+fn shuffled_ids(outbox: &Outbox) -> Result<Vec<String>> {
+    let mut ids = outbox.ids()?;
+    fastrand::shuffle(&mut ids);
+    Ok(ids)
 }

@@ -11,6 +11,9 @@ use std::time::Duration;
 
 const OUTBOXES: &str = "outbox";
 const SUFFIX: &str = ".queued";
+/// A crash that the destination refused. The file holds the reason until somebody has been told.
+const REFUSED: &str = "refused";
+const LONGEST_REASON: u64 = 1 << 16;
 const SENDER_LOCK: &str = "sender";
 const PAUSE: &str = "paused-until";
 /// A crash is queued just before it is stored, so only an old entry without one is stale.
@@ -78,6 +81,51 @@ impl Outbox<'_> {
             files::remove(&path).at("remove", &path)?;
         }
         Ok(None)
+    }
+
+    /// Takes a crash off the queue, and keeps the reason for that.
+    pub fn set_aside(&self, parcel: Parcel, reason: &str) -> Result<()> {
+        let (_owner, path) = (self.store.enter()?, parcel.path.with_extension(REFUSED));
+        self.store.replace(&path, reason.as_bytes()).at("write", &path)?;
+        parcel.remove()?;
+        // Listing them removes those that retention has outdated.
+        self.refused().map(drop)
+    }
+
+    /// The crashes that were set aside, each with its file. An entry whose report was deleted is removed.
+    fn refused(&self) -> Result<Vec<(String, PathBuf)>> {
+        let mut refused = Vec::new();
+        for id in files::stems(&self.folder, &format!(".{REFUSED}")).at("read", &self.folder)? {
+            let Ok(path) = self.entry(&id).map(|queued| queued.with_extension(REFUSED)) else { continue };
+            if self.store.has_report(&id) {
+                refused.push((id, path));
+            } else {
+                files::remove(&path).at("remove", &path)?;
+            }
+        }
+        Ok(refused)
+    }
+
+    /// Each refused crash that still has its reason.
+    pub fn new_refusals(&self) -> Result<Vec<(String, String)>> {
+        let _owner = self.store.enter()?;
+        let with_reason = |(id, path): (String, PathBuf)| {
+            let reason = files::read_at_most(files::open(&path).ok()?, LONGEST_REASON).ok()?;
+            (!reason.is_empty()).then(|| (id, String::from_utf8_lossy(&reason).into_owned()))
+        };
+        Ok(self.refused()?.into_iter().filter_map(with_reason).collect())
+    }
+
+    pub fn forget_reason(&self, id: &str) -> Result<()> {
+        let (_owner, path) = (self.store.enter()?, self.entry(id)?.with_extension(REFUSED));
+        files::if_present(files::open_to_lock(&path).and_then(|file| file.set_len(0))).map(drop).at("write", &path)
+    }
+
+    pub fn queue_refused_again(&self) -> Result<()> {
+        let _owner = self.store.enter()?;
+        self.refused()?
+            .iter()
+            .try_for_each(|(id, path)| self.add(id).and_then(|()| files::remove(path).at("remove", path)))
     }
 
     /// The right to work through the whole queue, for as long as the file is open. `None` if somebody has it.

@@ -1,7 +1,10 @@
 //! Real crashes, forwarded to a real Bugsink, to the OTLP parser, and to servers that fail.
 
 mod daemon;
+mod otlp;
+mod proxy;
 mod receiver;
+mod refusals;
 
 use lastgasp_tests::{
     Build, Running, Sandbox, Signal, TestCommand, Value, binary, items, python, repository, runtime, wait_until,
@@ -56,6 +59,13 @@ fn queued(sandbox: &Sandbox) -> usize {
     files.filter(|file| file.path().extension().is_some_and(|extension| extension == "queued")).count()
 }
 
+/// `lastgasp forward`
+fn forward(sandbox: &Sandbox, settings: &[(&str, &str)]) -> Command {
+    let mut command = sandbox.lastgasp(["forward"]);
+    command.envs(settings.iter().copied());
+    command
+}
+
 fn wait_for_empty_queue(sandbox: &Sandbox) {
     wait_until("an empty queue", || (queued(sandbox) == 0).then_some(()));
 }
@@ -104,6 +114,21 @@ fn an_envelope_is_addressed_and_its_images_identified() {
     assert_eq!(image.unwrap()["debug_id"], "33221100-5544-7766-8899-aabbccddeeff");
 }
 
+/// Sentry replaces each frame that has an address with all the calls at that address.
+#[test]
+fn inlined_calls_are_not_left_for_sentry_to_repeat() {
+    let (sandbox, sentry) = (Sandbox::new(), Receiver::answering(&[OK]));
+    let source = "static inline __attribute__((always_inline)) int inner(volatile int *at) { return *at; }
+        __attribute__((noinline)) int outer(volatile int *at) { return inner(at); }
+        int main(void) { return outer(0) + 1; }";
+    sandbox.run(Build::c(source).compile()).env(DSN, sentry.dsn()).finish().assert_signal(Signal::SIGSEGV);
+    let stack = &sentry.wait_for_accepted(1)[0].event()["exception"]["values"][0]["stacktrace"];
+    let newest = items(&stack["frames"]).iter().rev().take(3);
+    let addressed = newest.map(|frame| (frame["function"].as_str().unwrap(), frame["instruction_addr"].is_string()));
+    assert_eq!(Vec::from_iter(addressed), [("inner", false), ("outer", false), ("main", true)]);
+    assert_eq!(stack["instruction_addr_adjustment"], "all");
+}
+
 #[test]
 fn the_otlp_parser_takes_the_record() {
     let (sandbox, otlp) = (Sandbox::new(), Receiver::answering(&[OK]));
@@ -118,7 +143,11 @@ fn the_otlp_parser_takes_the_record() {
     assert_no_secret(&request.body);
 
     let record = script(&sandbox, "parse_otlp.py").arg(sandbox.write("request.json", &request.body)).json();
-    let report = sandbox.report();
+    assert_is_record_of(&record, &sandbox.report());
+}
+
+#[track_caller]
+fn assert_is_record_of(record: &Value, report: &Value) {
     let time: jiff::Timestamp = report["time"].as_str().unwrap().parse().unwrap();
     assert_eq!((&record["time"], &record["severity"]), (&json!(time.as_nanosecond() as u64), &json!(21)));
     assert_eq!((&record["process.pid"], &record["lastgasp.group"]), (&report["process"]["pid"], &report["group"]));
@@ -152,22 +181,12 @@ fn a_host_programs_own_settings_switch_nothing_on() {
 
 #[test]
 fn failures_are_retried_with_the_same_event() {
-    let replies = [HANG_UP, "429 Too Many Requests\r\nRetry-After: 1", "500 Internal Server Error", OK];
+    let replies = [HANG_UP, "503 Service Unavailable\r\nRetry-After: 1", "502 Bad Gateway", OK];
     let (sandbox, sentry) = (Sandbox::new(), Receiver::answering(&replies));
     crash(&sandbox, &[(DSN, &sentry.dsn())]);
     wait_for_empty_queue(&sandbox);
     let events: Vec<_> = sentry.requests().iter().map(receiver::Request::event).collect();
     assert_eq!(events, vec![events[0].clone(); 4]);
-}
-
-#[test]
-fn a_refusal_is_final() {
-    for (setting, reply) in [(DSN, "413 Content Too Large"), (ENDPOINT, "500 Internal Server Error")] {
-        let (sandbox, server) = (Sandbox::new(), Receiver::answering(&[reply]));
-        crash(&sandbox, &[(setting, &if setting == DSN { server.dsn() } else { server.endpoint() })]);
-        wait_for_empty_queue(&sandbox);
-        assert_eq!((server.requests().len(), sandbox.list().len()), (1, 1));
-    }
 }
 
 #[test]

@@ -1,4 +1,4 @@
-"""Parses a request with the protocol's generated code, which refuses unknown fields, and prints its one record."""
+"""Parses a request with the protocol's generated code, and prints its one record. The file's suffix is its encoding."""
 
 import json
 import pathlib
@@ -7,7 +7,14 @@ import sys
 from google.protobuf import json_format
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
 
-request = json_format.Parse(pathlib.Path(sys.argv[1]).read_text(), ExportLogsServiceRequest())
+path = pathlib.Path(sys.argv[1])
+if path.suffix == ".json":
+    # This refuses unknown fields.
+    request = json_format.Parse(path.read_text(), ExportLogsServiceRequest())
+else:
+    request = ExportLogsServiceRequest.FromString(path.read_bytes())
+    request.DiscardUnknownFields()
+    assert request.ByteSize() == path.stat().st_size, "some fields are unknown"
 [resource] = request.resource_logs
 [scope] = resource.scope_logs
 [record] = scope.log_records

@@ -39,7 +39,7 @@ pub struct Receiver {
 }
 
 impl Receiver {
-    /// Each reply is a status, and perhaps more header lines.
+    /// Each reply is a status, then perhaps more header lines, and perhaps an empty line and a body.
     pub fn answering(replies: &[&'static str]) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let receiver = Self { address: listener.local_addr().unwrap(), state: Arc::default() };
@@ -86,16 +86,20 @@ fn serve(mut stream: TcpStream, state: &Mutex<State>) -> Option<()> {
     let mut reader = BufReader::new(&stream);
     let lines = reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty());
     let head = lines.collect::<Vec<_>>().join("\n").to_lowercase();
-    let mut body = vec![0; head.lines().find_map(|line| line.strip_prefix("content-length: "))?.parse().ok()?];
+    let length = head.lines().find_map(|line| line.strip_prefix("content-length: ")).unwrap_or("0");
+    let mut body = vec![0; length.parse().ok()?];
     reader.read_exact(&mut body).ok()?;
 
     let mut state = state.lock().unwrap();
     let reply = if state.replies.len() > 1 { state.replies.pop_front()? } else { state.replies[0] };
-    state.requests.push(Request { head, body: String::from_utf8(body).unwrap(), reply });
+    state.requests.push(Request { head, body: String::from_utf8_lossy(&body).into_owned(), reply });
     drop(state);
     match reply {
         HANG_UP => None,
         STALL => stream.read(&mut [0]).ok().map(drop),
-        _ => write!(stream, "HTTP/1.1 {reply}\r\nConnection: close\r\nContent-Length: 2\r\n\r\n{{}}").ok(),
+        _ => {
+            let (head, body) = reply.split_once("\r\n\r\n").unwrap_or((reply, "{}"));
+            write!(stream, "HTTP/1.1 {head}\r\nConnection: close\r\nContent-Length: {}\r\n\r\n{body}", body.len()).ok()
+        }
     }
 }

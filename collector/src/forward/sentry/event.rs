@@ -3,7 +3,7 @@
 use crate::forward::summary::{self, shared};
 use lastgasp_report::render::{self, names};
 use lastgasp_report::text::{clip, file_name};
-use lastgasp_report::{Frame, Language, Module, Report, Thread};
+use lastgasp_report::{Address, FoundBy, Frame, Language, Module, Report, Thread};
 use serde_json::{Map, Value, json};
 use std::collections::HashSet;
 
@@ -70,11 +70,19 @@ fn thread(report: &Report, thread: &Thread, most_frames: usize) -> Value {
 
 /// Sentry has the oldest frame first.
 fn stacktrace(report: &Report, thread: &Thread, most_frames: usize) -> Option<Value> {
-    let frames: Vec<_> = render::shown_frames(report, thread, most_frames).rev().map(|it| frame(report, it)).collect();
-    (!frames.is_empty()).then(|| json!({"frames": frames}))
+    // Sentry replaces a frame that has an address with every call at that address. Where calls were inlined, that
+    // would repeat those that are sent, so none of them gets the address.
+    let inlined: HashSet<_> = thread.frames.iter().filter(|it| it.inlined).filter_map(|it| it.address).collect();
+    let address = |it: &Frame| it.address.filter(|at| it.language == Language::Native && !inlined.contains(at));
+    let shown: Vec<_> = render::shown_frames(report, thread, most_frames).collect();
+    // Unless it is told, Sentry takes the newest address for the program counter and the rest for return addresses.
+    let newest = shown.iter().find(|it| address(it).is_some());
+    let is_caller = newest.is_some_and(|it| !matches!(it.found_by, Some(FoundBy::Registers | FoundBy::SignalContext)));
+    let frames: Vec<_> = shown.iter().rev().map(|it| frame(report, it, address(it))).collect();
+    (!frames.is_empty()).then(|| json!({"frames": frames, "instruction_addr_adjustment": is_caller.then_some("all")}))
 }
 
-fn frame(report: &Report, frame: &Frame) -> Value {
+fn frame(report: &Report, frame: &Frame, address: Option<Address>) -> Value {
     let is_native = frame.language == Language::Native;
     let is_key = [report.blamed_frame(), report.user_frame()].iter().flatten().any(|key| std::ptr::eq(*key, frame));
     let file = frame.file.as_deref().map(|file| names::source_file(file, report.process.directory.as_deref()));
@@ -89,7 +97,7 @@ fn frame(report: &Report, frame: &Frame) -> Value {
         "abs_path": frame.file.as_deref().map(shared),
         "lineno": frame.line,
         "package": frame.module.as_deref().map(shared),
-        "instruction_addr": frame.address.filter(|_| is_native),
+        "instruction_addr": address,
         "in_app": is_key || !is_native && !frame.plumbing,
     })
 }

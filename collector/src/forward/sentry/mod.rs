@@ -2,14 +2,15 @@
 
 mod event;
 
-use super::{Destination, client, summary};
+use super::client::{self, Exchange, Reply};
+use super::{Destination, Fate, Verdict, summary};
 use crate::http;
+use anyhow::Result;
 use jiff::Timestamp;
 use lastgasp_report::Report;
 use serde_json::json;
 use std::time::Duration;
-use ureq::http::header::CONTENT_TYPE;
-use ureq::http::{HeaderMap, HeaderValue, Response};
+use ureq::http::HeaderMap;
 
 /// What a 429 means if it names no time.
 const USUAL_PAUSE: Duration = Duration::from_secs(60);
@@ -31,7 +32,6 @@ impl Sentry {
         let auth = format!("Sentry sentry_version=7, sentry_client=lastgasp/{version}, sentry_key={key}{secret}");
         let mut headers = HeaderMap::new();
         headers.insert("x-sentry-auth", auth.parse().ok()?);
-        headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/x-sentry-envelope"));
         Some(Self { url: format!("{}://{host}{path}/api/{project}/envelope/", dsn.scheme()?), headers })
     }
 }
@@ -49,19 +49,22 @@ impl Destination for Sentry {
         &self.headers
     }
 
-    fn body(&self, report: &Report) -> Vec<u8> {
+    fn send(&self, report: &Report, exchange: &Exchange) -> Result<Reply> {
         let event = event::encode(report);
         let envelope = json!({"event_id": summary::event_id(report), "sent_at": Timestamp::now()});
         let item = json!({"type": "event", "length": event.len()});
-        format!("{envelope}\n{item}\n{event}\n").into_bytes()
+        exchange.post("application/x-sentry-envelope", format!("{envelope}\n{item}\n{event}\n").as_bytes())
     }
 
-    /// Anything but a verdict on the event itself: a wrong key, say, can be put right.
-    fn is_worth_retrying(&self, status: u16) -> bool {
-        !matches!(status, 400 | 409 | 413 | 422)
+    /// Unlike OTLP, this protocol counts a 429 as a refusal: only later events wait for the limit to end.
+    fn verdict(&self, reply: &Reply) -> Verdict {
+        // Sentry explains itself in `detail`, and Bugsink in `message`.
+        let body = client::json(reply).unwrap_or_default();
+        let message = body["detail"].as_str().or(body["message"].as_str()).filter(|_| !reply.status().is_success());
+        Verdict { fate: Fate::of(reply), message: message.unwrap_or_default().to_owned() }
     }
 
-    fn pause(&self, reply: &Response<()>) -> Option<Duration> {
+    fn pause(&self, reply: &Reply) -> Option<Duration> {
         // Each limit is `seconds:category;category:scope…`, and one without categories is on all.
         let on_errors = |limit: &str| {
             let mut fields = limit.split(':');
