@@ -12,10 +12,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import debian_root
+
 HERE = Path(__file__).resolve().parent
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "lastgasp-tests"
 CONDA_CLIENT = "py-rattler==0.30.0"
-# Written last, with the packages asked for, so that an interrupted or outdated install is done again.
+# Written last, with the packages and scripts asked for, so that an interrupted or outdated install is done again.
 READY = ".ready"
 
 
@@ -73,9 +75,33 @@ def conda_client() -> Path:
     return folder
 
 
+def scripts(words: list[str]) -> list[Path]:
+    return [HERE / word.removeprefix("then:") for word in words if word.startswith("then:")]
+
+
+def recipe(words: list[str]) -> str:
+    return " ".join(words + [script.read_text() for script in scripts(words)])
+
+
 def is_ready(name: str, packages: list[str]) -> bool:
     marker = CACHE / name / READY
-    return marker.exists() and marker.read_text().split() == packages
+    return marker.exists() and marker.read_text() == recipe(packages)
+
+
+def install_environment(prefix: Path, packages: list[str]) -> None:
+    from_conda = [package for package in packages if not package.startswith("pip:")]
+    from_pip = [package.removeprefix("pip:") for package in packages if package.startswith("pip:")]
+    create = [sys.executable, str(HERE / "conda_create.py"), str(prefix), *from_conda]
+    subprocess.run(create, check=True, env=os.environ | {"PYTHONPATH": str(conda_client())})
+    if from_pip:
+        pip_install(prefix / "bin/python", *from_pip)
+
+
+def install_debian_root(prefix: Path, words: list[str]) -> None:
+    suite, architecture = words[0].removeprefix("debian:").split("/")
+    debian_root.unpack(prefix / "root", suite, architecture, [word for word in words[1:] if ":" not in word])
+    for script in scripts(words):
+        subprocess.run([script], check=True, cwd=prefix)
 
 
 def install_runtime(name: str, packages: list[str]) -> None:
@@ -85,13 +111,11 @@ def install_runtime(name: str, packages: list[str]) -> None:
             return
         print(f"Installing {name} in {prefix}", file=sys.stderr)
         shutil.rmtree(prefix, ignore_errors=True)
-        from_conda = [package for package in packages if not package.startswith("pip:")]
-        from_pip = [package.removeprefix("pip:") for package in packages if package.startswith("pip:")]
-        create = [sys.executable, str(HERE / "conda_create.py"), str(prefix), *from_conda]
-        subprocess.run(create, check=True, env=os.environ | {"PYTHONPATH": str(conda_client())})
-        if from_pip:
-            pip_install(prefix / "bin/python", *from_pip)
-        (prefix / READY).write_text(" ".join(packages))
+        if packages[0].startswith("debian:"):
+            install_debian_root(prefix, packages)
+        else:
+            install_environment(prefix, packages)
+        (prefix / READY).write_text(recipe(packages))
 
 
 def main() -> None:

@@ -155,7 +155,7 @@ fn captured(file: &Option<NamedTempFile>) -> String {
 /// How a child ended. It displays whole, for the message of a failed assertion.
 #[derive(Clone, Debug)]
 pub struct Outcome {
-    command: String,
+    pub(crate) command: String,
     pub pid: u32,
     pub status: ExitStatus,
     pub stdout: String,

@@ -9,9 +9,15 @@ pub fn repository() -> &'static Path {
 }
 
 /// Such as `target/debug`.
-fn profile_folder() -> PathBuf {
+pub(crate) fn profile_folder() -> PathBuf {
     let executable = std::env::current_exe().unwrap();
     executable.ancestors().skip(1).find(|folder| !folder.ends_with("deps")).unwrap().to_owned()
+}
+
+/// Where `tests/setup/install.py` puts the runtimes.
+pub(crate) fn runtimes_folder() -> PathBuf {
+    let cache = std::env::var_os("XDG_CACHE_HOME").filter(|folder| !folder.is_empty());
+    cache.map_or_else(|| std::env::home_dir().unwrap().join(".cache"), PathBuf::from).join("lastgasp-tests")
 }
 
 /// The `lastgasp` binary. `cargo test` alone does not build it; `tests/run` does.

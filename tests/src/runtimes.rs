@@ -1,6 +1,7 @@
 //! The interpreters and tools that `tests/run` installs. A missing one fails the test.
 
 use crate::TestCommand;
+use crate::places::runtimes_folder;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -16,9 +17,7 @@ pub fn runtime_names() -> Vec<&'static str> {
 /// The folder of a runtime in `tests/setup/runtimes.txt`. Its programs are in `bin`.
 #[track_caller]
 pub fn runtime(name: &str) -> PathBuf {
-    let cache = std::env::var_os("XDG_CACHE_HOME").filter(|folder| !folder.is_empty());
-    let cache = cache.map_or_else(|| std::env::home_dir().unwrap().join(".cache"), PathBuf::from);
-    let prefix = cache.join("lastgasp-tests").join(name);
+    let prefix = runtimes_folder().join(name);
     assert!(prefix.join(".ready").exists(), "{name} is not installed in {}: run tests/run", prefix.display());
     prefix
 }

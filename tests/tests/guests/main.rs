@@ -1,0 +1,48 @@
+//! The product on other kernels, under systemd and on NFS.
+
+mod kernels;
+
+use lastgasp_tests::{BootedGuest, Build, Guest, Sandbox, Value, finding_kinds, frames, items, python, repository};
+
+/// Two programs that crash in one thread while three others wait.
+struct Crashers {
+    c: String,
+    python: String,
+}
+
+impl Crashers {
+    /// Their commands.
+    fn new() -> Self {
+        let script = repository().join("tests/programs/guests/threads.py");
+        Self {
+            c: Build::file("tests/programs/guests/threads.c").compile().display().to_string(),
+            python: format!("{} {}", python("3.12").display(), script.display()),
+        }
+    }
+}
+
+/// A script that crashes `command` with the agent preloaded, and fails unless it dies of SIGSEGV.
+fn crash(settings: &str, command: &str) -> String {
+    format!("{settings} LD_PRELOAD=$(lastgasp agent-path) {command} || status=$?; test $status = 139")
+}
+
+/// Fails unless a report of one of the [`Crashers`] has the cause, the source line and every thread's stack.
+#[track_caller]
+fn assert_whole(report: &Value) {
+    let is_in = |function: &'static str| move |frame: &&Value| frame["function"] == function;
+    assert_eq!(finding_kinds(report)[0], "null-pointer", "{report:#}");
+    let crashed = frames(report).iter().find(is_in("read_null"));
+    assert!(crashed.is_some_and(|frame| frame["line"].is_u64()), "{report:#}");
+    let threads = items(&report["threads"]).iter();
+    let waiting = threads.filter_map(|thread| items(&thread["frames"]).iter().find(is_in("wait_for_ever")));
+    assert_eq!(waiting.count(), 3, "{report:#}");
+    assert_eq!(items(&report["notes"]), [] as [Value; 0]);
+}
+
+/// Waits in the guest until `user` sees `count` reports, and fails if there are more.
+#[track_caller]
+fn wait_for_reports(guest: &mut BootedGuest, user: &str, count: usize) -> Vec<Value> {
+    let reports = lastgasp_tests::wait_until("reports", || Some(guest.reports(user)).filter(|all| all.len() >= count));
+    assert_eq!(reports.len(), count, "{reports:#?}");
+    reports
+}
