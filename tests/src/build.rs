@@ -13,6 +13,8 @@ pub struct Build {
     file: PathBuf,
     source: String,
     compiler: Option<PathBuf>,
+    /// What comes before `gcc` and `g++` in their paths.
+    toolchain: String,
     flags: Vec<String>,
     output: Option<String>,
     library: bool,
@@ -21,7 +23,15 @@ pub struct Build {
 impl Build {
     /// `source` as a file called `name`, whose extension (`c`, `cpp`, `s` or `rs`) chooses the compiler.
     pub fn new(name: impl Into<PathBuf>, source: impl Into<String>) -> Self {
-        Self { file: name.into(), source: source.into(), compiler: None, flags: vec![], output: None, library: false }
+        Self {
+            file: name.into(),
+            source: source.into(),
+            compiler: None,
+            toolchain: String::new(),
+            flags: vec![],
+            output: None,
+            library: false,
+        }
     }
 
     pub fn c(source: impl Into<String>) -> Self {
@@ -46,6 +56,10 @@ impl Build {
     /// In place of gcc, g++ or rustc.
     pub fn compiler(self, compiler: impl Into<PathBuf>) -> Self {
         Self { compiler: Some(compiler.into()), ..self }
+    }
+
+    pub(crate) fn toolchain(self, toolchain: String) -> Self {
+        Self { toolchain, ..self }
     }
 
     /// Adds flags, which are split at spaces.
@@ -103,11 +117,13 @@ impl Build {
     }
 
     fn command(&self) -> Command {
-        let (compiler, always, for_library): (_, &[_], &[_]) =
+        let (gcc, gxx) = (format!("{}gcc", self.toolchain), format!("{}g++", self.toolchain));
+        let linker = format!("-Clinker={gcc}");
+        let (compiler, always, for_library): (&str, &[&str], &[_]) =
             match self.file.extension().and_then(|text| text.to_str()) {
-                Some("rs") => ("rustc", &["-Cdebuginfo=2", "--edition=2024"], &["--crate-type=cdylib"]),
-                Some("cpp") => ("g++", &["-g", "-pthread"], &["-shared", "-fPIC"]),
-                _ => ("gcc", &["-g", "-pthread"], &["-shared", "-fPIC"]),
+                Some("rs") => ("rustc", &["-Cdebuginfo=2", "--edition=2024", &linker], &["--crate-type=cdylib"]),
+                Some("cpp") => (&gxx, &["-g", "-pthread"], &["-shared", "-fPIC"]),
+                _ => (&gcc, &["-g", "-pthread"], &["-shared", "-fPIC"]),
             };
         let mut command = Command::new(self.compiler.as_deref().unwrap_or(compiler.as_ref()));
         command.args(always).args(if self.library { for_library } else { &[] });

@@ -12,7 +12,9 @@ mod cases;
 mod child;
 mod example;
 mod gdb;
+mod glibc;
 mod guest;
+mod namespace;
 mod places;
 mod random;
 mod reports;
@@ -25,6 +27,7 @@ pub use cases::{SCRATCH_USER, Way, assert_first_fault, assert_same_with_agent, c
 pub use child::{Outcome, Running, TIMEOUT, TestCommand, wait_until};
 pub use example::Example;
 pub use gdb::{GdbFrame, GdbThread, gdb, gdb_threads};
+pub use glibc::Glibc;
 pub use guest::{BootedGuest, Guest};
 pub use nix::sys::signal::Signal;
 pub use places::{agent, binary, repository, test_cache};

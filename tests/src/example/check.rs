@@ -52,7 +52,7 @@ impl Example {
             };
             let met = match key {
                 "runtime" | "strip" | "compiler" | "flags" | "library" | "link" | "extension" | "args" | "env"
-                | "cpu" | "under" => true,
+                | "cpu" | "under" | "not-on" => true,
                 "signal" => value
                     .split(' ')
                     .zip(["name", "code", "address"])

@@ -2,15 +2,17 @@
 
 mod check;
 mod header;
+mod system;
 
 pub(crate) use check::matches;
 
-use crate::{Build, Sandbox, repository, runtime, runtime_names, stripped_copy};
+use crate::{Build, Glibc, Sandbox, repository, runtime, runtime_names, stripped_copy};
 use header::{first_word, split_at_keyword};
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use system::{System, as_cluster_user};
 
 /// Gives the agent to the emulated program alone, as on a machine that really has that CPU.
 const ON_EMULATED_CPU: &str =
@@ -23,6 +25,7 @@ pub struct Example {
     source: String,
     /// A name in `runtimes.txt` or an absolute path. A Python example without one uses the `python3` on `PATH`.
     pub runtime: Option<String>,
+    system: System,
 }
 
 impl Example {
@@ -32,6 +35,28 @@ impl Example {
             path.extension().is_some_and(|end| ["c", "cpp", "rs", "py", "jl"].iter().any(|known| end == *known))
         };
         files.map(|entry| entry.unwrap().into_path()).filter(is_source).flat_map(Self::on_each_runtime).collect()
+    }
+
+    /// Each example on the other systems. One runtime is enough there: the first that can start.
+    pub fn on_other_systems() -> Vec<Self> {
+        let mut examples: Vec<_> = System::OTHERS
+            .into_iter()
+            .flat_map(|system| Self::all().into_iter().filter_map(move |example| example.on(system)))
+            .collect();
+        examples.dedup_by_key(|example| (example.path.clone(), example.system));
+        examples
+    }
+
+    fn on(mut self, system: System) -> Option<Self> {
+        if self.path.extension()? == "py" {
+            // The one on `PATH` may be in a private home, or need this machine's glibc.
+            self.runtime.get_or_insert("python3.12".into());
+        }
+        let needs_own_glibc =
+            !self.words("cpu").is_empty() || self.runtime.as_ref().is_some_and(|name| name.starts_with('/'));
+        let is_left_out =
+            self.words("not-on").contains(&system.name()) || (system == System::Glibc(Glibc::Old) && needs_own_glibc);
+        (!is_left_out).then_some(Self { system, ..self })
     }
 
     /// By [`Self::name`], of which the folders, the extension and the runtime may be left out.
@@ -46,7 +71,7 @@ impl Example {
 
     fn on_each_runtime(path: PathBuf) -> Vec<Self> {
         let runtime = path.extension().is_some_and(|extension| extension == "jl").then(|| "julia1.12".into());
-        let example = Self { source: fs::read_to_string(&path).unwrap(), path, runtime };
+        let example = Self { source: fs::read_to_string(&path).unwrap(), path, runtime, system: System::Host };
         let expand = |pattern| {
             let known: Vec<_> = runtime_names().into_iter().filter(|name| check::matches(pattern, name)).collect();
             if known.is_empty() { vec![pattern] } else { known }
@@ -56,10 +81,11 @@ impl Example {
         if variants.is_empty() { vec![example] } else { variants }
     }
 
-    /// Such as `basics/ccall.jl@julia1.12`.
+    /// Such as `basics/ccall.jl@julia1.12`, or `cluster:basics/null_write.c` on another system.
     pub fn name(&self) -> String {
         let file = self.path.strip_prefix(repository().join("examples")).unwrap().display();
-        self.runtime.as_ref().map_or(file.to_string(), |runtime| format!("{file}@{runtime}"))
+        let name = self.runtime.as_ref().map_or(file.to_string(), |runtime| format!("{file}@{runtime}"));
+        if self.system == System::Host { name } else { format!("{}:{name}", self.system.name()) }
     }
 
     /// The Debian packages that it needs.
@@ -129,6 +155,7 @@ impl Example {
     }
 
     fn with_compiler(&self, build: Build) -> Build {
+        let build = if let System::Glibc(glibc) = self.system { glibc.build(build) } else { build };
         self.words("compiler").into_iter().fold(build, Build::compiler)
     }
 
@@ -136,7 +163,7 @@ impl Example {
     fn command_line(&self, folder: &Path) -> Vec<OsString> {
         let linked = self.lay_out(folder);
         let words = |key| self.words(key).into_iter().map(OsString::from);
-        let mut line = Vec::new();
+        let mut line = if let System::Glibc(glibc) = self.system { glibc.launcher() } else { Vec::new() };
         if let [cpu] = self.words("cpu")[..] {
             line.extend(["sh", "-c", ON_EMULATED_CPU, "sh", cpu].map(OsString::from));
         }
@@ -155,7 +182,9 @@ impl Example {
     /// Builds it in `folder` and gives its command. `launcher` is such as `lastgasp run --`, and may be empty.
     pub fn command(&self, folder: &Path, launcher: &[OsString], new: impl Fn(OsString) -> Command) -> Command {
         let under = self.words("under").into_iter().map(OsString::from);
-        let mut line = under.chain(launcher.iter().cloned()).chain(self.command_line(folder));
+        let program = self.command_line(folder);
+        let user = if self.system == System::Cluster { as_cluster_user(folder) } else { Vec::new() };
+        let mut line = user.into_iter().chain(under).chain(launcher.iter().cloned()).chain(program);
         let mut command = new(line.next().unwrap());
         command.args(line).current_dir(folder).env("PYTHONPATH", folder);
         command.envs(self.words("env").into_iter().map(|pair| pair.split_once('=').expect("env: NAME=VALUE")));

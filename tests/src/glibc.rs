@@ -1,0 +1,99 @@
+//! Runs programs against another glibc than this machine's, whose files replace the usual ones in a mount namespace.
+
+use crate::namespace::replace_files;
+use crate::{Build, Sandbox, TestCommand, binary, repository, runtime, test_cache};
+use std::ffi::{OsStr, OsString};
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+
+const LIBRARIES: &str = "usr/lib/x86_64-linux-gnu";
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Glibc {
+    /// 2.17, the oldest that lastgasp supports. This machine's own programs cannot start under it, but conda-forge's
+    /// Pythons and Julias can, and so can what [`Glibc::build`] makes. The collector stays on this machine's glibc.
+    Old,
+    /// That of Debian's testing suite, 2.42 or later. Every program can start under it.
+    New,
+}
+
+impl Glibc {
+    /// Makes a program or library fit to run on this glibc.
+    pub fn build(self, build: Build) -> Build {
+        match self {
+            Self::Old => build.toolchain(old_toolchain()),
+            Self::New => build,
+        }
+    }
+
+    /// `lastgasp run -- PROGRAM`, with the program on this glibc.
+    pub fn run(self, sandbox: &Sandbox, program: impl AsRef<OsStr>) -> Command {
+        let mut command = sandbox.lastgasp(["run", "--"]);
+        command.args(self.launcher()).arg(program);
+        command
+    }
+
+    /// The words that go directly before a program, whether it is bare, preloaded or under `lastgasp run`.
+    pub fn launcher(self) -> Vec<OsString> {
+        match self {
+            Self::Old => {
+                let words = replace_files([
+                    [COLLECTOR_WITH_OWN_LOADER.clone(), binary()],
+                    ["/dev/null".into(), "/etc/ld.so.cache".into()],
+                    [runtime("manylinux").join("x86_64-conda-linux-gnu/sysroot/lib64"), "/lib64".into()],
+                ]);
+                // Adds one more pair: whichever agent is preloaded gives way to the one for this glibc.
+                let script = r#"program=$1; shift; exec "$program" "$0" "${LD_PRELOAD:-$0}" "$@""#;
+                ["sh".into(), "-c".into(), script.into(), OLD_AGENT.clone().into()].into_iter().chain(words).collect()
+            }
+            Self::New => {
+                let files = fs::read_dir(runtime("glibc-new").join("root").join(LIBRARIES)).unwrap();
+                let pairs =
+                    files.map(Result::unwrap).map(|file| [file.path(), host_libraries().join(file.file_name())]);
+                // Since 2.41 glibc refuses a library that asks for an executable stack, as Julia's openlibm does.
+                let for_julia = ["env".into(), "GLIBC_TUNABLES=glibc.rtld.execstack=2".into()];
+                replace_files(pairs.filter(|[_, usual]| usual.exists())).into_iter().chain(for_julia).collect()
+            }
+        }
+    }
+}
+
+fn host_libraries() -> PathBuf {
+    Path::new("/").join(LIBRARIES)
+}
+
+/// What comes before `gcc` in the path of the compiler for glibc 2.17.
+fn old_toolchain() -> String {
+    format!("{}/bin/x86_64-conda-linux-gnu-", runtime("manylinux").display())
+}
+
+/// The agent, linked against glibc 2.17 as that of the wheel is.
+static OLD_AGENT: LazyLock<PathBuf> = LazyLock::new(|| {
+    let (folder, target) = (test_cache("old-agent"), "x86_64-unknown-linux-gnu");
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args(["build", "--package", "lastgasp-agent", "--profile", "agent", "--target", target, "--target-dir"]);
+    cargo.arg(&folder).env("CARGO_ENCODED_RUSTFLAGS", format!("-Clinker={}gcc", old_toolchain()));
+    cargo.current_dir(repository()).succeed();
+    folder.join(target).join("agent/liblastgasp.so")
+});
+
+/// A copy of `lastgasp` that finds this machine's loader, and through it its libraries, without `/lib64`.
+static COLLECTOR_WITH_OWN_LOADER: LazyLock<PathBuf> = LazyLock::new(|| {
+    let copy = test_cache("own-loader").join("lastgasp");
+    let lock = File::create(copy.with_extension("lock")).unwrap();
+    lock.lock().unwrap();
+    let modified = |file: &Path| file.metadata().and_then(|metadata| metadata.modified()).ok();
+    if modified(&copy) < modified(&binary()) {
+        let loader = host_libraries().join("ld-linux-x86-64.so.2");
+        Command::new("patchelf")
+            .arg("--set-interpreter")
+            .arg(loader)
+            .arg("--output")
+            .arg(&copy)
+            .arg(binary())
+            .succeed();
+    }
+    copy
+});
