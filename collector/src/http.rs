@@ -3,6 +3,7 @@
 mod proxy;
 
 use anyhow::Result;
+use rustls::crypto::CryptoProvider;
 use std::sync::Arc;
 use ureq::http::Uri;
 use ureq::tls::{RootCerts, TlsConfig};
@@ -11,17 +12,20 @@ use ureq::{Agent, ProxyProtocol};
 /// A client for this URL's scheme and host. It trusts the system's certificates, as a site with its own authority needs.
 pub fn agent(url: &str) -> Result<Agent> {
     let proxy = proxy::choose(&url.parse()?, |name| std::env::var(name).ok())?;
-    #[expect(deprecated, reason = "the other provider is a far larger C library, and each crash loads this binary")]
-    let cryptography = Arc::new(rustls::crypto::ring::default_provider());
     let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier);
     let config = Agent::config_builder()
-        .tls_config(tls.unversioned_rustls_crypto_provider(cryptography).build())
+        .tls_config(tls.unversioned_rustls_crypto_provider(Arc::new(cryptography())).build())
         .user_agent(concat!("lastgasp/", env!("CARGO_PKG_VERSION")))
         .proxy(proxy)
         .http_status_as_error(false)
         // A redirect would take the key to another server.
         .max_redirects(0);
     Ok(config.build().into())
+}
+
+pub fn cryptography() -> CryptoProvider {
+    #[expect(deprecated, reason = "the other provider is a far larger C library, and each crash loads this binary")]
+    rustls::crypto::ring::default_provider()
 }
 
 /// Whether a reply may be a proxy's own. HTTPS and SOCKS go through a tunnel, whose failure is an error and no reply.

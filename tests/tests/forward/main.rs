@@ -27,6 +27,13 @@ fn crasher() -> PathBuf {
     Build::c(source).compile()
 }
 
+fn inlining_crasher() -> PathBuf {
+    let source = "static inline __attribute__((always_inline)) int inner(volatile int *at) { return *at; }
+        __attribute__((noinline)) int outer(volatile int *at) { return inner(at); }
+        int main(void) { return outer(0) + 1; }";
+    Build::c(source).compile()
+}
+
 /// Crashes with a secret of each kind, and with no daemon unless the test started one.
 fn crash(sandbox: &Sandbox, settings: &[(&str, &str)]) {
     let mut command = sandbox.run(crasher());
@@ -76,6 +83,7 @@ fn bugsink_takes_the_events_and_groups_them_as_we_do() {
     let (bugsink, dsn) = server(&sandbox, "bugsink_server.py");
     crash(&sandbox, &[(DSN, &dsn)]);
     crash(&sandbox, &[(DSN, &dsn)]);
+    sandbox.run(inlining_crasher()).env(DSN, &dsn).finish().assert_signal(Signal::SIGSEGV);
     let job = sandbox.write("job.py", "import ctypes\ndef peek():\n    ctypes.string_at(0)\npeek()\n");
     sandbox.run(python("3.12")).arg(job).env(DSN, &dsn).finish().assert_signal(Signal::SIGSEGV);
     wait_for_empty_queue(&sandbox);
@@ -84,7 +92,7 @@ fn bugsink_takes_the_events_and_groups_them_as_we_do() {
     let mut reply = String::new();
     stream.write_all(b"GET /stored HTTP/1.0\r\n\r\n").and_then(|()| stream.read_to_string(&mut reply)).unwrap();
     let stored: Value = serde_json::from_str(reply.split_once("\r\n\r\n").unwrap().1).unwrap();
-    let [first, second, mixed] = items(&stored) else { panic!("{stored:#}\n{}", bugsink.stderr()) };
+    let [first, second, _inlined, mixed] = items(&stored) else { panic!("{stored:#}\n{}", bugsink.stderr()) };
     assert!(first["issue"] == second["issue"] && first["issue"] != mixed["issue"]);
     assert_no_secret(&first.to_string());
 
@@ -118,10 +126,7 @@ fn an_envelope_is_addressed_and_its_images_identified() {
 #[test]
 fn inlined_calls_are_not_left_for_sentry_to_repeat() {
     let (sandbox, sentry) = (Sandbox::new(), Receiver::answering(&[OK]));
-    let source = "static inline __attribute__((always_inline)) int inner(volatile int *at) { return *at; }
-        __attribute__((noinline)) int outer(volatile int *at) { return inner(at); }
-        int main(void) { return outer(0) + 1; }";
-    sandbox.run(Build::c(source).compile()).env(DSN, sentry.dsn()).finish().assert_signal(Signal::SIGSEGV);
+    sandbox.run(inlining_crasher()).env(DSN, sentry.dsn()).finish().assert_signal(Signal::SIGSEGV);
     let stack = &sentry.wait_for_accepted(1)[0].event()["exception"]["values"][0]["stacktrace"];
     let newest = items(&stack["frames"]).iter().rev().take(3);
     let addressed = newest.map(|frame| (frame["function"].as_str().unwrap(), frame["instruction_addr"].is_string()));
