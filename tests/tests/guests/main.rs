@@ -1,8 +1,12 @@
 //! The product on other kernels, under systemd and on NFS.
 
 mod kernels;
+mod nfs;
+mod systemd;
 
-use lastgasp_tests::{BootedGuest, Build, Guest, Sandbox, Value, finding_kinds, frames, items, python, repository};
+use lastgasp_tests::{
+    BootedGuest, Build, Guest, Sandbox, Value, finding_kinds, frames, items, python, repository, stack_text, wait_until,
+};
 
 /// Two programs that crash in one thread while three others wait.
 struct Crashers {
@@ -29,20 +33,22 @@ fn crash(settings: &str, command: &str) -> String {
 /// Fails unless a report of one of the [`Crashers`] has the cause, the source line and every thread's stack.
 #[track_caller]
 fn assert_whole(report: &Value) {
+    let stacks: Vec<_> = items(&report["threads"]).iter().map(|thread| items(&thread["frames"])).collect();
+    let shown: Vec<_> = stacks.iter().map(|stack| stack_text(stack)).collect();
+    let shown = format!("{}\n{}", report["notes"], shown.join("\n"));
     let is_in = |function: &'static str| move |frame: &&Value| frame["function"] == function;
-    assert_eq!(finding_kinds(report)[0], "null-pointer", "{report:#}");
+    assert_eq!(finding_kinds(report)[0], "null-pointer", "{shown}");
     let crashed = frames(report).iter().find(is_in("read_null"));
-    assert!(crashed.is_some_and(|frame| frame["line"].is_u64()), "{report:#}");
-    let threads = items(&report["threads"]).iter();
-    let waiting = threads.filter_map(|thread| items(&thread["frames"]).iter().find(is_in("wait_for_ever")));
-    assert_eq!(waiting.count(), 3, "{report:#}");
+    assert!(crashed.is_some_and(|frame| frame["line"].is_u64()), "{shown}");
+    let waiting = stacks.iter().filter_map(|stack| stack.iter().find(is_in("wait_for_ever")));
+    assert_eq!(waiting.count(), 3, "{shown}");
     assert_eq!(items(&report["notes"]), [] as [Value; 0]);
 }
 
 /// Waits in the guest until `user` sees `count` reports, and fails if there are more.
 #[track_caller]
 fn wait_for_reports(guest: &mut BootedGuest, user: &str, count: usize) -> Vec<Value> {
-    let reports = lastgasp_tests::wait_until("reports", || Some(guest.reports(user)).filter(|all| all.len() >= count));
-    assert_eq!(reports.len(), count, "{reports:#?}");
+    let reports = wait_until("reports", || Some(guest.reports(user)).filter(|all| all.len() >= count));
+    assert_eq!(reports.len(), count);
     reports
 }
