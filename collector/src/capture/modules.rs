@@ -91,8 +91,11 @@ impl<'a> Finder<'a> {
         });
 
         // The load bias comes from the code, since Julia may map a library a second time, read-only.
-        let placed =
-            file.as_ref().map(|(image, _)| *image.headers()).or(in_memory).and_then(|headers| place(&headers, code));
+        let placed = file
+            .as_ref()
+            .map(|(image, _)| *image.headers())
+            .or(in_memory)
+            .and_then(|headers| place(&headers, &maps[index..]));
         let is_unplaced = placed.is_none();
         let mut module = placed.unwrap_or_else(|| {
             let end = maps[index..].iter().take_while(is_part).last().map_or(code.range.end, |last| last.range.end);
@@ -185,7 +188,9 @@ impl<'a> Finder<'a> {
     }
 }
 
-fn place(headers: &Headers, code: &Mapping) -> Option<ModuleFacts> {
+/// The module whose code is the first of these mappings.
+fn place(headers: &Headers, mappings: &[Mapping]) -> Option<ModuleFacts> {
+    let code = mappings.first()?;
     let holds_code = |load: &&elf::ProgramHeader64<LE>| {
         let (offset, size) = load.file_range(LE);
         load.p_flags(LE).contains(elf::PF_X)
@@ -195,7 +200,17 @@ fn place(headers: &Headers, code: &Mapping) -> Option<ModuleFacts> {
     let bias =
         code.range.start.wrapping_sub(code.offset).wrapping_add(load.p_offset(LE)).wrapping_sub(load.p_vaddr(LE));
     let extent = headers.extent()?;
-    let range = bias.wrapping_add(extent.start - extent.start % PAGE_SIZE)..bias.wrapping_add(extent.end);
+    let mut range = bias.wrapping_add(extent.start - extent.start % PAGE_SIZE)..bias.wrapping_add(extent.end);
+    // The kernel leaves the gaps between the loader's segments free. An old glibc's is 2 MiB, and libraries land in it.
+    let is_in_gap = |mapping: &&Mapping| {
+        let (start, end) = (mapping.range.start.wrapping_sub(bias), mapping.range.end.wrapping_sub(bias));
+        let overlaps = |load: &elf::ProgramHeader64<LE>| {
+            start < load.p_vaddr(LE).saturating_add(load.p_memsz(LE)) && load.p_vaddr(LE) < end
+        };
+        mapping.readable && !mapping.is_of_same_file(code) && !headers.loads().any(overlaps)
+    };
+    let stranger = mappings.iter().take_while(|mapping| mapping.range.start < range.end).find(is_in_gap);
+    range.end = stranger.map_or(range.end, |stranger| stranger.range.start);
     range.contains(&code.range.start).then(|| ModuleFacts { range, bias, ..ModuleFacts::default() })
 }
 

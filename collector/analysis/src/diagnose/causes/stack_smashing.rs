@@ -11,11 +11,10 @@ pub fn find(crash: &Crash) -> Option<Finding> {
         crash.site(),
         "check the lengths of what is copied into its local arrays; -fsanitize=address finds the write.",
     );
+    let smashed = || format!("Stack smashing: a buffer overflowed in the frame of {site}.");
     if let Some(message) = crash.libc_message() {
         let (kind, summary) = match message {
-            _ if message.contains("stack smashing detected") => {
-                (Kind::StackSmashing, format!("Stack smashing: a buffer overflowed in the frame of {site}."))
-            }
+            _ if message.contains("stack smashing detected") => (Kind::StackSmashing, smashed()),
             _ if message.contains("buffer overflow detected") => (
                 Kind::OutOfBounds,
                 format!(
@@ -26,6 +25,10 @@ pub fn find(crash: &Crash) -> Option<Finding> {
             _ => return None,
         };
         return finding(kind, summary, [format!("The C library recorded: {message}")], advice);
+    }
+    // Before 2.26 glibc printed a backtrace after its message, and that can fault on the smashed stack.
+    if crash.calls_within(12, &["stack_chk_fail"]) {
+        return finding(Kind::StackSmashing, smashed(), ["The stack protector's check failed.".to_owned()], advice);
     }
     let target = crash.address().filter(|_| crash.access() == Some(AccessKind::Execute))?;
     let spelling = as_text(target).map(|text| format!(", which spells {text}")).unwrap_or_default();

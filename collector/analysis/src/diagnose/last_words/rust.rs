@@ -16,7 +16,9 @@ pub fn last_words(crash: &Crash, values: &[u64]) -> Option<LastWords> {
     let frames = || crash.frames.iter().take(16);
     let is_panicking = frames().any(|frame| PANICKING.iter().any(|part| frame.name().contains(part)));
     // With names to go by, a record without such frames is left over from a panic that was caught.
-    let is_nameless = frames().find(|frame| !frame.is_in("libc.")).is_some_and(|frame| frame.name().is_empty());
+    let is_nameless = frames()
+        .find(|frame| !frame.loaded_from().is_some_and(|module| module.is_libc()))
+        .is_some_and(|frame| frame.name().is_empty());
     match panic(crash.process, values).filter(|_| is_panicking || is_nameless) {
         Some((text, place)) => Some(LastWords::Panic { text, place }),
         None => is_panicking.then_some(LastWords::Panic { text: None, place: None }),
