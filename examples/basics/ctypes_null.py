@@ -2,6 +2,7 @@
 #
 # signal: SIGSEGV SEGV_MAPERR 0x0
 # top: *strlen* in libc.so.6
+# glibc-new top: ?? in libc.so.6
 # frame: * in _ctypes*
 # frame: python setting_length at return libc.strlen(value)
 # value: value = None

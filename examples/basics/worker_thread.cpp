@@ -6,6 +6,7 @@
 // next: shop::drain(shop::Queue<int> const*) at queue->size()
 // frame: std::thread::_State_impl<*>::_M_run
 // frame: start_thread in libc.so.6
+// glibc-new frame: ?? in libc.so.6
 #include <cstdio>
 #include <thread>
 

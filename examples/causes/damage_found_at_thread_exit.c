@@ -2,6 +2,7 @@
 //
 // flags: -pthread
 // signal: SIGABRT
+// not-on: glibc-old
 // cause: heap-corruption
 #include <pthread.h>
 #include <stdlib.h>

@@ -4,6 +4,7 @@
 // cause: heap-corruption
 // no-finding: abort assertion
 // brief: Heap corruption, found in main *: free(): double free detected
+// glibc-old brief: Heap corruption, found in main *: double free or corruption
 #include <stdlib.h>
 
 int main(void) {

@@ -1,6 +1,6 @@
 # An extension calls Py_FatalError, in a Python with symbols and in a stripped one.
 #
-# runtime: python3.8 python3.12 python3.14 /usr/bin/python3
+# runtime: python3.12 python3.8 python3.14 /usr/bin/python3
 # extension: pool from pool.c -O2
 # signal: SIGABRT
 # cause: fatal-error

@@ -2,6 +2,7 @@
 //
 // library: libplugin.so
 // signal: SIGSEGV
+// not-on: glibc-old
 // cause: library-overwritten
 // no-finding: bad-jump null-pointer
 // brief: libplugin.so was overwritten while it was loaded

@@ -8,7 +8,9 @@
 #include <vector>
 
 int main() {
-    rlimit limit{512 << 20, RLIM_INFINITY};
+    rlimit limit;
+    getrlimit(RLIMIT_AS, &limit);
+    limit.rlim_cur = 512 << 20;
     setrlimit(RLIMIT_AS, &limit);
     return std::vector<char>(1 << 30).size();
 }

@@ -2,6 +2,7 @@
 //
 // flags: -fstack-protector-all
 // signal: SIGABRT
+// glibc-old signal: SIGSEGV
 // cause: stack-smashing
 // no-finding: abort heap-corruption
 // brief: a buffer overflowed in the frame of set_label

@@ -8,7 +8,9 @@
 #include <unistd.h>
 
 int main() {
-    rlimit limit{128 << 20, RLIM_INFINITY};
+    rlimit limit;
+    getrlimit(RLIMIT_AS, &limit);
+    limit.rlim_cur = 128 << 20;
     setrlimit(RLIMIT_AS, &limit);
     for (;;)
         std::thread(pause).detach();

@@ -2,6 +2,7 @@
 #
 # runtime: julia*
 # signal: SIGSEGV SEGV_MAPERR 0x10
+# not-on: glibc-old
 # top: julia unsafe_load inlined
 # next: julia third_element at unsafe_load(values, 3)
 # frame: python measure at return read(None)

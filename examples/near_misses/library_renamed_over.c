@@ -2,6 +2,7 @@
 //
 // library: libplugin.so
 // signal: SIGSEGV
+// not-on: glibc-old
 // cause: null-pointer
 // no-finding: library-overwritten unloaded-library during-library-load
 #include <dlfcn.h>

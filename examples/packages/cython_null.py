@@ -2,6 +2,7 @@
 #
 # runtime: science
 # signal: SIGSEGV SEGV_MAPERR
+# not-on: glibc-old
 # top: __pyx_f_5chain_second at return node.next.value
 # next: __pyx_pf_5chain_*peek at return second(&node) + offset
 # frame: python <module> at print(chain.peek(1))

@@ -14,6 +14,8 @@
 # next: columnar::Range::assign inlined at _mm_insert_epi64(
 # next: columnar::Registry::create in libcolumnar.so at limits.assign(
 # frame: __pthread_once_slow in libc.so.6
+# glibc-old frame: *pthread_once* in libc.so.6
+# glibc-new frame: *pthread_once* in libc.so.6
 # frame: std::call_once<* inlined
 # frame: columnar_default_limit in libcolumnar.so at std::call_once(
 # frame: python default_limit at _library.columnar_default_limit()

@@ -14,6 +14,7 @@
 # brief: _kernels.so has build id
 # top: ?? in _kernels.so
 # frame: call_init in ld-linux*
+# glibc-new frame: ?? in ld-linux*
 # frame: *dlopen* in libc.so.6
 # frame: ?? in python3*
 # frame: python _find_and_load

@@ -23,7 +23,7 @@ impl Glibc {
     /// Makes a program or library fit to run on this glibc.
     pub fn build(self, build: Build) -> Build {
         match self {
-            Self::Old => build.toolchain(old_toolchain()),
+            Self::Old => build.toolchain(old_toolchain()).flags("-ldl -lrt"),
             Self::New => build,
         }
     }
@@ -42,7 +42,7 @@ impl Glibc {
                 let words = replace_files([
                     [COLLECTOR_WITH_OWN_LOADER.clone(), binary()],
                     ["/dev/null".into(), "/etc/ld.so.cache".into()],
-                    [runtime("manylinux").join("x86_64-conda-linux-gnu/sysroot/lib64"), "/lib64".into()],
+                    [OLD_LIBRARIES.clone(), "/lib64".into()],
                 ]);
                 // Adds one more pair: whichever agent is preloaded gives way to the one for this glibc.
                 let script = r#"program=$1; shift; exec "$program" "$0" "${LD_PRELOAD:-$0}" "$@""#;
@@ -68,6 +68,15 @@ fn host_libraries() -> PathBuf {
 fn old_toolchain() -> String {
     format!("{}/bin/x86_64-conda-linux-gnu-", runtime("manylinux").display())
 }
+
+/// Links to glibc 2.17's files, and to zlib, which Julia expects the system to have.
+static OLD_LIBRARIES: LazyLock<PathBuf> = LazyLock::new(|| {
+    let (folder, prefix) = (test_cache("old-libraries"), runtime("manylinux"));
+    let glibc = fs::read_dir(prefix.join("x86_64-conda-linux-gnu/sysroot/lib64")).unwrap();
+    let files = glibc.map(|file| file.unwrap().path()).chain([prefix.join("lib/libz.so.1")]);
+    Command::new("ln").arg("-sf").args(files).arg(&folder).succeed();
+    folder
+});
 
 /// The agent, linked against glibc 2.17 as that of the wheel is.
 static OLD_AGENT: LazyLock<PathBuf> = LazyLock::new(|| {

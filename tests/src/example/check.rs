@@ -1,7 +1,7 @@
 //! Checks an example's report against its header.
 
 use super::Example;
-use super::header::{directives, first_word, split_at_keyword};
+use super::header::{first_word, split_at_keyword};
 use crate::{Sandbox, TestCommand, Value, finding_kinds, frames, items, stack_text};
 use std::path::Path;
 
@@ -32,7 +32,7 @@ impl Example {
             .map_or_else(|| outcome.status.code().unwrap_or(-1).to_string(), |signal| signal.to_string());
 
         let mut unmet = Vec::new();
-        let mut lines = directives(&self.source);
+        let mut lines = self.directives();
         let signal = self.words("signal").first().copied().ok_or("the header has no `signal:` line")?;
         if self.words("ends").is_empty() {
             lines.push(("ends", signal));
@@ -99,8 +99,17 @@ fn is_frame(frame: &Value, description: &str, folder: &Path) -> bool {
     frame["language"] == language
         && (matches(pattern, function) || matches(&format!("{pattern}(*"), function))
         && (inlined.is_none() || frame["inlined"] == true)
-        && module.is_none_or(|module| matches(module, text(&frame["module"]).rsplit('/').next().unwrap()))
+        && module.is_none_or(|module| matches(module, module_name(frame)))
         && source.is_none_or(|source| source_line(frame, folder).is_some_and(|line| is_source(&line, source)))
+}
+
+/// Its file's name. Those of glibc 2.17 are given as in later versions.
+fn module_name(frame: &Value) -> &str {
+    match text(&frame["module"]).rsplit('/').next().unwrap() {
+        "libc-2.17.so" | "libpthread-2.17.so" | "libdl-2.17.so" => "libc.so.6",
+        "ld-2.17.so" => "ld-linux-x86-64.so.2",
+        name => name,
+    }
 }
 
 /// A header line holds the text too, as part of its own description of the frame.

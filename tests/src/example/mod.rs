@@ -101,9 +101,22 @@ impl Example {
         needs.into_iter().filter_map(|(package, needed)| needed.then_some(package)).collect()
     }
 
+    /// The header's lines for its system. A line whose key follows a system's name replaces the line above on that one.
+    fn directives(&self) -> Vec<(&str, &str)> {
+        let mut lines = Vec::new();
+        for (key, value) in header::directives(&self.source) {
+            match key.split_once(' ') {
+                Some((system, key)) if system == self.system.name() => *lines.last_mut().unwrap() = (key, value),
+                Some((system, _)) if System::OTHERS.map(System::name).contains(&system) => {}
+                _ => lines.push((key, value)),
+            }
+        }
+        lines
+    }
+
     /// The words of every header line with this key.
     fn words(&self, key: &str) -> Vec<&str> {
-        let lines = header::directives(&self.source).into_iter().filter(|(found, _)| *found == key);
+        let lines = self.directives().into_iter().filter(|(found, _)| *found == key);
         lines.flat_map(|(_, value)| value.split_whitespace()).collect()
     }
 
@@ -131,7 +144,7 @@ impl Example {
             fs::write(place(name.as_ref()), text).unwrap();
         }
         let mut linked = Vec::new();
-        for (key, value) in header::directives(&self.source) {
+        for (key, value) in self.directives() {
             if !["library", "link", "extension"].contains(&key) {
                 continue;
             }

@@ -2,7 +2,7 @@
 
 use crate::namespace::replace_files;
 use crate::places::{profile_folder, runtimes_folder};
-use crate::{Glibc, SCRATCH_USER, repository, test_cache};
+use crate::{Glibc, repository, test_cache};
 use std::ffi::OsString;
 use std::fs;
 use std::os::unix::fs::lchown;
@@ -10,6 +10,9 @@ use std::path::Path;
 
 /// What login and compute nodes commonly set. No example is about the limit of 256 GiB on the address space.
 const CLUSTER_LIMITS: &str = "prlimit --nproc=4096 --nofile=1024 --core=0 --stack=unlimited --as=274877906944";
+
+/// An id that no account has. The limit on threads counts all of a user's, so no other test has it either.
+const USER: u32 = 61_235;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum System {
@@ -42,7 +45,7 @@ pub fn as_cluster_user(folder: &Path) -> Vec<OsString> {
     let own = test_cache("cluster-user");
     let files = walkdir::WalkDir::new(folder).into_iter().map(|entry| entry.unwrap().into_path());
     for path in files.chain([own.clone()]) {
-        lchown(path, Some(SCRATCH_USER), Some(SCRATCH_USER)).unwrap();
+        lchown(path, Some(USER), Some(USER)).unwrap();
     }
 
     // Root's home is closed to the user, who instead sees a folder with only those parts of it that the tests need.
@@ -58,7 +61,7 @@ pub fn as_cluster_user(folder: &Path) -> Vec<OsString> {
 
     let mut words = replace_files(pairs);
     words.extend(limits);
-    let become_user = format!("setpriv --reuid={SCRATCH_USER} --regid={SCRATCH_USER} --clear-groups env");
+    let become_user = format!("setpriv --reuid={USER} --regid={USER} --clear-groups env");
     words.extend(become_user.split(' ').map(OsString::from));
     words.extend(["XDG_CACHE_HOME", "XDG_DATA_HOME"].map(|name| format!("{name}={}", own.display()).into()));
     words
