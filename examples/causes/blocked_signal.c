@@ -2,7 +2,7 @@
 //
 // signal: SIGSYS SI_USER
 // cause: sent-signal
-// brief: The program sent SIGSYS to itself, from another thread or while the signal was blocked
+// brief: The program sent SIGSYS to itself, while it was blocked; it arrived in sigsuspend, called from main
 #include <signal.h>
 #include <unistd.h>
 

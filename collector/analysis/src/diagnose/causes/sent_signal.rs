@@ -1,8 +1,8 @@
 //! A signal that a process sent, and no instruction caused.
 
-use crate::diagnose::Crash;
 use crate::diagnose::blame::handler_frames;
 use crate::diagnose::words::finding;
+use crate::diagnose::{Crash, Layer};
 use lastgasp_report::{Finding, Kind};
 
 pub fn find(crash: &Crash) -> Option<Finding> {
@@ -14,10 +14,12 @@ pub fn find(crash: &Crash) -> Option<Finding> {
             "rerun with `lastgasp run`, which records the first fault.",
         )
     } else if pid == crash.facts.pid {
-        let place = if crash.is_raised() || crash.calls_within(2, &["kill"]) {
+        let place = if crash.is_raised() || crash.calls_within(2, &["kill", "killpg", "sigqueue"]) {
             format!("in {}", crash.site())
+        } else if let Some(call) = unblocking_call(crash) {
+            format!("while it was blocked; it arrived in {call}, called from {}", crash.site())
         } else {
-            "from another thread or while the signal was blocked".to_owned()
+            format!("and it arrived in {}", crash.fault_site())
         };
         (
             format!("The program sent {name} to itself, {place}. No instruction faulted."),
@@ -36,4 +38,11 @@ pub fn find(crash: &Crash) -> Option<Finding> {
     };
     let evidence = format!("The signal's code is {}, from pid {pid} and uid {uid}.", crash.signal.code_name()?);
     finding(Kind::SentSignal, summary, [evidence], advice)
+}
+
+/// The call that let a pending signal in. Into a call that waits, another thread may have sent it just now.
+fn unblocking_call<'a>(crash: &Crash<'a>) -> Option<&'a str> {
+    let name = crash.leading(&[Layer::System]).last()?.name();
+    let waits = matches!(name, "sigsuspend" | "ppoll" | "pselect" | "epoll_pwait" | "epoll_pwait2");
+    (matches!(name, "sigprocmask" | "pthread_sigmask") || waits && crash.stacks.len() == 1).then_some(name)
 }

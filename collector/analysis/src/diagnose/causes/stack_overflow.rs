@@ -11,6 +11,14 @@ use lastgasp_snapshot::{Mapping, PAGE_SIZE};
 const PROBE_REACH: u64 = 64 << 10;
 const MOST_NAMES: usize = 4;
 
+#[derive(Clone, Copy, PartialEq)]
+enum Owner {
+    MainThread,
+    Thread,
+    /// The program made the stack itself, as for a coroutine.
+    Program,
+}
+
 pub fn find(crash: &Crash) -> Option<Finding> {
     let (address, sp) = (crash.address().filter(|_| crash.is_fault(libc::SIGSEGV))?, crash.fault.registers.sp());
     let stack = stack_mapping(crash)?;
@@ -19,17 +27,25 @@ pub fn find(crash: &Crash) -> Option<Finding> {
     if !is_beyond || !(sp.saturating_sub(PROBE_REACH)..stack.range.start).contains(&address) {
         return None;
     }
-    let is_main = *stack.path == *"[stack]";
-    let capacity = crash.facts.limits.get("RLIMIT_STACK").copied().filter(|_| is_main);
-    let used = stack.range.end.saturating_sub(sp.min(address));
     let frames = &crash.stacks[0].frames;
-    let largest = frames.iter().filter_map(|frame| Some((frame_size(frame)?, frame))).max_by_key(|largest| largest.0);
+    let (owner, top) = owner_and_top(crash, stack);
+    let capacity = crash.facts.limits.get("RLIMIT_STACK").copied().filter(|_| owner == Owner::MainThread);
+    let used = top.saturating_sub(sp.min(address));
+    // The outermost frame of a coroutine leads to another stack.
+    let is_here = |frame: &&Frame| frame_end(frame).is_none_or(|end| (stack.range.start..=top).contains(&end));
+    let sizes = frames.iter().filter(is_here).filter_map(|frame| Some((frame_size(frame)?, frame)));
+    let largest = sizes.max_by_key(|largest| largest.0);
     let repeating: Vec<_> = cycle(frames).iter().take(MOST_NAMES).map(|frame| function_name(frame)).collect();
+    let depth = frames.iter().rposition(|frame| is_here(&frame)).map_or(0, |last| last + 1);
+    let depth =
+        if crash.stacks[0].shown.incomplete.is_some() { format!("at least {depth}") } else { depth.to_string() };
 
-    let enlarge = if is_main {
-        "raise `ulimit -s`"
-    } else {
-        "give the thread a larger stack (threading.stack_size, OMP_STACKSIZE, pthread_attr_setstacksize)"
+    let enlarge = match owner {
+        Owner::MainThread => "raise `ulimit -s`",
+        Owner::Thread => {
+            "give the thread a larger stack (threading.stack_size, OMP_STACKSIZE, pthread_attr_setstacksize)"
+        }
+        Owner::Program => "make that stack larger where it is allocated",
     };
     let (reason, advice) = match largest {
         Some((bytes, frame)) if bytes >= used / 2 => (
@@ -37,7 +53,7 @@ pub fn find(crash: &Crash) -> Option<Finding> {
             format!("move its large variables to the heap, or {enlarge}."),
         ),
         _ if !repeating.is_empty() => (
-            format!("recursion through {} is {} frames deep", repeating.join(", "), frames.len()),
+            format!("recursion through {} is {depth} frames deep", repeating.join(", ")),
             format!("look for a missing end to the recursion; if the depth is meant, {enlarge}."),
         ),
         _ => (
@@ -45,15 +61,18 @@ pub fn find(crash: &Crash) -> Option<Finding> {
             format!("look for a recursion without an end; if there is none, {enlarge}."),
         ),
     };
-    let extent = match capacity {
-        Some(limit) if used < limit / 2 => format!("could not grow beyond {}", size(stack.size())),
-        None if is_main => "is full".to_owned(),
-        _ => format!("of {} is full", size(capacity.unwrap_or(stack.size()))),
+    let full = match (owner, capacity) {
+        (Owner::Program, _) => "a stack that the program made, as for a coroutine, is full".to_owned(),
+        (_, Some(limit)) if used < limit / 2 => {
+            format!("the thread's stack could not grow beyond {}", size(stack.size()))
+        }
+        (Owner::MainThread, None) => "the thread's stack is full".to_owned(),
+        _ => format!("the thread's stack of {} is full", size(capacity.unwrap_or(top - stack.range.start))),
     };
     let evidence = format!("The stack pointer is {sp:#x}, and the stack ends at {:#x}.", stack.range.start);
     finding(
         Kind::StackOverflow,
-        format!("Stack overflow: the thread's stack {extent}; {reason}."),
+        format!("Stack overflow: {full}; {reason}."),
         crash.access_evidence().into_iter().chain([evidence]),
         advice,
     )
@@ -62,9 +81,31 @@ pub fn find(crash: &Crash) -> Option<Finding> {
 /// The mapping that the callers' frames are in. A large frame can put the stack pointer anywhere below it.
 fn stack_mapping<'a>(crash: &Crash<'a>) -> Option<&'a Mapping> {
     let sp = crash.fault.registers.sp();
-    let frame_ends = crash.frames.iter().filter_map(|frame| frame.native.as_ref()?.machine.cfa);
+    let frame_ends = crash.frames.iter().filter_map(frame_end);
     let mut candidates = frame_ends.take(4).chain([sp, sp.saturating_add(PROBE_REACH)]);
     candidates.find_map(|address| crash.maps.at(address).filter(|mapping| mapping.writable))
+}
+
+/// Whose stack it is, and where it starts. The kernel may have merged its mapping with the next.
+fn owner_and_top(crash: &Crash, stack: &Mapping) -> (Owner, u64) {
+    // glibc puts a thread's descriptor in the top page of its stack.
+    let descriptor = crash.fault.registers.thread_pointer();
+    // The first thread's is elsewhere, perhaps beside a coroutine's stack.
+    let is_first_thread = crash.stacks[0].thread.id == crash.facts.pid && !crash.facts.forked;
+    if *stack.path == *"[stack]" {
+        (Owner::MainThread, stack.range.end)
+    } else if stack.range.contains(&descriptor) && !is_first_thread {
+        (Owner::Thread, (descriptor | (PAGE_SIZE - 1)).saturating_add(1).min(stack.range.end))
+    } else if crash.facts.not_dumpable {
+        (Owner::Thread, stack.range.end)
+    } else {
+        let ends = crash.stacks[0].frames.iter().filter_map(frame_end).filter(|end| *end <= stack.range.end);
+        (Owner::Program, ends.max().unwrap_or(stack.range.end))
+    }
+}
+
+fn frame_end(frame: &Frame) -> Option<u64> {
+    frame.native.as_ref()?.machine.cfa
 }
 
 fn frame_size(frame: &Frame) -> Option<u64> {
