@@ -40,6 +40,8 @@ pub struct Facts {
     pub limits: BTreeMap<String, u64>,
     /// How many tasks counted against the limit `pids.max`.
     pub cgroup_tasks: Option<u64>,
+    /// How many of its user's tasks counted against `RLIMIT_NPROC`, if that limit may have been near.
+    pub user_tasks: Option<u64>,
     /// The name of the process that sent the signal.
     pub sender: Option<String>,
     pub faulted_file: Option<FaultedFile>,

@@ -10,9 +10,9 @@ use iced_x86::{FlowControl, Instruction, InstructionInfoFactory, Mnemonic, OpAcc
 use lastgasp_snapshot::Memory;
 
 const MAX_FUNCTION: u64 = 64 << 10;
-const ARGUMENTS: [Register; 6] =
+pub const ARGUMENTS: [Register; 6] =
     [Register::RDI, Register::RSI, Register::RDX, Register::RCX, Register::R8, Register::R9];
-const PRESERVED: [Register; 6] =
+pub const PRESERVED: [Register; 6] =
     [Register::RBX, Register::RBP, Register::R12, Register::R13, Register::R14, Register::R15];
 
 /// The instructions of the function around `address`, and how many of them end at or before it.
@@ -41,7 +41,7 @@ pub fn likeness(process: &Process, address: u64) -> Option<String> {
     Some(format!("{before} {:?}", shapes.collect::<Vec<_>>()))
 }
 
-fn writes(instruction: &Instruction) -> Vec<Register> {
+pub fn writes(instruction: &Instruction) -> Vec<Register> {
     let mut factory = InstructionInfoFactory::new();
     let used = factory.info(instruction).used_registers().iter();
     used.filter(|used| !matches!(used.access(), OpAccess::Read | OpAccess::CondRead))
@@ -70,6 +70,31 @@ pub fn argument(process: &Process, caller: &MachineFrame, callee: &MachineFrame,
             .and_then(|&entry| kept_by(caller, &at_call, entry))
             .or_else(|| kept_by(callee, &values_before(process, callee.code_address())?, Value::Entry(passed))),
     }
+}
+
+/// An argument of the call that returns to `end`, if it is a constant.
+pub fn constant_argument(process: &Process, end: u64, number: usize) -> Option<u64> {
+    match values_before(process, end.wrapping_sub(1))?.get(ARGUMENTS.get(number)?)? {
+        Value::Constant(constant) => Some(*constant),
+        Value::Entry(_) => None,
+    }
+}
+
+/// The argument of the first call in the function at `start`, which keeps it in a register to try that call again.
+pub fn retried_argument(process: &Process, start: u64, frame: &MachineFrame) -> Option<u64> {
+    let (instructions, _) = function_around(process, start)?;
+    let before_call = instructions.iter().take_while(|step| step.mnemonic() != Mnemonic::Call);
+    let passes =
+        before_call.filter(|step| step.mnemonic() == Mnemonic::Mov && step.op0_register() == ARGUMENTS[0]).last()?;
+    frame.registers.get(dwarf_number(Some(passes.op1_register()).filter(|kept| PRESERVED.contains(kept))?)?)
+}
+
+/// The places outside the function at `address` to which it jumps directly.
+pub fn jumps_out_of(process: &Process, address: u64) -> Vec<u64> {
+    let (instructions, _) = function_around(process, address).unwrap_or_default();
+    let inside = instructions.first().map_or(0, Instruction::ip)..instructions.last().map_or(0, Instruction::next_ip);
+    let jumps = instructions.iter().filter(|step| step.is_jmp_short_or_near() || step.is_jcc_short_or_near());
+    jumps.map(Instruction::near_branch_target).filter(|target| !inside.contains(target)).collect()
 }
 
 /// What is known of the registers on the straight path that leads to `address`.

@@ -13,10 +13,11 @@ mod prologue;
 mod provenance;
 mod register_notes;
 mod registers;
+mod results;
 mod targets;
 
 pub use accessor::result_of_accessor;
-pub use code::{address_read, argument, likeness};
+pub use code::{address_read, argument, constant_argument, jumps_out_of, likeness, retried_argument};
 pub use convention::{call_before, caller_by_convention};
 pub use disassembly::{disassemble, function_at};
 pub use extended::ExtendedState;
@@ -26,7 +27,8 @@ pub use first_fault::{FirstFault, first_fault};
 pub use operands::{Division, Indexing};
 pub use provenance::{ARGUMENTS, Held, MemoryOperand, Source, Trace};
 pub use register_notes::describe_registers;
-pub use registers::{PC, Registers, SP, is_preserved};
+pub use registers::{FP, PC, Registers, SP, is_preserved};
+pub use results::{call_that_gave_pointer, last_call};
 pub use targets::{Target, call_target, jump_at, jump_before};
 
 use iced_x86::{Decoder, DecoderOptions, Instruction};

@@ -1,5 +1,6 @@
 //! An allocator or garbage collector met damaged memory.
 
+use crate::arch;
 use crate::diagnose::Crash;
 use crate::diagnose::Layer;
 use crate::diagnose::pointer::NULL_REGION;
@@ -22,19 +23,18 @@ const ALLOCATOR_MESSAGES: [&str; 13] = [
     "tcache_thread_shutdown()",
     "break adjusted",
 ];
-const LIBC_ALLOCATOR: [&str; 12] = [
-    "free",
-    "cfree",
-    "malloc",
-    "calloc",
-    "realloc",
-    "memalign",
-    "posix_memalign",
-    "aligned_alloc",
-    "int_free",
-    "int_malloc",
-    "malloc_consolidate",
-    "malloc_trim",
+const LIBC_ALLOCATOR: [&str; 9] =
+    ["free", "cfree", "malloc", "calloc", "realloc", "memalign", "posix_memalign", "aligned_alloc", "malloc_trim"];
+/// The starts of the names of its inner functions, each with the function that may have left by a tail call to it.
+const IN_LIBC: [(&str, &str); 8] = [
+    ("int_free", "free"),
+    ("int_malloc", "malloc"),
+    ("int_realloc", "realloc"),
+    ("int_memalign", "memalign"),
+    ("mid_memalign", "memalign"),
+    ("malloc2", "malloc"),
+    ("calloc2", "calloc"),
+    ("malloc_consolidate", "malloc"),
 ];
 /// The starts of names in other allocators.
 const OTHER_ALLOCATORS: [&str; 6] = ["je_", "rjem_", "tcmalloc::", "mi_free", "mi_malloc", "mi_page_"];
@@ -71,7 +71,7 @@ pub fn find(crash: &Crash) -> Option<Finding> {
         ),
         Some(_) => return None,
         None => {
-            let name = allocator(crash).filter(|_| crash.address().is_some() || crash.is_abort())?.name();
+            let name = (crash.address().is_some() || crash.is_abort()).then(|| allocator(crash))??;
             let what = if name.ends_with("free") || name == "realloc" {
                 "a bad pointer was freed, or the heap is corrupt"
             } else {
@@ -112,10 +112,13 @@ fn is_allocators(message: &str) -> bool {
         || message.contains("malloc assertion failure")
 }
 
-/// The outermost frame of the allocator or collector that the thread crashed in.
-pub fn allocator<'a>(crash: &Crash<'a>) -> Option<&'a Frame<'a>> {
+/// The outermost function of the allocator or collector that the thread crashed in.
+pub fn allocator<'a>(crash: &Crash<'a>) -> Option<&'a str> {
     let system = crash.leading(&[Layer::System]);
-    let in_libc = system.iter().rfind(|frame| LIBC_ALLOCATOR.contains(&frame.name()));
+    let in_libc = system.iter().rev().map(Frame::name).find(|name| LIBC_ALLOCATOR.contains(name));
+    let by_jump = || system.iter().rev().find_map(|frame| entered_by_jump(crash, frame));
+    let entry_of = |frame: &Frame| IN_LIBC.iter().find(|(start, _)| frame.name().starts_with(start)).map(|pair| pair.1);
+    let by_inner_name = || system.iter().rev().find_map(entry_of);
     // A collector also runs finalizers, whose faults are their own: only the innermost frames count.
     let next = crash.frames[system.len()..].iter().take_while(|frame| frame.is_native());
     let mut machine_frames = 0;
@@ -131,5 +134,22 @@ pub fn allocator<'a>(crash: &Crash<'a>) -> Option<&'a Frame<'a>> {
             .chain(IN_RUNTIMES.iter().filter(|_| is_runtime))
             .any(|start| frame.name().starts_with(start))
     };
-    in_libc.or_else(|| innermost.find(is_other))
+    in_libc.or_else(by_jump).or_else(by_inner_name).or_else(|| innermost.find(is_other).map(Frame::name))
+}
+
+/// Newer versions of `malloc` and `free` end in tail calls, so their own frames are gone. Without libc's debug info,
+/// only the jumps in their code tell that a nameless function is part of them.
+fn entered_by_jump(crash: &Crash, frame: &Frame) -> Option<&'static str> {
+    const MAX_FUNCTIONS: usize = 16;
+    let libc = frame.loaded_from().filter(|module| module.is_libc() && frame.shown.function.is_none())?;
+    let function = arch::function_at(crash.process, frame.native.as_ref()?.machine.code_address())?;
+    LIBC_ALLOCATOR.into_iter().find(|name| {
+        let mut reached = Vec::from_iter(libc.export(name).map(|symbol| symbol.range.start));
+        for next in 0..MAX_FUNCTIONS {
+            let Some(&address) = reached.get(next) else { break };
+            let targets = arch::jumps_out_of(crash.process, address);
+            reached.extend(Vec::from_iter(targets.into_iter().filter(|target| !reached.contains(target))));
+        }
+        reached.iter().any(|target| function.contains(target))
+    })
 }

@@ -12,5 +12,11 @@ pub fn message(process: &Process) -> Option<String> {
         }
     };
     // The text follows a 32-bit size.
-    super::text_at(process, process.word(variable).filter(|&record| record != 0)?.checked_add(4)?)
+    let text = super::text_at(process, process.word(variable).filter(|&record| record != 0)?.checked_add(4)?)?;
+    Some(old_allocator_message(&text).map(str::to_owned).unwrap_or(text))
+}
+
+/// Before 2.26 the allocator wrapped its message: ``*** Error in `PROGRAM': MESSAGE: 0xADDRESS ***``.
+fn old_allocator_message(text: &str) -> Option<&str> {
+    Some(text.strip_prefix("*** Error in `")?.rsplit_once("': ")?.1.rsplit_once(": 0x")?.0)
 }

@@ -1,0 +1,15 @@
+// A failed allocation was handled, and left ENOMEM in `errno`. The NULL that is read later has another source.
+//
+// signal: SIGSEGV
+// cause: null-pointer
+// no-finding: resource-limit
+#include <stdlib.h>
+#include <sys/resource.h>
+
+int *volatile settings;
+
+int main(void) {
+    setrlimit(RLIMIT_AS, &(struct rlimit){4L << 30, RLIM_INFINITY});
+    void *volatile optional_cache = malloc(8L << 30);
+    return *settings + !optional_cache;
+}
