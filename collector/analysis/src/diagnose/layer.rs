@@ -1,5 +1,6 @@
 //! Which layer of software a frame belongs to.
 
+use crate::runtimes::python_jit;
 use lastgasp_report::render::names::is_installed;
 use lastgasp_report::text::file_name;
 use lastgasp_report::{Frame, Language};
@@ -82,9 +83,10 @@ impl Layer {
     pub fn of(frame: &Frame) -> Self {
         let file = frame.file.as_deref().unwrap_or_default();
         let is_standard = match frame.language {
-            Language::Python => file.starts_with("<frozen") || file.contains("/lib/python3") && !is_installed(file),
+            Language::Python => file.starts_with("<frozen") || is_in_python_library(file),
             Language::Julia => is_julia_base(frame, file),
             Language::Native => match frame.module.as_deref().map(Self::of_module) {
+                Some(Self::Own) if python_jit::is_named_code(frame) => return Self::Python,
                 Some(Self::Own) => is_standard_native(frame.function.as_deref().unwrap_or_default(), file),
                 Some(layer) => return layer,
                 None => true,
@@ -112,6 +114,11 @@ fn is_standard_native(function: &str, file: &str) -> bool {
     STANDARD_PREFIXES.iter().any(|prefix| function.starts_with(prefix))
         || is_reserved && STANDARD_FUNCTIONS.contains(&bare_name(function))
         || STANDARD_FOLDERS.iter().any(|folder| file.contains(folder))
+}
+
+/// The folder is `lib64` on RHEL, Fedora and SUSE.
+fn is_in_python_library(file: &str) -> bool {
+    ["/lib/python3", "/lib64/python3"].iter().any(|folder| file.contains(folder)) && !is_installed(file)
 }
 
 /// Julia names the files of `Base` without a folder.

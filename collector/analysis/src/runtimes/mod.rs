@@ -4,6 +4,8 @@ mod julia;
 mod numba;
 mod python;
 
+pub use python::jit as python_jit;
+
 use crate::stack::Stack;
 use crate::{Process, attempt};
 use lastgasp_report::Report;

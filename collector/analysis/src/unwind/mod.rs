@@ -5,6 +5,7 @@ mod call_frames;
 pub use call_frames::CallFrameInfo;
 
 use crate::arch::{self, Registers};
+use crate::runtimes::python_jit;
 use crate::{Module, Process};
 use call_frames::{Context, Rules};
 use foldhash::HashMap;
@@ -115,7 +116,8 @@ impl<'a> Unwinder<'a> {
             }
             None if is_program_entry(process, frame) => return Err(End::Outermost),
             None => {
-                let found = arch::caller_by_convention(process, frame);
+                let found = python_jit::caller(process, frame).map(|registers| (registers, FoundBy::ReturnAddress));
+                let found = found.or_else(|| arch::caller_by_convention(process, frame));
                 let (registers, found_by) = found.ok_or(End::Early("the last frame has no unwind information"))?;
                 frame.cfa = registers.get(arch::SP);
                 (registers, found_by)

@@ -9,7 +9,7 @@ use lastgasp_snapshot::{Memory, words};
 use std::ops::Range;
 
 /// The interpreter's native frame is a few hundred bytes, and some thousands in a debug build.
-const MAX_EVAL_FRAME: u64 = 16 << 10;
+pub const MAX_EVAL_FRAME: u64 = 16 << 10;
 
 /// For each Python frame, the index of the native frame that runs it, if that is in the stack.
 pub fn places(memory: &dyn Memory, interpreter: &Interpreter, stack: &Stack, frames: &[Frame]) -> Vec<Option<usize>> {

@@ -6,6 +6,7 @@ mod dict;
 mod frames;
 mod heap;
 mod interpreter;
+pub mod jit;
 mod layout;
 mod lines;
 mod locals;

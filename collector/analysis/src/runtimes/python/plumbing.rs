@@ -70,6 +70,12 @@ pub fn mark_native(interpreter: &Interpreter, stack: &mut Stack) {
         is_start &= own || in_libc(frame);
         frame.shown.plumbing |= own || is_start;
     }
+    for index in visible..frames.len() {
+        // Only the JIT's code is outside every module and yet called by the interpreter itself.
+        let is_unnamed_jit = module(&frames[index]).is_none()
+            && frames.get(index + 1).and_then(module).is_some_and(|caller| std::ptr::eq(caller, interpreter.module));
+        frames[index].shown.plumbing |= is_unnamed_jit || super::jit::is_named_code(&frames[index].shown);
+    }
 }
 
 fn passes_calls_on(interpreter: &Interpreter, frame: &Frame) -> bool {
