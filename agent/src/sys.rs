@@ -185,6 +185,24 @@ pub fn status(fd: c_int) -> Result<libc::stat> {
     unsafe { syscall!(SYS_fstat, fd, status.as_mut_ptr()).map(|_| status.assume_init()) }
 }
 
+/// A file's identity and kind, without asking its file system, which may be stalled.
+pub fn known_status(fd: c_int) -> Result<libc::stat> {
+    let flags = libc::AT_EMPTY_PATH | libc::AT_STATX_DONT_SYNC;
+    // SAFETY: zeroes are valid for both structures, the path ends in NUL, and the kernel writes within `found`.
+    unsafe {
+        let (mut found, mut known): (libc::statx, libc::stat) = core::mem::zeroed();
+        match syscall!(SYS_statx, fd, c"".as_ptr(), flags, libc::STATX_TYPE | libc::STATX_INO, &raw mut found) {
+            Ok(_) => {}
+            Err(libc::EBADF) => return Err(libc::EBADF),
+            // Before Linux 4.11.
+            Err(_) => return status(fd),
+        }
+        known.st_dev = libc::makedev(found.stx_dev_major, found.stx_dev_minor);
+        (known.st_ino, known.st_mode) = (found.stx_ino, found.stx_mode.into());
+        Ok(known)
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct FileId(u64, u64);
 
@@ -226,6 +244,21 @@ impl Fd {
     pub fn read(&self, buffer: &mut [u8]) -> Result<usize> {
         // SAFETY: the kernel writes within the slice.
         unsafe { syscall!(SYS_read, self.0, buffer.as_mut_ptr(), buffer.len()) }
+    }
+
+    /// Visits the names in a folder.
+    pub fn each_name(&self, mut visit: impl FnMut(&CStr)) {
+        const NAME: usize = core::mem::offset_of!(libc::dirent64, d_name);
+        const LENGTH: usize = core::mem::offset_of!(libc::dirent64, d_reclen);
+        let mut buffer = [0u8; PAGE];
+        // SAFETY: the kernel writes within the buffer.
+        while let Ok(count @ 1..) = unsafe { syscall!(SYS_getdents64, self.0, buffer.as_mut_ptr(), buffer.len()) } {
+            let mut entries = &buffer[..count];
+            while entries.len() > NAME {
+                visit(CStr::from_bytes_until_nul(&entries[NAME..]).unwrap_or_default());
+                entries = &entries[usize::from(u16::from_ne_bytes([entries[LENGTH], entries[LENGTH + 1]]))..];
+            }
+        }
     }
 }
 

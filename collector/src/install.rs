@@ -40,7 +40,13 @@ pub fn locate() -> anyhow::Result<Installation> {
     for home in homes() {
         match extract(&home, &name, &collector) {
             Ok(agent) => return Ok(Installation { agent, collector }),
-            Err(error) => refusals += &format!("{}: {error:#}; ", home.display()),
+            Err(error) => {
+                // Other nodes of a cluster do not see the places that follow.
+                if error.is::<lastgasp_mounts::Stalled>() {
+                    crate::log::say(format_args!("{error}, so the agent goes elsewhere than {}", home.display()));
+                }
+                refusals += &format!("{}: {error:#}; ", home.display());
+            }
         }
     }
     bail!("there is nowhere to put the agent ({refusals}set XDG_DATA_HOME to a folder of yours that allows programs)")
@@ -55,6 +61,7 @@ fn homes() -> impl Iterator<Item = PathBuf> {
 }
 
 fn extract(home: &Path, name: &str, collector: &Path) -> anyhow::Result<PathBuf> {
+    lastgasp_mounts::check(home)?;
     make_private(home)?;
     let folder = home.join(name);
     let agent = folder.join(AGENT_FILE);

@@ -13,6 +13,10 @@ const LONGEST_WORK: Duration = Duration::from_secs(30);
 const LONGEST_SILENCE: Duration = Duration::from_millis(4200);
 /// A daemon's share of that, which leaves some for the next way out.
 const DAEMON_SILENCE: Duration = Duration::from_secs(2);
+/// What a file system gets to find a socket, and at most to take a spooled crash.
+const FILE_SYSTEM_SILENCE: Duration = Duration::from_millis(1500);
+/// What the usual store still gets when collectors have used up the time.
+const LEAST_FOR_SPOOL: Duration = Duration::from_millis(600);
 
 /// How much longer the process may be held.
 pub struct Patience {
@@ -29,8 +33,22 @@ impl Patience {
         self.silence_ends.min(Deadline::after(DAEMON_SILENCE))
     }
 
+    pub fn for_look_up(&self) -> Deadline {
+        self.silence_ends.min(Deadline::after(FILE_SYSTEM_SILENCE))
+    }
+
+    pub fn for_one_shot(&self) -> Deadline {
+        self.silence_ends
+    }
+
+    /// The usual store may be what held up the collectors, so its stand-ins get their time in any case.
+    pub fn for_spool(&self, is_usual_store: bool) -> Deadline {
+        let least = if is_usual_store { LEAST_FOR_SPOOL } else { FILE_SYSTEM_SILENCE };
+        self.for_look_up().max(Deadline::after(least))
+    }
+
     fn deadline(&self, is_last_way: bool) -> Deadline {
-        if is_last_way { self.silence_ends } else { self.for_daemon() }
+        if is_last_way { self.for_one_shot() } else { self.for_daemon() }
     }
 
     fn renew(&mut self) {
@@ -50,7 +68,7 @@ pub(super) fn hold(crash: &Crash, connection: &Fd, patience: &mut Patience, is_l
     let mut stream = Stream::new(connection, Some(deadline));
     let can_read = records::send_crash(&mut stream, crash, !is_last_way);
     let earlier_flags = crash.flags.get();
-    // A one-shot collector has the same store as the spool, but a daemon may have another.
+    // A daemon may have another store than the next way out.
     if !is_last_way {
         crash.add_flag(flag::RESENT);
     }
@@ -65,7 +83,8 @@ pub(super) fn hold(crash: &Crash, connection: &Fd, patience: &mut Patience, is_l
             }
             reply::STORED => stored = true,
             reply::PRINTED => printed = true,
-            reply::WORKING => {}
+            // A one-shot collector that has come this far may have chosen a stand-in for the store.
+            reply::WORKING => crash.add_flag(flag::RESENT),
             reply::SEND_THREADS | reply::SEND_BACKTRACE => {
                 stream.deadline = Some(patience.silence_ends);
                 if kind == reply::SEND_THREADS {

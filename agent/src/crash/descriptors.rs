@@ -17,12 +17,12 @@ pub fn safe_stderr() -> Option<c_int> {
     let is_writable =
         |fd| sys::control(fd, libc::F_GETFL, 0).is_ok_and(|flags| flags & libc::O_ACCMODE != libc::O_RDONLY);
     let is_original = |&fd: &c_int| {
-        sys::status(fd).is_ok_and(|status| Some(FileId::of(&status)) == settings::get().stderr) && is_writable(fd)
+        sys::known_status(fd).is_ok_and(|status| Some(FileId::of(&status)) == settings::get().stderr) && is_writable(fd)
     };
     let is_pipe_or_terminal = |&fd: &c_int| {
         let mut modes = [0u8; 64];
         // SAFETY: the kernel's `termios` is smaller than the buffer.
-        sys::status(fd).is_ok_and(|status| status.st_mode & libc::S_IFMT == libc::S_IFIFO)
+        sys::known_status(fd).is_ok_and(|status| status.st_mode & libc::S_IFMT == libc::S_IFIFO)
             || unsafe { syscall!(SYS_ioctl, fd, libc::TCGETS, modes.as_mut_ptr()) }.is_ok()
     };
     (libc::STDERR_FILENO..SAVED_STDERR_LIMIT)

@@ -49,7 +49,8 @@ pub fn run_for(time: Duration, mut work: impl FnMut()) {
 /// Deals with a signal if the reporting thread got it.
 pub fn recover(fault: &Fault) -> bool {
     let recovery = CURRENT.load(SeqCst);
-    if recovery.is_null() || !turn::is_mine() || !Set::CRASHES.has(fault.signal()) {
+    let is_in_helper = fault.signal() == libc::SIGSYS && turn::is_on_scratch_stack(fault.sp());
+    if recovery.is_null() || !(turn::is_mine() || is_in_helper) || !Set::CRASHES.has(fault.signal()) {
         return false;
     }
     match fault.signal() {

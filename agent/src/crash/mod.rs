@@ -4,6 +4,7 @@ mod backtrace;
 mod conversation;
 mod descriptors;
 pub mod guard;
+mod helper;
 mod memory;
 mod notice;
 mod one_shot;
@@ -12,6 +13,7 @@ mod records;
 pub mod roll_call;
 mod socket;
 mod spool;
+mod spool_room;
 mod stream;
 pub mod turn;
 pub mod watchdog;
@@ -126,14 +128,18 @@ fn deliver(fault: &Fault, fate: Fate) {
     };
     let _room = descriptors::make_room(&crash);
     let mut patience = Patience::new();
-    let answer = socket::each(|path| {
-        conversation::hold(&crash, &socket::connect(path, patience.for_daemon()).ok()?, &mut patience, false)
-    })
-    .or_else(|| conversation::hold(&crash, &one_shot::spawn().ok()?, &mut patience, true));
+    let answer =
+        socket::each(|path| conversation::hold(&crash, &socket::connect(path, &patience).ok()?, &mut patience, false))
+            .or_else(|| {
+                conversation::hold(&crash, &one_shot::spawn(patience.for_one_shot()).ok()?, &mut patience, true)
+            });
     match answer {
         Some(Answer::Printed) => {}
         Some(Answer::Stored) => notice::brief(&crash),
-        None => notice::raw(&crash, spool::write(&crash)),
+        None => notice::raw(&crash, spool::write(&crash, &patience)),
+    }
+    if fate != Fate::Lives {
+        helper::disown_stuck();
     }
 }
 

@@ -1,6 +1,6 @@
 //! What the agent prints itself, under `lastgasp run`, when no collector has printed a report.
 
-use super::{Crash, proc::Proc};
+use super::{Crash, helper, proc::Proc};
 use crate::arch;
 use crate::sys::{self, Deadline};
 use crate::text::Text;
@@ -12,6 +12,7 @@ use lastgasp_wire::flag;
 const MOST_FRAMES: usize = 32;
 /// Nobody may be reading the pipe.
 const TIME: Duration = Duration::from_millis(300);
+const TIME_FOR_FILE: Duration = Duration::from_secs(1);
 
 /// Short enough for a pipe to take it in one piece.
 type Message = Text<{ libc::PIPE_BUF }>;
@@ -105,7 +106,10 @@ impl core::fmt::Display for Printable<'_> {
 }
 
 fn print(stderr: c_int, message: &Message) {
-    if sys::poll(stderr, libc::POLLOUT, Deadline::after(TIME)).is_ok()
+    // A job's log may be on the file system that held up the collectors.
+    if sys::known_status(stderr).is_ok_and(|status| status.st_mode & libc::S_IFMT == libc::S_IFREG) {
+        helper::ask(Deadline::after(TIME_FOR_FILE), || sys::write(stderr, message.bytes()).is_ok().into());
+    } else if sys::poll(stderr, libc::POLLOUT, Deadline::after(TIME)).is_ok()
         && sys::write(stderr, message.bytes()) == Err(libc::EPIPE)
     {
         sys::discard_signal(libc::SIGPIPE);

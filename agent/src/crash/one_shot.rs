@@ -1,51 +1,22 @@
-//! Starts a collector for this one crash. libc's `fork` and `posix_spawn` take locks, so this uses `clone`.
+//! Starts a collector for this one crash.
 
-use super::{guard, socket};
+use super::{helper, socket};
+use crate::settings;
 use crate::signals::{own::KernelAction, set::Set};
-use crate::sys::{self, Fd, syscall};
+use crate::sys::{self, Deadline, Fd, syscall};
 use crate::text::{Path, Text};
-use crate::{arch, settings};
 use core::ffi::{c_char, c_int};
-use core::mem::MaybeUninit;
 use lastgasp_wire::places;
 
 const MOST_VARIABLES: usize = 128;
 /// An unlimited stack would change the layout of the collector's memory.
 const STACK_LIMIT: u64 = 8 << 20;
 
-#[repr(align(64))]
-struct ChildStack(#[expect(dead_code)] [u8; 64 << 10]);
-
 /// Returns the connection to it, which is already closed if it could not be run.
-pub fn spawn() -> sys::Result<Fd> {
-    let mut pair: [c_int; 2] = [0; 2];
-    // SAFETY: the kernel fills the pair.
-    unsafe { syscall!(SYS_socketpair, libc::AF_UNIX, libc::SOCK_STREAM | libc::SOCK_CLOEXEC, 0, pair.as_mut_ptr()) }?;
-    let [ours, theirs] = pair.map(|fd| Fd::adopt(fd as usize));
-    let mask = sys::change_mask(libc::SIG_SETMASK, Set::ALL);
-    let mut collector = 0;
-    // The collector is a grandchild, so that the program never finds it among its children.
-    let child = run_in_child(|| collector = run_in_child(|| become_collector(&theirs)).unwrap_or(0));
-    if let Ok(child) = child {
-        // SAFETY: no status is asked for.
-        let _ = unsafe { syscall!(SYS_wait4, child, 0, libc::__WALL, 0) };
-    }
-    sys::change_mask(libc::SIG_SETMASK, mask);
-    socket::allow_tracer(collector);
-    child.map(|_| ours)
-}
-
-/// The child shares this memory, and this thread waits until the child has exited or called `exec`.
-#[inline(never)]
-fn run_in_child(mut work: impl FnMut()) -> sys::Result<i32> {
-    let mut stack = MaybeUninit::<ChildStack>::uninit();
-    let top = stack.as_mut_ptr() as usize + size_of::<ChildStack>();
-    let (data, call) = guard::erase(&mut work);
-    let flags = libc::CLONE_VM | libc::CLONE_VFORK;
-    // SAFETY: the stack and the closure last while this thread waits.
-    let clone = |exit_signal| sys::result(unsafe { arch::clone((flags | exit_signal) as usize, top, call, data) });
-    // The program should get no SIGCHLD, but qemu-user can make no other kind of child.
-    clone(0).or_else(|_| clone(libc::SIGCHLD)).map(|pid| pid as i32)
+pub fn spawn(deadline: Deadline) -> sys::Result<Fd> {
+    let collector = helper::start(deadline, become_collector)?;
+    socket::allow_tracer(collector.pid);
+    Ok(collector.connection)
 }
 
 fn become_collector(connection: &Fd) {

@@ -42,22 +42,8 @@ impl Proc {
     }
 
     pub fn each_thread(&self, mut visit: impl FnMut(i32)) {
-        const NAME: usize = core::mem::offset_of!(libc::dirent64, d_name);
-        const LENGTH: usize = core::mem::offset_of!(libc::dirent64, d_reclen);
         let Ok(folder) = self.open("task", libc::O_DIRECTORY) else { return };
-        let mut buffer = [0u8; sys::PAGE];
-        // SAFETY: the kernel writes within the buffer.
-        while let Ok(count @ 1..) = unsafe { syscall!(SYS_getdents64, folder.raw(), buffer.as_mut_ptr(), buffer.len()) }
-        {
-            let mut entries = &buffer[..count];
-            while entries.len() > NAME {
-                let name = CStr::from_bytes_until_nul(&entries[NAME..]).unwrap_or_default();
-                if let Some(thread) = parse_number(name.to_bytes(), 10) {
-                    visit(thread as i32);
-                }
-                entries = &entries[usize::from(u16::from_ne_bytes([entries[LENGTH], entries[LENGTH + 1]]))..];
-            }
-        }
+        folder.each_name(|name| parse_number(name.to_bytes(), 10).into_iter().for_each(|thread| visit(thread as i32)));
     }
 
     pub fn each_mapping(&self, mut visit: impl FnMut(&Mapping)) {

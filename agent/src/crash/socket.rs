@@ -1,6 +1,7 @@
 //! Finds a daemon and connects to it.
 
-use super::proc::Proc;
+use super::conversation::Patience;
+use super::{helper, proc::Proc};
 use crate::settings;
 use crate::sys::{self, Deadline, Fd, syscall};
 use crate::text::{Path, Text, decimal};
@@ -24,7 +25,9 @@ pub fn each<T>(mut attempt: impl FnMut(&Path) -> Option<T>) -> Option<T> {
 }
 
 /// Refuses a listener that is neither this user nor root, before anything has been sent.
-pub fn connect(path: &Path, deadline: Deadline) -> sys::Result<Fd> {
+pub fn connect(path: &Path, patience: &Patience) -> sys::Result<Fd> {
+    look_up(path, patience.for_look_up())?;
+    let deadline = patience.for_daemon();
     // SAFETY: it takes no pointers.
     let socket = Fd::adopt(unsafe { syscall!(SYS_socket, libc::AF_UNIX, libc::SOCK_STREAM | libc::SOCK_CLOEXEC, 0) }?);
     match Text::join(&[path.bytes()]) {
@@ -46,6 +49,28 @@ pub fn connect(path: &Path, deadline: Deadline) -> sys::Result<Fd> {
     }
     allow_tracer(peer.pid);
     Ok(socket)
+}
+
+/// Succeeds once the kernel knows the path, so that connecting to it waits for no file system.
+fn look_up(path: &Path, deadline: Deadline) -> sys::Result<()> {
+    // It is always in memory.
+    if path.bytes().starts_with(b"/run/") {
+        return Ok(());
+    }
+    let how = [(libc::O_PATH | libc::O_CLOEXEC) as u64, 0, libc::RESOLVE_CACHED];
+    // SAFETY: the path ends in NUL, and the array is an `open_how`.
+    match unsafe { syscall!(SYS_openat2, libc::AT_FDCWD, path.c_str().as_ptr(), how.as_ptr(), size_of_val(&how)) } {
+        Ok(fd) => {
+            sys::close(fd as i32);
+            Ok(())
+        }
+        Err(libc::ENOENT) => Err(libc::ENOENT),
+        // The file system has to be asked, or the kernel is older than 5.12.
+        Err(_) => match helper::ask(deadline, || Fd::open(path.c_str(), libc::O_PATH).is_ok().into()) {
+            Some(1) => Ok(()),
+            _ => Err(libc::ENOENT),
+        },
+    }
 }
 
 /// In a user namespace the host's root has no id, and looks like any other user without one. It is believed only at

@@ -1,26 +1,70 @@
 //! Leaves the stream in a store, for the next command or daemon to find.
 
+use super::conversation::Patience;
+use super::spool_room::{self, Name};
 use super::stream::Stream;
-use super::{Crash, records};
+use super::{Crash, helper, records};
 use crate::settings;
-use crate::sys::{self, Fd, syscall};
+use crate::sys::{self, Deadline, Fd, syscall};
 use crate::text::Text;
 use core::ffi::CStr;
 use lastgasp_wire::{flag, places};
 
 const FOLDER: i32 = libc::O_PATH | libc::O_DIRECTORY;
 
-/// False if no store could be written.
-pub(super) fn write(crash: &Crash) -> bool {
+/// How an attempt on one store ends.
+const FAILED: u8 = 0;
+const KEPT: u8 = 1;
+const NO_ROOM: u8 = 2;
+
+/// False if no store kept the crash.
+pub(super) fn write(crash: &Crash, patience: &Patience) -> bool {
     let limit = sys::set_soft_limit(libc::RLIMIT_FSIZE, libc::RLIM_INFINITY);
-    let write_in = |store: Option<Fd>| store.is_some_and(|store| write_in(crash, &store).is_ok());
     let tag = settings::get().variable(places::STORE_VARIABLE).map(places::store_tag);
-    let written = write_in(usual_store())
-        || places::FALLBACK_STORES.iter().any(|prefix| write_in(private_store(libc::AT_FDCWD, prefix, tag)));
+    let name = Name::of(crash);
+    let outcome = attempt(crash, &name, patience.for_spool(true), &usual_store).or_else(|| {
+        // The usual store may have a part of the crash, or get all of it when its file system recovers.
+        crash.add_flag(flag::RESENT);
+        places::FALLBACK_STORES.iter().find_map(|prefix| {
+            attempt(crash, &name, patience.for_spool(false), &|| private_store(libc::AT_FDCWD, prefix, tag))
+        })
+    });
     if let Ok(limit) = limit {
         let _ = sys::set_soft_limit(libc::RLIMIT_FSIZE, limit);
     }
-    written
+    outcome == Some(KEPT)
+}
+
+/// `None` if the next store should be tried.
+fn attempt(crash: &Crash, name: &Name, deadline: Deadline, open_store: &dyn Fn() -> Option<Fd>) -> Option<u8> {
+    let describe = |file: &Fd| {
+        let mut stream = Stream::new(file, None);
+        records::send_crash(&mut stream, crash, false);
+        stream.flush()
+    };
+    let keep = |fill: &dyn Fn(&Fd) -> sys::Result<()>| {
+        open_store().and_then(|store| write_in(&store, name, fill).ok()).unwrap_or(FAILED)
+    };
+    // Only the crashed thread can describe the crash, and only a helper may wait for the store.
+    // SAFETY: the name ends in NUL.
+    let outcome = match unsafe { syscall!(SYS_memfd_create, c"lastgasp".as_ptr(), libc::MFD_CLOEXEC) }.map(Fd::adopt) {
+        Ok(memory) => {
+            // A stream that a limit has cut off still makes a report.
+            let _ = describe(&memory);
+            helper::ask(deadline, || keep(&|file| copy(&memory, file)))?
+        }
+        Err(_) => keep(&describe),
+    };
+    (outcome != FAILED).then_some(outcome)
+}
+
+fn copy(from: &Fd, to: &Fd) -> sys::Result<()> {
+    let (mut buffer, mut offset) = ([0_u8; 16 << 10], 0);
+    // SAFETY: the kernel writes within the buffer.
+    while let count @ 1.. = unsafe { syscall!(SYS_pread64, from.raw(), buffer.as_mut_ptr(), buffer.len(), offset) }? {
+        offset += Some(sys::write(to.raw(), &buffer[..count])?).filter(|&count| count > 0).ok_or(libc::EIO)?;
+    }
+    if offset > 0 { Ok(()) } else { Err(libc::EFBIG) }
 }
 
 fn usual_store() -> Option<Fd> {
@@ -85,19 +129,30 @@ fn enter(parent: i32, name: &CStr, flags: i32) -> sys::Result<Fd> {
     })
 }
 
-fn write_in(crash: &Crash, store: &Fd) -> sys::Result<()> {
-    let text = |parts: &[&[u8]]| Text::<32>::join(parts).ok_or(libc::ENAMETOOLONG);
+fn write_in(store: &Fd, name: &Name, fill: &dyn Fn(&Fd) -> sys::Result<()>) -> sys::Result<u8> {
+    let text = |parts: &[&[u8]]| Text::<64>::join(parts).ok_or(libc::ENAMETOOLONG);
     let spool = enter(store.raw(), text(&[places::SPOOL.as_bytes()])?.c_str(), 0)?;
-    let partial = text(&[&crash.name(), places::SPOOL_PARTIAL_SUFFIX.as_bytes()])?;
-    let whole = text(&[&crash.name(), places::SPOOL_SUFFIX.as_bytes()])?;
+    let partial = text(&[name.bytes(), places::SPOOL_PARTIAL_SUFFIX.as_bytes()])?;
+    let whole = text(&[name.bytes(), places::SPOOL_SUFFIX.as_bytes()])?;
     let file = Fd::open_at(spool.raw(), partial.c_str(), libc::O_WRONLY | libc::O_CREAT | libc::O_EXCL)?;
     // SAFETY: it takes no pointers.
     let _ = unsafe { syscall!(SYS_flock, file.raw(), libc::LOCK_EX | libc::LOCK_NB) };
-    let mut stream = Stream::new(&file, None);
-    records::send_crash(&mut stream, crash, false);
-    // After an error the part that was written stays, since it still makes a report.
-    stream.flush().inspect_err(|_| crash.add_flag(flag::RESENT))?;
+    // SAFETY: the name ends in NUL.
+    let remove = || unsafe { syscall!(SYS_unlinkat, spool.raw(), partial.c_str().as_ptr(), 0) };
+    if let Err(error) = fill(&file) {
+        // The part that was written stays, since it still makes a report.
+        if sys::status(file.raw())?.st_size == 0 {
+            remove()?;
+        }
+        return Err(error);
+    }
+    // Measuring after the write keeps the bound when many processes crash at once.
+    if !spool_room::admits(&spool, name) {
+        remove()?;
+        spool_room::count_dropped(&spool);
+        return Ok(NO_ROOM);
+    }
     // SAFETY: both names end in NUL.
-    unsafe { syscall!(SYS_renameat, spool.raw(), partial.c_str().as_ptr(), spool.raw(), whole.c_str().as_ptr()) }
-        .map(drop)
+    unsafe { syscall!(SYS_renameat, spool.raw(), partial.c_str().as_ptr(), spool.raw(), whole.c_str().as_ptr()) }?;
+    Ok(KEPT)
 }

@@ -61,6 +61,11 @@ pub fn is_mine() -> bool {
     HOLDER.load(Relaxed) == sys::tid() as u32
 }
 
+/// Only the holder and its helper processes run there.
+pub fn is_on_scratch_stack(sp: usize) -> bool {
+    sp.wrapping_sub(&raw const SCRATCH as usize) < size_of::<Scratch>()
+}
+
 pub fn wake_waiters() {
     sys::wake(&HOLDER);
 }

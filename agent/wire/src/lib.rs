@@ -6,6 +6,7 @@
 #![deny(unsafe_code)]
 
 pub mod places;
+pub mod size;
 pub mod x86_64;
 
 pub use x86_64 as arch;

@@ -9,6 +9,8 @@ pub const COLLECTOR_VARIABLE: &str = "LASTGASP_COLLECTOR";
 pub const RUN_VARIABLE: &str = "LASTGASP_RUN";
 /// The number of a signal that asks for a report of the running process.
 pub const SNAP_VARIABLE: &str = "LASTGASP_SNAP_ON";
+/// The most that a store's reports and snapshots may take. Its spool may take as much again.
+pub const MAX_SIZE_VARIABLE: &str = "LASTGASP_MAX_SIZE";
 
 pub const AGENT_FILE: &str = "liblastgasp.so";
 /// Where the agent looks for the collector, from its own folder: beside itself, or in `bin` from `lib/lastgasp`.
@@ -32,18 +34,24 @@ pub const DEFAULT_STATE_HOME: &str = ".local/state";
 pub const FALLBACK_STORES: [&str; 2] = ["/var/tmp/lastgasp-", "/tmp/lastgasp-"];
 
 /// While `LASTGASP_STORE` names a store, the fallback stores' names end in `-` and this in hex, so that they hold only
-/// the crashes that were meant for it. The path is absolute. The hash is FNV-1a.
+/// the crashes that were meant for it. The path is absolute.
 pub fn store_tag(path: &[u8]) -> u32 {
     let names = path.split(|&byte| byte == b'/').filter(|name| !matches!(name, [] | [b'.']));
-    let bytes = names.flat_map(|name| name.iter().chain(b"/"));
-    bytes.fold(0x811c_9dc5, |hash, &byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))
+    hash(names.flat_map(|name| name.iter().chain(b"/")).copied())
+}
+
+/// FNV-1a.
+pub fn hash(bytes: impl Iterator<Item = u8>) -> u32 {
+    bytes.fold(0x811c_9dc5, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))
 }
 
 /// The user's socket without `XDG_RUNTIME_DIR`: the user id goes between the two parts.
 pub const FALLBACK_SOCKET: (&str, &str) = ("/tmp/lastgasp-", "/socket");
 
-/// The folder in a store where the agent leaves a stream that no collector took. It writes `ID.partial` while holding
-/// an exclusive `flock` on it, and renames that to `ID.stream`.
+/// The folder in a store where the agent leaves a stream that no collector took. It writes `NAME.partial` while holding
+/// an exclusive `flock` on it, and renames that to `NAME.stream`. The name ends in the crash's id.
 pub const SPOOL: &str = "spool";
 pub const SPOOL_PARTIAL_SUFFIX: &str = ".partial";
 pub const SPOOL_SUFFIX: &str = ".stream";
+/// A file in the spool that grows by a byte for each crash that found no room there.
+pub const SPOOL_DROPPED: &str = "dropped";

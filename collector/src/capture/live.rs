@@ -1,7 +1,8 @@
 //! A process that is still there, reached through the descriptors that it passed.
 
-use crate::files::open_in;
+use crate::files::{Root, open_in};
 use lastgasp_snapshot::{Mapping, Memory};
+use nix::fcntl::readlinkat;
 use nix::sys::statfs::{PROC_SUPER_MAGIC, fstatfs};
 use nix::unistd::Pid;
 use std::fs::File;
@@ -9,20 +10,26 @@ use std::io::Read;
 use std::os::fd::OwnedFd;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
+use std::sync::Arc;
 
+#[derive(Clone)]
 pub struct Live {
     /// In the collector's PID namespace, as the kernel gave it; 0 if the process is outside that.
     pub(super) pid: Pid,
     /// Its `/proc/PID`.
-    pub(super) folder: OwnedFd,
-    memory: File,
+    pub(super) folder: Arc<OwnedFd>,
+    memory: Arc<File>,
 }
 
 impl Live {
     /// `None` unless both are in `/proc`: another kind of file could block a read for ever.
     pub fn new(pid: Pid, folder: OwnedFd, memory: OwnedFd) -> Option<Self> {
         let is_proc = |descriptor| fstatfs(descriptor).is_ok_and(|system| system.filesystem_type() == PROC_SUPER_MAGIC);
-        (is_proc(&folder) && is_proc(&memory)).then(|| Self { pid, folder, memory: memory.into() })
+        (is_proc(&folder) && is_proc(&memory)).then(|| Self {
+            pid,
+            folder: folder.into(),
+            memory: Arc::new(memory.into()),
+        })
     }
 
     /// Opens a file of its `/proc/PID`.
@@ -37,9 +44,14 @@ impl Live {
     }
 
     /// Files that may be the mapped one, although it has been deleted.
-    pub(super) fn mapped_files(&self, mapping: &Mapping) -> impl Iterator<Item = File> + use<'_> {
+    pub(super) fn mapped_files<'a>(
+        &'a self,
+        mapping: &Mapping,
+        root: &'a Root,
+    ) -> impl Iterator<Item = File> + use<'a> {
         let names = [format!("map_files/{:x}-{:x}", mapping.range.start, mapping.range.end), "exe".to_owned()];
-        names.into_iter().filter_map(|name| self.open(&name))
+        let answers = |name: &String| readlinkat(&self.folder, &**name).is_ok_and(|path| root.answers(path.as_ref()));
+        names.into_iter().filter(answers).filter_map(|name| self.open(&name))
     }
 }
 

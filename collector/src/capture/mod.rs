@@ -13,11 +13,12 @@ mod recorder;
 mod shortages;
 mod stacks;
 mod threads;
+mod tracer;
 
 pub use host::describe_host;
 pub use live::Live;
 pub use outside::{of_kernel_core, of_running};
-pub use threads::Stopped;
+pub use tracer::Stopped;
 
 use crate::files::ProcessFiles;
 use crate::second_core;

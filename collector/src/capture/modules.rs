@@ -145,7 +145,8 @@ impl<'a> Finder<'a> {
     /// The file at the mapping's path, and then the mapped file itself, which needs privileges.
     fn candidates(&self, code: &'a Mapping) -> impl Iterator<Item = (&'static Image, Identity)> {
         let by_path = once_with(|| self.files.root.open(&code.path)).flatten();
-        let by_mapping = once_with(|| self.live.map(|live| live.mapped_files(code))).flatten().flatten();
+        let by_mapping =
+            once_with(|| self.live.map(|live| live.mapped_files(code, &self.files.root))).flatten().flatten();
         let opened = by_path.chain(by_mapping.filter_map(files::with_contents)).filter_map(|(file, metadata)| {
             Some((self.files.library.image(&code.path, &file, &metadata)?, Identity::from(&metadata)))
         });

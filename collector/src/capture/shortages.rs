@@ -40,8 +40,11 @@ fn is_in_proc(file: &File) -> bool {
 
 fn faulted_file(mapping: &Mapping, root: &Root, live: &Live) -> FaultedFile {
     let by_path = (!mapping.deleted).then(|| root.open_any(&mapping.path)?.metadata().ok()).flatten();
-    let by_mapping =
-        || live.mapped_files(mapping).filter_map(|file| file.metadata().ok()).find(|file| file.ino() == mapping.inode);
+    let by_mapping = || {
+        live.mapped_files(mapping, root)
+            .filter_map(|file| file.metadata().ok())
+            .find(|file| file.ino() == mapping.inode)
+    };
     let file = by_path.or_else(by_mapping).or_else(|| by_descriptor(mapping, live));
     // Memory from `memfd_create` and its like is named as if it were in the root folder.
     let folder = mapping.path.parent().filter(|folder| !mapping.deleted || folder.parent().is_some());

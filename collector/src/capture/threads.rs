@@ -21,13 +21,18 @@ const MAX_ROUNDS: usize = 8;
 /// More than any CPU's `XSAVE` area.
 const MAX_STATE_SIZE: usize = 16 << 10;
 
-/// The threads go on when this is dropped. One that was still stopping goes on when the calling thread ends.
-#[derive(Default)]
-pub struct Stopped {
-    /// Each with the signal that it was about to take.
-    threads: Vec<(Pid, i32)>,
-    /// How many threads there are whose registers could not be read.
+/// Each thread, with the signal that it was about to take. They go on when this is dropped, and one that was still
+/// stopping goes on when the calling thread ends.
+pub struct Traced(Vec<(Pid, i32)>);
+
+/// How many threads were found in each state.
+#[derive(Clone, Copy, Default)]
+pub struct Outcome {
+    pub stopped: usize,
+    /// Their registers could not be read.
     pub missed: usize,
+    /// Those of the missed that could be traced, but did not come out of the kernel in time.
+    pub unresponsive: usize,
 }
 
 /// One thread, by its three numbers.
@@ -37,47 +42,44 @@ struct Task {
     for_process: u32,
 }
 
-impl Stopped {
-    /// Adds every thread that the snapshot does not have yet.
-    pub fn all(live: &Live, snapshot: &mut Snapshot) -> Self {
-        let (mut stopped, deadline) = (Self::default(), Instant::now() + PATIENCE);
-        let known: HashSet<u32> = snapshot.threads.iter().map(|thread| thread.id).collect();
-        if known.len() == 1 && has_one_thread(live) {
-            return stopped;
+/// Adds every thread that the snapshot does not have yet.
+pub fn stop(live: &Live, snapshot: &mut Snapshot) -> (Traced, Outcome) {
+    let (mut traced, mut outcome, deadline) = (Traced(Vec::new()), Outcome::default(), Instant::now() + PATIENCE);
+    let known: HashSet<u32> = snapshot.threads.iter().map(|thread| thread.id).collect();
+    let (mut listed, mut numbering) = (HashSet::default(), None);
+    for _ in 0..MAX_ROUNDS {
+        let new: Vec<_> = list(live).into_iter().filter(|&id| listed.insert(id)).collect();
+        if new.is_empty() || listed.len() == known.len() {
+            break;
         }
-        let (mut listed, mut numbering) = (HashSet::default(), None);
-        for _ in 0..MAX_ROUNDS {
-            let new: Vec<_> = list(live).into_iter().filter(|&id| listed.insert(id)).collect();
-            if new.is_empty() || listed.len() == known.len() {
-                break;
-            }
-            let numbering = numbering.get_or_insert_with(|| Numbering::of(live, snapshot));
-            let tasks = new
-                .into_iter()
-                .filter_map(|id| numbering.task(live, id))
-                .filter(|task| !known.contains(&task.for_process));
-            // All are asked first, so that they stop side by side.
-            let asked: Vec<_> = tasks.map(|task| (numbering.is_traceable && interrupt(live, &task), task)).collect();
-            for (was_asked, task) in asked {
-                let signal = was_asked.then(|| wait(task.for_collector, deadline)).flatten();
-                stopped.threads.extend(signal.map(|signal| (task.for_collector, signal)));
-                match signal.and_then(|_| read(&task)) {
-                    Some(thread) => {
-                        let name = live.contents(&format!("task/{}/comm", task.in_proc)).unwrap_or_default();
-                        snapshot
-                            .facts
-                            .thread_names
-                            .insert(thread.id, name.trim_ascii_end().to_str_lossy().into_owned());
-                        snapshot.threads.push(thread);
-                    }
-                    None => stopped.missed += usize::from(is_alive(live, &task)),
+        let numbering = numbering.get_or_insert_with(|| Numbering::of(live, snapshot));
+        let tasks =
+            new.into_iter().filter_map(|id| numbering.task(live, id)).filter(|task| !known.contains(&task.for_process));
+        // All are asked first, so that they stop side by side.
+        let asked: Vec<_> = tasks.map(|task| (numbering.is_traceable && interrupt(live, &task), task)).collect();
+        for (was_asked, task) in asked {
+            let signal = was_asked.then(|| wait(task.for_collector, deadline)).flatten();
+            traced.0.extend(signal.map(|signal| (task.for_collector, signal)));
+            match signal.and_then(|_| read(&task)) {
+                Some(thread) => {
+                    let name = live.contents(&format!("task/{}/comm", task.in_proc)).unwrap_or_default();
+                    snapshot.facts.thread_names.insert(thread.id, name.trim_ascii_end().to_str_lossy().into_owned());
+                    snapshot.threads.push(thread);
                 }
+                None if is_alive(live, &task) => {
+                    outcome.missed += 1;
+                    outcome.unresponsive += usize::from(was_asked && signal.is_none());
+                }
+                None => {}
             }
         }
-        stopped.missed = stopped.missed.saturating_sub(numbering.map_or(0, |numbering| numbering.emulator_threads));
-        stopped
     }
+    outcome.missed = outcome.missed.saturating_sub(numbering.map_or(0, |numbering| numbering.emulator_threads));
+    outcome.stopped = traced.0.len();
+    (traced, outcome)
+}
 
+impl Outcome {
     /// Says how many threads the snapshot lacks, after `recovered` came by another way.
     pub fn note_missed(&self, snapshot: &mut Snapshot, recovered: usize) {
         if let missed @ 1.. = self.missed.saturating_sub(recovered) {
@@ -87,15 +89,11 @@ impl Stopped {
                 .push(format!("Threads are missing ({missed}): they could not be stopped to read their registers."));
         }
     }
-
-    pub fn is_empty(&self) -> bool {
-        self.threads.is_empty()
-    }
 }
 
-impl Drop for Stopped {
+impl Drop for Traced {
     fn drop(&mut self) {
-        for &(thread, signal) in &self.threads {
+        for &(thread, signal) in &self.0 {
             // SAFETY: this request takes no pointer. nix's wrapper cannot pass a real-time signal on.
             unsafe { libc::ptrace(libc::PTRACE_DETACH, thread.as_raw(), 0_usize, signal as usize) };
         }
@@ -144,7 +142,7 @@ fn nested_ids(live: &Live, status: &str) -> Vec<u32> {
 }
 
 /// The folder of threads has two links, and one for each. Asking is much quicker than listing it.
-fn has_one_thread(live: &Live) -> bool {
+pub fn has_one_thread(live: &Live) -> bool {
     fstatat(&live.folder, "task", AtFlags::empty()).is_ok_and(|folder| folder.st_nlink == 3)
 }
 

@@ -2,8 +2,8 @@
 
 use crate::daemon::{self, Settings};
 use jiff::{Span, SpanRelativeTo};
-use lastgasp_store::{MAX_SIZE_VARIABLE, parse_size};
-use lastgasp_wire::places::{SOCKET_VARIABLE, STORE_VARIABLE};
+use lastgasp_store::parse_size;
+use lastgasp_wire::places::{MAX_SIZE_VARIABLE, SOCKET_VARIABLE, STORE_VARIABLE};
 use std::ffi::OsString;
 use std::time::Duration;
 

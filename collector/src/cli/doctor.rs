@@ -53,8 +53,9 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     if args.crash {
         crash_on_purpose();
     }
+    super::delay::watch_this_thread();
     let mut checks = Checks::default();
-    checks.require("store", Store::writable().map_err(Into::into), |store| store.path().display().to_string());
+    checks.require("store", find_store(), |store| store.path().display().to_string());
     checks.require("agent", find_agent(), |installation| installation.agent.display().to_string());
     if checks.failures == 0 {
         let alone = trial(SOCKET_VARIABLE).and_then(|trial| {
@@ -72,10 +73,24 @@ pub fn run(args: Args) -> anyhow::Result<()> {
             false => "a crash was reported through it".into(),
         });
     }
-    let has_gdb = Command::new("gdb").arg("--version").output().is_ok();
+    let has_gdb =
+        Command::new("gdb").arg("--version").env("PATH", answering_path()).env_remove("HOME").output().is_ok();
     checks.prefer("gdb", has_gdb, "installed", "`lastgasp debug` needs it: install gdb");
     ensure!(checks.failures == 0, "crashes may be lost until what failed is mended");
     Ok(())
+}
+
+/// `PATH` without the folders that are on a stalled file system.
+fn answering_path() -> std::ffi::OsString {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let folders = std::env::split_paths(&path).filter(|folder| lastgasp_mounts::check(folder).is_ok());
+    std::env::join_paths(folders).unwrap_or_default()
+}
+
+fn find_store() -> anyhow::Result<Store> {
+    let store = Store::writable()?;
+    store.try_room()?;
+    Ok(store)
 }
 
 fn find_agent() -> anyhow::Result<install::Installation> {

@@ -49,11 +49,14 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         // The sort is stable, so equal counts stay in order of recency.
         groups.sort_by_key(|group| Reverse(group.seen.count));
     }
+    let is_empty = groups.is_empty();
     groups.truncate(args.limit.unwrap_or(usize::MAX));
     if args.json {
         output::print_json_rows(&groups)
     } else if groups.is_empty() {
-        list::say_none(&filter);
+        if is_empty {
+            list::say_none(&filter);
+        }
         Ok(())
     } else {
         table::print(&COLUMNS, &groups)

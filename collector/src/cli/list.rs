@@ -43,7 +43,9 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         return output::print_json_rows(&rows);
     }
     if rows.is_empty() {
-        say_none(&filter);
+        if limit != Some(0) || stores.count(&filter)? == 0 {
+            say_none(&filter);
+        }
         return Ok(());
     }
     table::print(&columns(&rows), &rows)?;

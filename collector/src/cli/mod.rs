@@ -4,6 +4,7 @@ mod agent_path;
 mod collect;
 mod daemon;
 mod debug;
+mod delay;
 mod doctor;
 mod export;
 mod filters;

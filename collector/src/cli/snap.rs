@@ -2,9 +2,8 @@
 
 use super::output;
 use crate::capture;
-use crate::collect::{Collector, Role};
+use crate::collect::Collector;
 use lastgasp_report::render;
-use lastgasp_store::Store;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -18,7 +17,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    let collector = Collector::new(Store::writable()?, Role::OneShot);
+    let collector = Collector::one_shot(None)?;
+    collector.warning.iter().for_each(crate::log::say);
     let (snapshot, memory, files) = capture::of_running(args.pid, collector.library())?;
     output::print(&render::brief(&collector.add(&snapshot, &memory, &files)?))
 }

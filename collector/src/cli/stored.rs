@@ -1,5 +1,7 @@
 //! What the commands that read the store share.
 
+use super::delay;
+use crate::log::say;
 use lastgasp_store::{Store, Stores};
 
 /// The `[ID]` of a command that works on one report.
@@ -24,7 +26,7 @@ impl Chosen {
 
     /// A report that is already there does not wait for other crashes.
     fn stores(&self) -> anyhow::Result<Stores> {
-        let stores = Stores::readable()?;
+        let stores = readable()?;
         if self.id.is_none() || stores.find(self.id.as_deref()).is_err() {
             finish(&stores);
         }
@@ -43,12 +45,23 @@ pub fn become_owner(store: Store) -> anyhow::Result<Store> {
 
 /// Every store that the user may read, with a report for each crash that has reached it.
 pub fn finished_stores() -> anyhow::Result<Stores> {
-    let stores = Stores::readable()?;
+    let stores = readable()?;
     finish(&stores);
     Ok(stores)
 }
 
+fn readable() -> anyhow::Result<Stores> {
+    delay::watch_this_thread();
+    let stores = Stores::readable()?;
+    stores.stalled.iter().for_each(|error| say(format_args!("{error}; its crashes are left out")));
+    Ok(stores)
+}
+
 fn finish(stores: &Stores) {
-    stores.iter().for_each(|store| crate::collect::finish_unfinished(store, crate::collect::Which::All));
+    for store in stores.iter() {
+        let message = format!("waiting for the crashes in {} to be analysed", store.path().display());
+        let _notice = store.has_unfinished().then(|| delay::unless_soon(message));
+        crate::collect::finish_unfinished(store, crate::collect::Which::All);
+    }
     stores.remove_copies();
 }

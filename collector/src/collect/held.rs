@@ -5,6 +5,7 @@ use super::{Collector, Filed, Role, printer};
 use crate::capture::{self, AskForBacktrace, Live, Stopped};
 use crate::files::{ProcessFiles, Root};
 use crate::intake::{Connection, Crash};
+use crate::log::say;
 use anyhow::{Context, Result};
 use lastgasp_report::render;
 use lastgasp_snapshot::{Segments, Snapshot};
@@ -18,6 +19,7 @@ use std::os::fd::OwnedFd;
 use std::os::unix::fs::MetadataExt;
 use std::os::unix::net::UnixStream;
 use std::path::Path;
+use std::sync::Arc;
 
 /// Dropping it releases the process.
 pub struct Held {
@@ -37,15 +39,17 @@ pub struct Captured<'a> {
 }
 
 impl Held {
-    /// `None` if the crash belongs in another store.
-    pub fn receive(socket: UnixStream, collector: &Collector) -> Result<Option<Self>> {
+    /// `None` if the crash belongs in another store, or the daemon's has stalled.
+    pub fn receive(socket: Arc<UnixStream>, collector: &Collector) -> Result<Option<Self>> {
         // Who it is comes from the kernel, never from the stream.
         let peer = getsockopt(&socket, PeerCredentials).context("the connection is not a Unix socket")?;
+        let _heartbeat = collector.supervisor.keep_waiting(&socket);
         let mut stream = BufReader::with_capacity(32 << 10, Connection::new(socket));
         let mut crash =
             Crash::begin(&mut stream).with_context(|| format!("refused a stream from pid {}", peer.pid()))?;
         if collector.role == Role::Worker
-            && crash.wanted_store.as_ref().is_some_and(|wanted| !is_same_folder(wanted, collector.store.path()))
+            && (collector.store.answers().inspect_err(|error| say(error)).is_err()
+                || crash.wanted_store.as_ref().is_some_and(|wanted| !is_same_folder(wanted, collector.store.path())))
         {
             crash.finish(&mut stream);
             stream.get_ref().replies.send(reply::DECLINED);
@@ -54,7 +58,6 @@ impl Held {
         crash.snapshot.facts.uid = Some(peer.uid());
         let connection = stream.get_mut();
         let descriptors = crash.roles.iter().copied().zip(connection.descriptors.drain(..)).collect();
-        let _heartbeat = collector.supervisor.keep_waiting(connection.replies.clone());
         Ok(Some(Self { stream, crash, pid: Pid::from_raw(peer.pid()), descriptors, stopped: None, _heartbeat }))
     }
 
@@ -64,9 +67,9 @@ impl Held {
         let live = passed
             .filter(|_| self.stream.get_ref().is_open())
             .and_then(|(folder, memory)| Live::new(self.pid, folder, memory));
-        let root = self.descriptor(role::ROOT).map_or_else(Root::own, |root| {
-            Root::of_process(root, || live.as_ref().and_then(|live| live.open("ns/mnt")))
-        });
+        let root = self
+            .descriptor(role::ROOT)
+            .map_or_else(Root::own, |root| Root::of_process(root, |name| live.as_ref()?.open(name)));
         self.crash.snapshot.facts.host = capture::describe_host(&root, live.as_ref());
         let files = ProcessFiles::new(&collector.library, root);
         // An agent is still writing to a daemon. To another it always goes on to unwind, which before glibc 2.35 takes a
@@ -98,11 +101,11 @@ impl Held {
     fn add_threads(&mut self, live: Option<&Live>) {
         self.stop_threads(live);
         let before = self.crash.snapshot.threads.len();
-        if self.stopped.as_ref().is_none_or(|stopped| stopped.is_empty() && stopped.missed > 0) {
+        if self.stopped.as_ref().is_none_or(|stopped| stopped.outcome.stopped == 0 && stopped.outcome.missed > 0) {
             self.ask(reply::SEND_THREADS);
         }
         let recovered = self.crash.snapshot.threads.len() - before;
-        self.stopped.iter().for_each(|stopped| stopped.note_missed(&mut self.crash.snapshot, recovered));
+        self.stopped.iter().for_each(|stopped| stopped.outcome.note_missed(&mut self.crash.snapshot, recovered));
     }
 
     fn stop_threads(&mut self, live: Option<&Live>) {
@@ -177,7 +180,10 @@ impl Drop for Held {
 
 /// A system daemon's store for a user is a numbered folder in the one that it was given.
 fn is_same_folder(one: &Path, other: &Path) -> bool {
-    let identity = |path: &Path| path.metadata().ok().map(|metadata| (metadata.dev(), metadata.ino()));
+    let identity = |path: &Path| {
+        lastgasp_mounts::check(path).ok()?;
+        path.metadata().ok().map(|metadata| (metadata.dev(), metadata.ino()))
+    };
     identity(one).is_some_and(|one| {
         [Some(other), other.parent().filter(|_| other.ends_with(nix::unistd::geteuid().to_string()))]
             .into_iter()

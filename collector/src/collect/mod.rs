@@ -4,10 +4,12 @@ mod again;
 mod allocator;
 mod held;
 mod printer;
+mod progress;
 mod slots;
 mod supervisor;
 mod unfinished;
 
+pub use progress::Progress;
 pub use supervisor::limit_resources;
 pub use unfinished::{Which, finish_each, finish_unfinished};
 
@@ -28,8 +30,8 @@ use slots::{Slots, Turn};
 use std::fs::File;
 use std::io::Write;
 use std::os::unix::net::UnixStream;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 use supervisor::Supervisor;
 
 /// How the name of a run starts if its crashes are only tests, which are not forwarded.
@@ -52,7 +54,7 @@ pub struct Collector {
     store: Store,
     role: Role,
     /// Printed before a brief report.
-    warning: Option<String>,
+    pub warning: Option<String>,
     library: Library,
     slots: Slots,
     supervisor: Supervisor,
@@ -69,27 +71,26 @@ struct Filed {
 
 impl Collector {
     pub fn new(store: Store, role: Role) -> Self {
-        allocator::tune();
-        let (slots, outgoing) = (Slots::new(&store), Outgoing::new(&store));
-        Self {
-            slots,
-            outgoing,
-            store,
-            role,
-            warning: None,
-            last_size: 0.into(),
-            library: Library::new(),
-            // A daemon should be small while it waits.
-            supervisor: Supervisor::start(if role == Role::Worker { || () } else { warm_up }),
-        }
+        // A daemon should be small while it waits.
+        Self::supervised(Supervisor::start(if role == Role::Worker { || () } else { warm_up }), store, role)
     }
 
-    pub fn with_warning(self, warning: String) -> Self {
-        Self { warning: Some(warning), ..self }
+    /// For one process or command. It takes a stand-in if the user's store is of no use, while `agent` is kept waiting.
+    pub fn one_shot(agent: Option<&Arc<UnixStream>>) -> Result<Self> {
+        let supervisor = Supervisor::start(warm_up);
+        let _heartbeat = agent.map(|agent| supervisor.keep_waiting(agent));
+        let (store, problem) = Store::writable_or_stand_in()?;
+        let warning = problem.map(|error| format!("{error}. This report is kept in {}", store.path().display()));
+        Ok(Self { warning, ..Self::supervised(supervisor, store, Role::OneShot) })
     }
 
-    /// Needs a thread of its own, whose end lets go of anything that it still traces.
-    pub fn serve(&self, socket: UnixStream) {
+    fn supervised(supervisor: Supervisor, store: Store, role: Role) -> Self {
+        let (slots, outgoing, library) = (Slots::new(&store), Outgoing::new(&store), Library::new());
+        Self { slots, outgoing, store, role, warning: None, last_size: 0.into(), library, supervisor }
+    }
+
+    /// Needs a thread of its own, whose priority it lowers.
+    pub fn serve(&self, socket: Arc<UnixStream>) {
         if let Err(error) = self.try_serve(socket) {
             say(format_args!("{error:#}"));
         }
@@ -128,7 +129,7 @@ impl Collector {
         Ok(self.store.report(id)?)
     }
 
-    fn try_serve(&self, socket: UnixStream) -> Result<()> {
+    fn try_serve(&self, socket: Arc<UnixStream>) -> Result<()> {
         let Some(mut held) = Held::receive(socket, self)? else { return Ok(()) };
         let Some(captured) = held.capture(self).inspect_err(|error| held.explain(error))? else { return Ok(()) };
         let Captured { pending, snapshot, memory, files } = captured;
@@ -162,10 +163,12 @@ impl Collector {
         if !crash.has(flag::LIVE) && !is_trial {
             self.outgoing.enqueue(&snapshot.facts.id);
         }
-        if crash.has(flag::RESENT) {
+        let pending = self.store.add_pending(&snapshot.facts.id, |file| core_file::write(snapshot, memory, file))?;
+        // A copy that was cut off, or never written, must not displace a whole one.
+        if crash.has(flag::RESENT) && crash.is_complete {
             self.store.note_resent(&snapshot.facts.id);
         }
-        Ok(self.store.add_pending(&snapshot.facts.id, |file| core_file::write(snapshot, memory, file))?)
+        Ok(pending)
     }
 
     fn file_report(
@@ -223,6 +226,9 @@ fn analyse(snapshot: &Snapshot, memory: &Segments, files: &ProcessFiles, detail:
         second_core::join(prefetch, analyse).1
     };
     files.library.note_served();
+    report.notes.extend(files.root.stalled().iter().map(|stalled| {
+        format!("Names and source lines may be missing, since {stalled}. `lastgasp reanalyze` adds them once it does.")
+    }));
     report.process.user = report.process.uid.and_then(user_name);
     report
 }

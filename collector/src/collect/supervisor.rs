@@ -1,24 +1,39 @@
-//! Tells waiting agents that the collector is alive, and ends the collector when a crash's data makes it run away.
+//! Tells waiting agents that the collector is alive, and ends the collector when a crash's data makes it run away, or
+//! a file system has stalled under it.
 //!
 //! Ending is safe at any moment: an agent whose crash is not stored tries its next way, and a stored one is finished later.
 
-use super::allocator::own_memory;
-use crate::intake::Replies;
+use super::allocator::{self, own_memory};
+use super::progress::Progress;
+use crate::intake::{has_hung_up, send_reply};
 use crate::log::say;
 use crate::second_core;
 use lastgasp_wire::reply;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use nix::sys::signal::{SigSet, Signal};
+use std::os::fd::AsRawFd;
+use std::os::unix::net::UnixStream;
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 use std::time::{Duration, Instant};
 
 pub const CAPTURE_LIMIT: Duration = Duration::from_secs(20);
 pub const ANALYSIS_LIMIT: Duration = Duration::from_secs(120);
+/// For one wait for a file.
+const STALL_LIMIT: Duration = Duration::from_secs(8);
+/// The same, once the agent has gone another way.
+const STALL_LIMIT_WITHOUT_AGENT: Duration = Duration::from_millis(1500);
 const MEMORY_LIMIT: u64 = 10 << 30;
 const TICK: Duration = Duration::from_millis(400);
+const STACK_SIZE: usize = 512 << 10;
 
-enum Duty {
-    Heartbeat(Replies),
+struct Duty {
+    task: Task,
+    /// Of the thread that asked for it.
+    progress: Mutex<Progress>,
+}
+
+enum Task {
+    Heartbeat(Arc<UnixStream>),
     Deadline(Instant),
 }
 
@@ -32,16 +47,18 @@ pub struct Supervisor(Arc<Mutex<Vec<Weak<Duty>>>>);
 impl Supervisor {
     /// Its thread does `first`, beside the caller, before it takes up its duties.
     pub fn start(first: fn()) -> Self {
+        // Before any thread has an arena.
+        allocator::tune();
         let duties = Arc::<Mutex<Vec<Weak<Duty>>>>::default();
         let shared = Arc::downgrade(&duties);
         // At a limit on threads, the work goes on unsupervised.
-        let thread = std::thread::Builder::new().spawn(move || {
+        let thread = std::thread::Builder::new().stack_size(STACK_SIZE).spawn(move || {
             first();
             while let ((), Some(duties)) = (std::thread::sleep(TICK), shared.upgrade()) {
                 let mut duties = duties.lock().unwrap_or_else(PoisonError::into_inner);
                 duties.retain(|duty| duty.upgrade().inspect(|duty| duty.perform()).is_some());
                 if !duties.is_empty() && own_memory() > MEMORY_LIMIT {
-                    give_up("too much memory");
+                    give_up("took too much memory");
                 }
             }
         });
@@ -49,16 +66,17 @@ impl Supervisor {
         Self(duties)
     }
 
-    pub fn keep_waiting(&self, agent: Replies) -> Watch {
-        self.add(Duty::Heartbeat(agent))
+    /// Tells the agent to wait, for as long as the calling thread is not stalled.
+    pub fn keep_waiting(&self, agent: &Arc<UnixStream>) -> Watch {
+        self.add(Task::Heartbeat(Arc::clone(agent)))
     }
 
     pub fn watch(&self, limit: Duration) -> Watch {
-        self.add(Duty::Deadline(Instant::now() + limit))
+        self.add(Task::Deadline(Instant::now() + limit))
     }
 
-    fn add(&self, duty: Duty) -> Watch {
-        let duty = Arc::new(duty);
+    fn add(&self, task: Task) -> Watch {
+        let duty = Arc::new(Duty { task, progress: Progress::of_this_thread().into() });
         self.0.lock().unwrap_or_else(PoisonError::into_inner).push(Arc::downgrade(&duty));
         Watch { _duty: duty }
     }
@@ -66,16 +84,35 @@ impl Supervisor {
 
 impl Duty {
     fn perform(&self) {
-        match self {
-            Self::Heartbeat(agent) => agent.send(reply::WORKING),
-            Self::Deadline(deadline) if Instant::now() > *deadline => give_up("too long"),
-            Self::Deadline(_) => {}
+        let stalled_for = self.progress.lock().unwrap_or_else(PoisonError::into_inner).stalled_for();
+        let limit = match &self.task {
+            Task::Heartbeat(agent) if stalled_for.is_none() => return send_reply(agent, reply::WORKING),
+            Task::Heartbeat(agent) if has_hung_up(agent) => STALL_LIMIT_WITHOUT_AGENT,
+            Task::Deadline(deadline) if Instant::now() > *deadline => give_up("took too long"),
+            _ => STALL_LIMIT,
+        };
+        if stalled_for > Some(limit) {
+            give_up("waited too long for a file system");
         }
     }
 }
 
-fn give_up(what: &str) -> ! {
-    say(format_args!("a crash took {what} to work on; it will be tried again with less detail"));
+/// A thread that is stuck keeps the process's descriptors open, so whatever others wait for is let go of first: a
+/// crashed process's stderr, the way to a worker, and locks.
+fn give_up(why: &str) -> ! {
+    // Each step may get stuck too.
+    nix::unistd::alarm::set(1);
+    say(format_args!("the work on a crash {why}; it will be tried again with less detail"));
+    if let Ok(nothing) = std::fs::File::open("/dev/null") {
+        for stream in lastgasp_mounts::open_streams() {
+            // SAFETY: the descriptor stays open for its owner, who gets errors from it until the process has ended.
+            unsafe { libc::dup2(nothing.as_raw_fd(), stream) };
+        }
+    }
+    for file in lastgasp_mounts::locked_files() {
+        // SAFETY: it takes no pointers.
+        unsafe { libc::flock(file, libc::LOCK_UN) };
+    }
     std::process::exit(1)
 }
 

@@ -13,11 +13,11 @@ use lastgasp_snapshot::core_file;
 use lastgasp_store::Store;
 use lastgasp_wire::places;
 use std::collections::HashSet;
-use std::io::BufReader;
+use std::io::{BufReader, Read, Write};
 use std::os::unix::fs::MetadataExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 /// How many crashes one child takes.
@@ -37,6 +37,13 @@ pub enum Which {
 
 /// A crash that cannot be finished now, as on a full disk, stays as it is.
 pub fn finish_unfinished(store: &Store, which: Which) {
+    if let count @ 1.. = store.take_dropped_count() {
+        let spool = store.path().join(places::SPOOL);
+        say(format_args!(
+            "{count} crash(es), repeats first, were not kept: no collector took them, and {} was full; run `lastgasp doctor`",
+            spool.display()
+        ));
+    }
     let mut awaited = store.pending_ids().unwrap_or_default();
     let mut tried = HashSet::new();
     let is_foreign = store.foreign_owner().is_some();
@@ -82,7 +89,7 @@ impl Children<'_> {
         let mut child = Command::new("/proc/self/exe");
         child.arg0("lastgasp").arg("finish").args(self.log.then_some("--log"));
         child.args(["--", &(detail as u8).to_string()]).arg(self.store.path()).args(items);
-        child.env(places::DISABLE_VARIABLE, "1").stdin(Stdio::null()).stdout(Stdio::null());
+        child.env(places::DISABLE_VARIABLE, "1").stdin(Stdio::null()).stdout(Stdio::piped());
         // The child sends nothing, and a user can read its environment even where they cannot read a worker's.
         child.env_remove(crate::forward::OTLP_HEADERS);
         // Root does not parse a user's data, nor lend its terminal to a process that the user can debug.
@@ -91,13 +98,20 @@ impl Children<'_> {
             // SAFETY: the closure makes one system call and allocates nothing.
             unsafe { child.pre_exec(|| Ok(nix::unistd::setsid().map(drop)?)) };
         }
-        let mut succeeds = move || child.status().is_ok_and(|status| status.success());
+        let mut succeeds = move || child.spawn().is_ok_and(lives_to_the_end);
         let Some(deadline) = self.deadline else { return succeeds() };
         let (sender, outcome) = crossbeam_channel::bounded(1);
         Instant::now() < deadline
             && std::thread::Builder::new().spawn(move || sender.send(succeeds())).is_ok()
             && outcome.recv_deadline(deadline) == Ok(true)
     }
+}
+
+/// A child that has given up on a stalled file system may not be able to end, but it has closed its output.
+fn lives_to_the_end(mut child: Child) -> bool {
+    let has_finished = child.stdout.take().is_some_and(|mut output| output.read_exact(&mut [0]).is_ok());
+    let _ = std::thread::Builder::new().spawn(move || child.wait());
+    has_finished
 }
 
 /// The child's side. Each item is a spooled stream's path or a pending snapshot's id.
@@ -108,13 +122,15 @@ pub fn finish_each(store: Store, detail: Detail, items: &[PathBuf], log: bool) {
             say(format_args!("cannot make a report of {}: {error:#}", item.display()));
         }
     }
+    let _ = std::io::stdout().write_all(b"\n");
 }
 
 impl Collector {
     fn finish(&self, item: &Path, detail: Detail) -> Result<()> {
-        let files = ProcessFiles::new(&self.library, Root::own());
+        let files = ProcessFiles::new(&self.library, if detail == Detail::Bare { Root::empty()? } else { Root::own() });
         let id = item.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        let id = if item.extension().is_some() { self.take_spooled(item, &files)?.unwrap_or(id) } else { id };
+        let in_name = || id.rsplit('-').next().unwrap_or_default().to_owned();
+        let id = if item.extension().is_some() { self.take_spooled(item, &files)?.unwrap_or_else(in_name) } else { id };
         let Some(pending) = self.store.claim(&id, true)? else { return Ok(()) };
         if !self.store.has_report(&id)
             && let Err(error) = with_stored(pending.file(), |snapshot, memory| {

@@ -103,7 +103,7 @@ impl Worker {
         }
     }
 
-    /// Each crash has a thread of its own, whose end detaches whatever it traced.
+    /// Each crash has a thread of its own.
     fn start<'scope>(
         &'scope self,
         scope: &'scope Scope<'scope, '_>,
@@ -130,7 +130,7 @@ impl Worker {
 
     fn serve(&self, connection: UnixStream, served: &Sender<()>) {
         if self.speaks(&connection) {
-            self.collector.serve(connection);
+            self.collector.serve(connection.into());
             self.is_spent.store(self.collector.is_spent(), Relaxed);
             self.courier.wake();
             let _ = served.try_send(());

@@ -24,7 +24,10 @@ const MISSES: &str = "lastgasp-misses";
 const KINDS: [&str; 5] = [super::DEBUG_INFO, super::EXECUTABLE, "source", "section", "hdr"];
 
 static FOLDER: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
-    let old = || Some(std::env::home_dir()?.join(".debuginfod_client_cache")).filter(|folder| folder.is_dir());
+    let old = || {
+        Some(std::env::home_dir()?.join(".debuginfod_client_cache"))
+            .filter(|folder| lastgasp_mounts::check(folder).is_ok() && folder.is_dir())
+    };
     let named = std::env::var_os("DEBUGINFOD_CACHE_PATH").filter(|path| !path.is_empty()).map(PathBuf::from);
     named.or_else(old).or_else(|| Some(files::cache_home()?.join("debuginfod_client")))
 });

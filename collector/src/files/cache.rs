@@ -57,6 +57,7 @@ impl DiskCache {
     }
 
     fn make_room(&self, size: u64) -> Option<()> {
+        lastgasp_mounts::check(&self.folder).ok()?;
         fs::DirBuilder::new().recursive(true).mode(0o700).create(&self.folder).ok()?;
         lastgasp_store::make_private_directory(&self.folder).ok()?;
         // The store needs the last of a disk more than the cache does.
@@ -74,7 +75,7 @@ impl DiskCache {
     /// A cache that cannot be written costs only time.
     pub fn save(&self) {
         let unsaved = std::mem::take(&mut *self.unsaved.lock().unwrap_or_else(PoisonError::into_inner));
-        if !unsaved.is_empty() {
+        if !unsaved.is_empty() && lastgasp_mounts::check(&self.folder).is_ok() {
             let mut new = unsaved.into_iter().filter(|(name, _)| self.get(name).is_none());
             let _ = new.try_for_each(|(name, entry)| self.put(&name, entry));
             let _ = self.trim();

@@ -1,23 +1,30 @@
 //! Opens files as a process saw them, which in a container is not as the collector does.
 
+use lastgasp_mounts::{Mounts, Stalled};
 use nix::errno::Errno;
 use nix::fcntl::{OFlag, OpenHow, ResolveFlag, openat, openat2};
 use nix::sys::stat::Mode;
 use rustix::fs::{AtFlags, CWD, StatxFlags, statx};
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::Read;
 use std::os::fd::{AsFd, OwnedFd};
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 /// Without blocking, since the path is untrusted and may name a FIFO.
 const FLAGS: OFlag = OFlag::O_RDONLY.union(OFlag::O_CLOEXEC).union(OFlag::O_NONBLOCK).union(OFlag::O_NOCTTY);
+/// How often a path is looked up again after a rename or a mount, anywhere on the machine, has disturbed the look-up.
+const RETRIES: usize = 64;
 
 #[derive(Clone, Default)]
 pub struct Root {
     /// Absent for the collector's own.
     directory: Option<Arc<OwnedFd>>,
-    is_other: bool,
+    /// Present if they are not the collector's.
+    other_mounts: Option<Arc<Mounts>>,
+    /// The file systems whose files could not be opened for that reason.
+    stalled: Arc<Mutex<BTreeSet<Stalled>>>,
     /// Keeps a container's mounts in place after its last process has died.
     _namespace: Option<Arc<File>>,
 }
@@ -27,18 +34,38 @@ impl Root {
         Self::default()
     }
 
-    pub fn of_process(directory: OwnedFd, namespace: impl FnOnce() -> Option<File>) -> Self {
+    /// Has no files at all.
+    pub fn empty() -> std::io::Result<Self> {
+        Ok(Self { directory: Some(Arc::new(File::open("/dev/null")?.into())), ..Self::default() })
+    }
+
+    /// `open` opens a file of the process's `/proc/PID`.
+    pub fn of_process(directory: OwnedFd, open: impl Fn(&str) -> Option<File>) -> Self {
         let is_other = place(&directory, "").is_none_or(|its| place(CWD, "/") != Some(its));
-        Self {
-            directory: Some(directory.into()),
-            is_other,
-            _namespace: is_other.then(namespace).flatten().map(Arc::new),
-        }
+        let directory = Some(Arc::new(directory));
+        let other_mounts = is_other.then(|| {
+            let mut table = Vec::new();
+            let _ = open("mountinfo").map(|mut file| file.read_to_end(&mut table));
+            Mounts::new(&table, directory.clone()).into()
+        });
+        let _namespace = is_other.then(|| open("ns/mnt")).flatten().map(Arc::new);
+        Self { directory, other_mounts, stalled: Arc::default(), _namespace }
     }
 
     /// This one, and then the collector's if that is another.
     pub fn and_own(&self) -> impl Iterator<Item = Self> {
-        std::iter::once(self.clone()).chain(self.is_other.then(Self::own))
+        std::iter::once(self.clone()).chain(self.other_mounts.is_some().then(Self::own))
+    }
+
+    /// Whether the path can be touched without waiting for a stalled file system.
+    pub fn answers(&self, path: &Path) -> bool {
+        let checked = self.other_mounts.as_ref().map_or_else(|| lastgasp_mounts::check(path), |its| its.check(path));
+        checked.map_err(|stalled| self.stalled.lock().unwrap_or_else(PoisonError::into_inner).insert(stalled)).is_ok()
+    }
+
+    /// The file systems that have not answered so far.
+    pub fn stalled(&self) -> BTreeSet<Stalled> {
+        self.stalled.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
     /// A file of any kind.
@@ -52,10 +79,15 @@ impl Root {
     }
 
     fn open_with(&self, path: &Path, flags: OFlag) -> Option<File> {
+        self.answers(path).then_some(())?;
         let Some(directory) = &self.directory else { return open_at(CWD, path, flags) };
-        match openat2(directory, path, OpenHow::new().flags(flags).resolve(ResolveFlag::RESOLVE_IN_ROOT)) {
-            // Before Linux 5.6, and under the seccomp filters of that time.
-            Err(Errno::ENOSYS | Errno::EPERM) => open_at(directory, path.strip_prefix("/").ok()?, flags),
+        let open = || openat2(directory, path, OpenHow::new().flags(flags).resolve(ResolveFlag::RESOLVE_IN_ROOT));
+        let is_settled = |opened: &nix::Result<OwnedFd>| !matches!(opened, Err(Errno::EAGAIN));
+        match std::iter::repeat_with(open).take(RETRIES).find(is_settled).unwrap_or(Err(Errno::EAGAIN)) {
+            // The call is missing before Linux 5.6, and under the seccomp filters of that time. Renames may never pause.
+            Err(Errno::ENOSYS | Errno::EPERM | Errno::EAGAIN) => {
+                open_at(directory, path.strip_prefix("/").unwrap_or(path), flags)
+            }
             opened => opened.ok().map(File::from),
         }
     }

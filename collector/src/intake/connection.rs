@@ -21,12 +21,11 @@ pub struct Connection {
     deadline: Instant,
 }
 
-#[derive(Clone)]
 pub struct Replies(Arc<UnixStream>);
 
 impl Connection {
-    pub fn new(socket: UnixStream) -> Self {
-        Self { replies: Replies(Arc::new(socket)), descriptors: Vec::new(), deadline: Instant::now() + PATIENCE }
+    pub fn new(socket: Arc<UnixStream>) -> Self {
+        Self { replies: Replies(socket), descriptors: Vec::new(), deadline: Instant::now() + PATIENCE }
     }
 
     pub fn socket(&self) -> &UnixStream {
@@ -41,9 +40,13 @@ impl Connection {
 
     /// Whether the agent is still there. Once it is not, its pid may be another process's.
     pub fn is_open(&self) -> bool {
-        let hung_up = PollFlags::from_bits_retain(libc::POLLRDHUP);
-        poll(&mut [PollFd::new(self.socket().as_fd(), hung_up)], PollTimeout::ZERO) == Ok(0)
+        !has_hung_up(self.socket())
     }
+}
+
+pub fn has_hung_up(socket: &UnixStream) -> bool {
+    let hung_up = PollFlags::from_bits_retain(libc::POLLRDHUP);
+    poll(&mut [PollFd::new(socket.as_fd(), hung_up)], PollTimeout::ZERO) != Ok(0)
 }
 
 impl Read for Connection {

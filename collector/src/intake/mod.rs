@@ -5,7 +5,7 @@ mod records;
 #[cfg(test)]
 mod tests;
 
-pub use connection::{Connection, Replies, send_reply};
+pub use connection::{Connection, has_hung_up, send_reply};
 
 use lastgasp_snapshot::{Maps, Segments, Snapshot, nul_terminated};
 use lastgasp_wire::{self as wire, kind};

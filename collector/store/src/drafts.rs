@@ -2,7 +2,7 @@
 
 use crate::files::{give_name, is_at, lock, nameless_file, open_to_lock, remove, stems};
 use std::fs::File;
-use std::io::{self, Seek, Write};
+use std::io::{self, ErrorKind, Seek, Write};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -54,7 +54,16 @@ impl Drafts {
         }
         let mut draft = self.empty()?;
         let size = fill(draft.as_file_mut())?;
-        Ok((draft.persist_noclobber(path)?, size))
+        let file = match draft.persist_noclobber(path) {
+            Ok(file) => file,
+            Err(refused) if refused.error.kind() == ErrorKind::AlreadyExists || path.symlink_metadata().is_ok() => {
+                return Err(ErrorKind::AlreadyExists.into());
+            }
+            // AFS and some FUSE file systems have neither hard links nor `RENAME_NOREPLACE`. If two collectors of one
+            // crash then both go on, the second report replaces the first.
+            Err(refused) => refused.file.persist(path)?,
+        };
+        Ok((file, size))
     }
 
     /// Makes the next crash's drafts ahead of it.

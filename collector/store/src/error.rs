@@ -9,6 +9,8 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Error {
     #[error("cannot {action} {}: {cause}{}", path.display(), remedy(cause))]
     File { action: &'static str, path: PathBuf, cause: io::Error },
+    #[error("cannot use the store {}: {cause}", path.display())]
+    Stalled { path: PathBuf, cause: lastgasp_mounts::Stalled },
     #[error("cannot read the index: {0}")]
     Index(rusqlite::Error),
     #[error("{} was written in format {version}, which this lastgasp does not know; upgrade it", path.display())]

@@ -1,6 +1,7 @@
 //! Where a user's stores are.
 
 use crate::error::At;
+use crate::store::answers;
 use crate::{Error, Result, Store, files};
 use lastgasp_wire::places::{
     DEFAULT_STATE_HOME, FALLBACK_STORES, STORE_VARIABLE, SYSTEM_STORES, USER_STORE, store_tag,
@@ -23,15 +24,21 @@ impl Store {
         explicit_store().map_or_else(open_usual, Self::named)
     }
 
-    /// Where a crash goes, rather than be lost, when [`Store::writable`] fails.
-    pub fn fallback() -> Option<Self> {
-        let stand_in = fallback_stores(explicit_store().as_deref()).find_map(|path| open_private(&path).ok());
-        stand_in.or_else(|| open_usual().ok())
+    /// The store for a crash, which is not to be lost. With a stand-in comes what was wrong with the usual one.
+    pub fn writable_or_stand_in() -> Result<(Self, Option<Error>)> {
+        Self::writable().map(|store| (store, None)).or_else(|error| {
+            let stand_in = fallback_stores(explicit_store().as_deref()).find_map(|path| open_private(&path).ok());
+            match stand_in.or_else(|| open_usual().ok()) {
+                Some(store) => Ok((store, Some(error))),
+                None => Err(error),
+            }
+        })
     }
 
     /// The store that `LASTGASP_STORE=path` means for this user.
     pub fn named(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
+        answers(path)?;
         if is_shared(path) { open_private(&beneath(path)) } else { Self::open(path) }
     }
 
@@ -45,12 +52,13 @@ impl Store {
 }
 
 fn open_private(path: &Path) -> Result<Store> {
+    answers(path)?;
     make_private_directory(path).at("create the store", path)?;
     Store::open(path)
 }
 
 fn open_usual() -> Result<Store> {
-    let mut store = home_store().map(Store::open);
+    let mut store = home_store()?.map(Store::open);
     for path in fallback_stores(None) {
         if matches!(store, Some(Ok(_))) {
             break;
@@ -63,31 +71,41 @@ fn open_usual() -> Result<Store> {
     store.expect("there are fallback stores")
 }
 
-/// Every store that this user may read, their own first.
-pub(crate) fn readable() -> Result<Vec<Store>> {
+/// Every store that this user may read, their own first, and why each that is stalled was left out.
+pub(crate) fn readable() -> Result<(Vec<Store>, Vec<Error>)> {
     let explicit = explicit_store();
-    let fallbacks = fallback_stores(explicit.as_deref()).filter(|path| is_private_directory(path, Uid::effective()));
+    let mut stalled = Vec::new();
+    let fallbacks = fallback_stores(explicit.as_deref())
+        .filter(|path| answers(path).map_err(|error| stalled.push(error)).is_ok())
+        .filter(|path| is_private_directory(path, Uid::effective()));
     let mut stores = fallbacks.map(Store::existing).collect::<Result<Vec<_>>>()?;
-    let usual = match &explicit {
-        Some(path) if is_shared(path) => Ok(None),
-        Some(path) => path.try_exists().at("open the store", path).map(|exists| exists.then(|| path.clone())),
-        None => Ok(home_store().filter(|path| path.is_dir())),
-    };
+    let usual = explicit.as_deref().map_or_else(home_store, |path| {
+        answers(path)?;
+        Ok((!is_shared(path) && path.try_exists().at("open the store", path)?).then(|| path.to_owned()))
+    });
+    let usual = usual.map(|path| path.filter(|path| explicit.is_some() || path.is_dir()));
     match usual.and_then(|path| path.map(Store::existing).transpose()) {
+        Err(error @ Error::Stalled { .. }) => stalled.push(error),
         // That is why crashes went to a fallback store.
         Err(Error::File { .. }) if !stores.is_empty() => {}
         usual => drop(stores.splice(..0, usual?)),
     }
-    let parent = explicit.unwrap_or_else(|| SYSTEM_STORES.into());
-    if Uid::effective().is_root() {
-        stores.extend(Store::all_beneath(&parent));
-    } else if is_directory_of(&beneath(&parent), Uid::effective()) {
-        stores.push(Store::existing(beneath(&parent))?);
+    let parent = explicit.as_deref().unwrap_or(SYSTEM_STORES.as_ref());
+    if let Err(error) = answers(parent) {
+        stalled.extend(explicit.is_none().then_some(error));
+    } else if Uid::effective().is_root() {
+        stores.extend(Store::all_beneath(parent));
+    } else if is_directory_of(&beneath(parent), Uid::effective()) {
+        stores.push(Store::existing(beneath(parent))?);
+    }
+    // Nothing is known of what is stored.
+    if stores.is_empty() && !stalled.is_empty() {
+        return Err(stalled.remove(0));
     }
     // On some systems /var/tmp is /tmp.
     let mut known = BTreeSet::new();
     stores.retain(|store| fs::metadata(store.path()).is_ok_and(|it| known.insert((it.dev(), it.ino()))));
-    Ok(stores)
+    Ok((stores, stalled))
 }
 
 /// A directory that belongs to somebody else, as a system daemon's does, holds a store for each user.
@@ -107,12 +125,15 @@ pub fn xdg_home(variable: &str, default: &str) -> Option<PathBuf> {
     absolute(variable).or_else(|| Some(absolute("HOME")?.join(default)))
 }
 
-fn home_store() -> Option<PathBuf> {
-    let path = xdg_home("XDG_STATE_HOME", DEFAULT_STATE_HOME)?.join(USER_STORE);
+fn home_store() -> Result<Option<PathBuf>> {
+    let Some(path) = xdg_home("XDG_STATE_HOME", DEFAULT_STATE_HOME).map(|state| state.join(USER_STORE)) else {
+        return Ok(None);
+    };
+    answers(&path)?;
     // Under `sudo -E`, HOME is another user's, who must not get root's memory.
-    let nearest = path.ancestors().find_map(|path| fs::metadata(path).ok())?;
-    let is_mine = nearest.uid() == Uid::effective().as_raw() || nearest.uid() == 0 && !path.exists();
-    is_mine.then_some(path)
+    let owner = path.ancestors().find_map(|path| fs::metadata(path).ok()).map(|nearest| nearest.uid());
+    let is_mine = owner == Some(Uid::effective().as_raw()) || owner == Some(0) && !path.exists();
+    Ok(is_mine.then_some(path))
 }
 
 /// The stores that stand in for the named one, or for the one in the home.

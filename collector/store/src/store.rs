@@ -2,9 +2,10 @@
 
 use crate::drafts::Drafts;
 use crate::error::At;
+use crate::journal::JOURNAL;
 use crate::owner::Impersonation;
 use crate::{Error, Owner, Result, files};
-use lastgasp_wire::places::{SPOOL, SPOOL_PARTIAL_SUFFIX, SPOOL_SUFFIX};
+use lastgasp_wire::places::SPOOL;
 use nix::unistd::{AccessFlags, Uid, eaccess};
 use std::fs::{self, DirBuilder};
 use std::io::{self, Write};
@@ -29,6 +30,10 @@ pub(crate) const PENDING: Shelf = Shelf { folder: "pending", suffix: ".core" };
 pub(crate) const RESENT: Shelf = Shelf { folder: "resent", suffix: "" };
 pub(crate) const TALLIES: Shelf = Shelf { folder: "groups", suffix: ".jsonl" };
 
+const FOLDERS: [&str; 6] = [REPORTS.folder, SNAPSHOTS.folder, PENDING.folder, TALLIES.folder, SPOOL, DRAFTS];
+/// What [`Store::try_room`] writes: about a small crash.
+const TRIAL_SIZE: usize = 256 << 10;
+
 #[derive(Clone, Debug)]
 pub struct Store {
     path: PathBuf,
@@ -41,11 +46,12 @@ impl Store {
     /// Opens the store for writing, and creates it if need be.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
+        answers(path)?;
         DirBuilder::new().recursive(true).mode(0o700).create(path).at("create the store", path)?;
         let store = Self::existing(path)?;
         let _owner = store.enter()?;
         eaccess(path, AccessFlags::W_OK).map_err(io::Error::from).at("write to the store", path)?;
-        if !store.path.join(DRAFTS).is_dir() || !store.path.join(FORMAT_FILE).is_file() {
+        if !store.has_folders() || !store.path.join(FORMAT_FILE).is_file() {
             store.lay_out().at("create the store", path)?;
         }
         Ok(store)
@@ -73,15 +79,39 @@ impl Store {
         if fs::read_dir(&self.path)?.next().is_none() && fs::metadata(&self.path)?.mode() & 0o002 == 0 {
             let _ = fs::set_permissions(&self.path, fs::Permissions::from_mode(0o700));
         }
-        for folder in [REPORTS.folder, SNAPSHOTS.folder, PENDING.folder, TALLIES.folder, SPOOL, DRAFTS] {
+        // Without the journal, each index forgets the files that went with a folder.
+        if [REPORTS, SNAPSHOTS, TALLIES].iter().any(|shelf| !self.path.join(shelf.folder).is_dir()) {
+            files::remove(&self.path.join(JOURNAL))?;
+        }
+        for folder in FOLDERS {
             DirBuilder::new().recursive(true).mode(0o700).create(self.path.join(folder))?;
         }
         self.replace(&self.path.join(FORMAT_FILE), format!("{FORMAT}\n").as_bytes())
     }
 
-    /// Creates the store again if it has been deleted since it was opened.
+    fn has_folders(&self) -> bool {
+        FOLDERS.iter().all(|folder| self.path.join(folder).is_dir())
+    }
+
+    /// Fails, without waiting long, if the store's file system has stalled since it was opened.
+    pub fn answers(&self) -> Result<()> {
+        answers(&self.path)
+    }
+
+    /// Creates again whatever has been deleted of the store since it was opened.
     pub fn restore(&self) -> Result<()> {
-        if self.drafts.folder.is_dir() { Ok(()) } else { Self::open(&self.path).map(drop) }
+        if self.has_folders() { Ok(()) } else { Self::open(&self.path).map(drop) }
+    }
+
+    /// Fails if a crash could not be written now, as on a full disk.
+    pub fn try_room(&self) -> Result<()> {
+        let _owner = self.enter()?;
+        // A file system may compress zeros, and NFS tells of a quota only when the file is flushed.
+        let bytes: Vec<u8> = std::iter::repeat_with(|| fastrand::u8(..)).take(TRIAL_SIZE).collect();
+        let write = |mut draft: tempfile::NamedTempFile| {
+            draft.as_file_mut().write_all(&bytes).and_then(|()| files::sync(draft.path()))
+        };
+        self.drafts.empty().and_then(write).at("write to the store", &self.path)
     }
 
     /// Makes storing the next crash quicker, most of all if its snapshot is about this long.
@@ -103,23 +133,6 @@ impl Store {
     /// The owner, if root has opened somebody else's store. Its snapshots are then not for root to analyse.
     pub fn foreign_owner(&self) -> Option<&Owner> {
         self.owner.as_ref()
-    }
-
-    /// The streams that no collector took: finished ones, and partial ones whose writer is gone.
-    pub fn spooled(&self) -> Result<Vec<PathBuf>> {
-        let _owner = self.enter()?;
-        let folder = self.path.join(SPOOL);
-        // The agent creates a file, locks it and only then writes, so an empty one may be about to be locked.
-        let is_abandoned = |path: &Path| {
-            files::open(path)
-                .is_ok_and(|file| file.metadata().is_ok_and(|file| file.len() > 0) && file.try_lock_shared().is_ok())
-        };
-        let mut streams = files::stems(&folder, "").at("read", &folder)?;
-        streams.retain(|name| {
-            name.ends_with(SPOOL_SUFFIX) || name.ends_with(SPOOL_PARTIAL_SUFFIX) && is_abandoned(&folder.join(name))
-        });
-        streams.sort();
-        Ok(streams.iter().map(|name| folder.join(name)).collect())
     }
 
     /// Every public method that touches a file holds the result of this.
@@ -148,6 +161,10 @@ impl Store {
         draft.persist(path)?;
         Ok(())
     }
+}
+
+pub(crate) fn answers(path: &Path) -> Result<()> {
+    lastgasp_mounts::check(path).map_err(|cause| Error::Stalled { path: path.to_owned(), cause })
 }
 
 fn is_name(name: &str) -> bool {

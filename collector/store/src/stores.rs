@@ -10,28 +10,32 @@ use std::collections::btree_map::Entry;
 const MAX_CANDIDATES: usize = 4;
 
 /// Holds nothing open, and each answer is as of the moment that it is asked for.
-#[derive(Clone, Debug)]
-pub struct Stores(Vec<Store>);
+#[derive(Debug)]
+pub struct Stores {
+    stores: Vec<Store>,
+    /// Why each store that is on a stalled file system was left out.
+    pub stalled: Vec<Error>,
+}
 
 impl From<Store> for Stores {
     fn from(store: Store) -> Self {
-        Self(vec![store])
+        Self { stores: vec![store], stalled: Vec::new() }
     }
 }
 
 impl Stores {
     /// Every store that this user may read and that exists now. It takes microseconds, so a server calls it afresh.
     pub fn readable() -> Result<Self> {
-        location::readable().map(Self)
+        location::readable().map(|(stores, stalled)| Self { stores, stalled })
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Store> {
-        self.0.iter()
+        self.stores.iter()
     }
 
     /// The matching reports, newest first.
     pub fn list(&self, filter: &Filter, page: Page) -> Result<Vec<Summary>> {
-        if let [store] = &self.0[..] {
+        if let [store] = &self.stores[..] {
             return store.list(filter, page);
         }
         let each = self.each(|store| store.list(filter, Page::first(page.offset.saturating_add(page.limit))))?;

@@ -6,13 +6,12 @@ use crate::error::At;
 use crate::store::{INDEXES, PENDING, REPORTS, SNAPSHOTS};
 use crate::tally::Tally;
 use crate::{Error, Result, Store, files};
+use lastgasp_wire::places::MAX_SIZE_VARIABLE;
+use lastgasp_wire::size;
 use nix::sys::statvfs::statvfs;
 use plan::{Loss, Stored};
 use std::time::Duration;
 
-pub const MAX_SIZE_VARIABLE: &str = "LASTGASP_MAX_SIZE";
-/// The default is a tenth of the file system, up to this.
-const LARGEST_DEFAULT: u64 = 1 << 30;
 /// How many bugs keep their counts after losing their last report.
 const MAX_EMPTY_GROUPS: u32 = 10_000;
 /// An index that has not changed for so long probably belongs to a host or container that is gone.
@@ -21,7 +20,7 @@ const RETENTION_LOCK: &str = "retention.lock";
 
 /// Reads a size as people type it: `500M`, `1.5 GB` or `2GiB`, in powers of 1024.
 pub fn parse_size(text: &str) -> Result<u64> {
-    parse_size::Config::new().with_binary().parse_size(text.trim()).map_err(|_| Error::BadSize(text.to_owned()))
+    size::parse(text).ok_or_else(|| Error::BadSize(text.to_owned()))
 }
 
 impl Store {
@@ -44,8 +43,7 @@ impl Store {
     }
 
     fn default_max_size(&self) -> u64 {
-        let disk = statvfs(self.path()).map_or(0, |disk| disk.blocks().saturating_mul(disk.fragment_size()));
-        if disk == 0 { LARGEST_DEFAULT } else { LARGEST_DEFAULT.min(disk / 10) }
+        size::default(statvfs(self.path()).map_or(0, |disk| disk.blocks().saturating_mul(disk.fragment_size())))
     }
 
     fn shrink(&self, max_size: u64) -> Result<()> {

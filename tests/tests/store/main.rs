@@ -1,4 +1,6 @@
-//! Real crashes in stores that are shared, full, small, misplaced or old.
+//! Real crashes in stores that are shared, full, small, stalled, misplaced or old.
+
+mod stalls;
 
 use lastgasp_store::Store;
 use lastgasp_tests::{Build, Sandbox, Signal, TestCommand, Value, binary, functions, items, repository, wait_until};
