@@ -9,7 +9,7 @@ use ureq::http::Uri;
 use ureq::tls::{RootCerts, TlsConfig};
 use ureq::{Agent, ProxyProtocol};
 
-/// A client for this URL's scheme and host. It trusts the system's certificates, as a site with its own authority needs.
+/// A client for this URL's scheme and host. It trusts the system's certificates, as a site's own authority needs.
 pub fn agent(url: &str) -> Result<Agent> {
     let proxy = proxy::choose(&url.parse()?, |name| std::env::var(name).ok())?;
     let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier);

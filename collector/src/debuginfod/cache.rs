@@ -1,4 +1,4 @@
-//! The cache that elfutils and gdb share: a folder for each build id, and files at its top that say how long things stay.
+//! The cache that elfutils and gdb share: a folder for each build id, and files that say how long things stay.
 
 use crate::files;
 use std::collections::HashSet;

@@ -1,4 +1,5 @@
-//! Forwarding through a proxy, which alone gets to see the server's name. Unit tests cover which URL goes to which proxy.
+//! Forwarding through a proxy, which alone gets to see the server's name.
+//! Unit tests cover which URL goes to which proxy.
 
 use crate::receiver::Receiver;
 use crate::{DSN, ENDPOINT, OK, crash, forward, queued};

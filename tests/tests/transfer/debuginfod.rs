@@ -194,7 +194,9 @@ fn ima_enforcing_needs_a_trusted_signature() {
         openssl ecparam -genkey -name prime256v1 -out curve.key
         openssl pkey -in curve.key -pubout -out curve/key.pem
         openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -keyout rsa.key -outform der -out rsa/key.der
-        for key in curve rsa; do openssl dgst -sha256 -sign $key.key -out $key.signature symbols/libsamples.so.debug; done"#;
+        for key in curve rsa; do
+            openssl dgst -sha256 -sign $key.key -out $key.signature symbols/libsamples.so.debug
+        done"#;
     sandbox.command("sh").args(["-ec", script]).succeed();
     let signed = |key: &str, body: &[u8]| {
         let signature = std::fs::read(sandbox.path().join(key).with_extension("signature")).unwrap();
