@@ -81,7 +81,8 @@ impl Collector {
         let _heartbeat = agent.map(|agent| supervisor.keep_waiting(agent));
         let (store, problem) = Store::writable_or_stand_in()?;
         let warning = problem.map(|error| format!("{error}. This report is kept in {}", store.path().display()));
-        Ok(Self { warning, ..Self::supervised(supervisor, store, Role::OneShot) })
+        let collector = Self::supervised(supervisor, store, Role::OneShot);
+        Ok(Self { warning: warning.or_else(|| collector.outgoing.warning()), ..collector })
     }
 
     fn supervised(supervisor: Supervisor, store: Store, role: Role) -> Self {

@@ -49,6 +49,13 @@ impl Outgoing {
         self.forwarders.iter().any(|it| it.has_queued(&self.store))
     }
 
+    /// A one-shot collector has no log, so the next one tells of its refused crashes.
+    pub fn warning(&self) -> Option<String> {
+        let has_refusal = |it: &Forwarder| it.outbox(&self.store).new_refusals(1).is_ok_and(|new| !new.is_empty());
+        let refused = self.forwarders.iter().find(|it| has_refusal(it))?;
+        Some(format!("an earlier crash was not forwarded to {}; `lastgasp forward` says why", refused.protocol()))
+    }
+
     /// Comes before the crash is stored, so that it is forwarded whoever finishes its report.
     pub fn enqueue(&self, id: &str) {
         // With a report, the same crash came by another way, and may have been sent.

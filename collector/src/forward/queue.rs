@@ -62,7 +62,7 @@ impl Forwarder {
     /// Gives the reason for each refusal that nobody has asked about yet, and returns how many there were.
     pub fn tell_refusals(&self, store: &Store) -> Result<usize> {
         let outbox = self.outbox(store);
-        let refusals = outbox.new_refusals()?;
+        let refusals = outbox.new_refusals(usize::MAX)?;
         for (id, reason) in &refusals {
             self.say_refused(id, reason);
             outbox.forget_reason(id)?;

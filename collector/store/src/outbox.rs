@@ -89,31 +89,30 @@ impl Outbox<'_> {
         self.store.replace(&path, reason.as_bytes()).at("write", &path)?;
         parcel.remove()?;
         // Listing them removes those that retention has outdated.
-        self.refused().map(drop)
+        self.refused().map(|refused| refused.for_each(drop))
     }
 
-    /// The crashes that were set aside, each with its file. An entry whose report was deleted is removed.
-    fn refused(&self) -> Result<Vec<(String, PathBuf)>> {
-        let mut refused = Vec::new();
-        for id in files::stems(&self.folder, &format!(".{REFUSED}")).at("read", &self.folder)? {
-            let Ok(path) = self.entry(&id).map(|queued| queued.with_extension(REFUSED)) else { continue };
-            if self.store.has_report(&id) {
-                refused.push((id, path));
-            } else {
-                files::remove(&path).at("remove", &path)?;
+    /// The crashes that were set aside, each with its file. One whose report was deleted is removed when it is reached.
+    fn refused(&self) -> Result<impl Iterator<Item = (String, PathBuf)>> {
+        let ids = files::stems(&self.folder, &format!(".{REFUSED}")).at("read", &self.folder)?;
+        Ok(ids.into_iter().filter_map(|id| {
+            let path = self.entry(&id).ok()?.with_extension(REFUSED);
+            if !self.store.has_report(&id) {
+                let _ = files::remove(&path);
+                return None;
             }
-        }
-        Ok(refused)
+            Some((id, path))
+        }))
     }
 
-    /// Each refused crash that still has its reason.
-    pub fn new_refusals(&self) -> Result<Vec<(String, String)>> {
+    /// Up to `limit` of the refused crashes that still have their reasons.
+    pub fn new_refusals(&self, limit: usize) -> Result<Vec<(String, String)>> {
         let _owner = self.store.enter()?;
         let with_reason = |(id, path): (String, PathBuf)| {
             let reason = files::read_at_most(files::open(&path).ok()?, LONGEST_REASON).ok()?;
             (!reason.is_empty()).then(|| (id, String::from_utf8_lossy(&reason).into_owned()))
         };
-        Ok(self.refused()?.into_iter().filter_map(with_reason).collect())
+        Ok(self.refused()?.filter_map(with_reason).take(limit).collect())
     }
 
     pub fn forget_reason(&self, id: &str) -> Result<()> {
@@ -123,9 +122,7 @@ impl Outbox<'_> {
 
     pub fn queue_refused_again(&self) -> Result<()> {
         let _owner = self.store.enter()?;
-        self.refused()?
-            .iter()
-            .try_for_each(|(id, path)| self.add(id).and_then(|()| files::remove(path).at("remove", path)))
+        self.refused()?.try_for_each(|(id, path)| self.add(&id).and_then(|()| files::remove(&path).at("remove", &path)))
     }
 
     /// The right to work through the whole queue, for as long as the file is open. `None` if somebody has it.

@@ -1,7 +1,7 @@
 //! What becomes of a crash that a server does not take.
 
 use crate::receiver::Receiver;
-use crate::{DOWN, DSN, ENDPOINT, OK, crash, forward, wait_for_empty_queue};
+use crate::{DOWN, DSN, ENDPOINT, OK, crash, crasher, forward, wait_for_empty_queue};
 use lastgasp_tests::{Sandbox, TestCommand};
 
 #[test]
@@ -42,6 +42,20 @@ fn a_refused_crash_is_sent_again_on_request() {
     sentry.answer(&[OK]);
     assert_eq!(forward(&sandbox, &settings).arg("--refused").succeed(), "Sent 1 report to Sentry.\n");
     assert_eq!(forward(&sandbox, &settings).arg("--refused").succeed(), "Sent 0 reports to Sentry.\n");
+}
+
+#[test]
+fn the_next_crash_warns_of_a_refusal_until_it_has_been_told() {
+    let (sandbox, sentry) = (Sandbox::new(), Receiver::answering(&["401 Unauthorized", OK]));
+    let settings = [(DSN, &*sentry.dsn())];
+    let warns = || {
+        let outcome = sandbox.run(crasher()).envs(settings).finish();
+        wait_for_empty_queue(&sandbox);
+        outcome.stderr.contains("an earlier crash was not forwarded to Sentry")
+    };
+    assert!(!warns() && warns());
+    forward(&sandbox, &settings).finish();
+    assert!(!warns());
 }
 
 #[test]
