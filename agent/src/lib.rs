@@ -1,57 +1,74 @@
 //! The library that is preloaded into a process to catch its crash.
 //!
+//! `interpose` defines the functions of libc's through which a program could hide a crash, or see the agent.
 //! `signals` decides whether a signal is a crash, while the program sees the dispositions and masks that it set.
 //! `crash` tells a collector about one, without allocating or taking any lock of the program's.
 
 mod crash;
-mod exits;
+mod go;
+mod interpose;
 mod julia;
+mod loader;
 mod local;
-mod next;
 mod process;
 mod settings;
 mod signals;
 mod stacks;
 mod sys;
 mod text;
-mod threads;
-mod unloaded;
 mod x86_64;
 
 use core::ffi::{c_char, c_int};
 use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use loader::objects;
+use settings::Environment;
 use x86_64 as arch;
+
+/// The kernel maps nothing this close below the main thread's stack.
+const MAIN_STACK_ROOM: usize = 128 << 20;
+
+unsafe extern "C" {
+    static __libc_stack_end: usize;
+}
 
 #[used]
 #[unsafe(link_section = ".init_array")]
-static START: unsafe extern "C" fn(c_int, *const *const c_char, *const *const c_char) = start;
+static START: unsafe extern "C" fn(c_int, *const *const c_char, Environment) = start;
 
 /// Runs before libc's own constructor, when `getenv` does not work yet.
-unsafe extern "C" fn start(_count: c_int, arguments: *const *const c_char, environment: *const *const c_char) {
+unsafe extern "C" fn start(_count: c_int, arguments: *const *const c_char, environment: Environment) {
     static STARTED: AtomicBool = AtomicBool::new(false);
     if STARTED.swap(true, Relaxed) {
         return;
     }
-    next::resolve_all();
+    objects::start();
+    // Two installations may both be preloaded, and a crash must still make one report.
+    if objects::initial().find(|object| object.is_an_agent()).is_none_or(|first| !first.is_this_agent()) {
+        return;
+    }
     // SAFETY: the loader passes the environment, and runs constructors one at a time.
     unsafe { settings::load(environment) };
-    if settings::get().disabled || !is_first_copy() {
+    if settings::get().disabled {
         return;
     }
     // SAFETY: the loader passes the arguments, which end in null as the environment does.
     process::start(unsafe { settings::entries(arguments) }.next().unwrap_or_default());
-    if let Some(stack) = stacks::Stack::take() {
+    // SAFETY: the loader sets it before any other code runs.
+    local::get().note_own_stack(unsafe { __libc_stack_end }, MAIN_STACK_ROOM);
+    if let Some(stack) = stacks::Stack::take(MAIN_STACK_ROOM) {
         stack.install();
     }
     signals::table::start();
-    signals::mask::start();
+    signals::mask::adopt();
 }
 
-/// Only one library gets the first turn among the constructors, and before glibc 2.34 libpthread takes it. But every
-/// library calls this profiler's hook before its own constructors, so the agent still starts ahead of those.
-#[unsafe(no_mangle)]
-extern "C" fn __gmon_start__() {
-    // SAFETY: libc's constructor sets it, to a valid environment. The loader makes these calls one at a time.
+/// Only one library gets the first turn among the constructors, and before glibc 2.34 libpthread takes it. Called before
+/// each other library's, this still starts the agent ahead of those.
+///
+/// # Safety
+/// The loader is running constructors.
+unsafe fn start_late() {
+    // SAFETY: libc's constructor sets it, to a valid environment.
     unsafe {
         let environment = settings::environ;
         if !environment.is_null() {
@@ -60,19 +77,9 @@ extern "C" fn __gmon_start__() {
     }
 }
 
-/// Two installations may both be preloaded, and a crash must still make one report.
-fn is_first_copy() -> bool {
-    #[unsafe(export_name = "lastgasp_agent")]
-    static MARK: &u8 = &IDENTITY;
-    static IDENTITY: u8 = 0;
-    // SAFETY: the symbol is some copy's `MARK`. It is missing if this copy was opened privately.
-    unsafe {
-        libc::dlsym(libc::RTLD_DEFAULT, c"lastgasp_agent".as_ptr())
-            .cast::<*const u8>()
-            .as_ref()
-            .is_none_or(|&first| first == &raw const IDENTITY)
-    }
-}
+/// Marks an object as an agent.
+#[unsafe(export_name = "lastgasp_agent")]
+static MARK: &u8 = &0;
 
 /// gcc's AddressSanitizer refuses to start behind any preload unless it is told not to mind.
 #[unsafe(no_mangle)]

@@ -1,5 +1,6 @@
 //! What the process started with. It is copied, since programs clear their environment or write a title over it.
 
+use crate::loader::objects::{self, Object};
 use crate::sys::{self, FileId};
 use crate::text::{Text, parse_number};
 use core::ffi::{CStr, c_char, c_int};
@@ -34,9 +35,19 @@ const KEPT: [&[u8]; 22] = [
 /// Paths that must survive a change of directory.
 const ANCHORED: [&str; 3] = [places::STORE_VARIABLE, places::SOCKET_VARIABLE, places::COLLECTOR_VARIABLE];
 
+/// Holds the settings of the run, for a program that was started with an environment of its own.
+pub const INHERITED: &str = "LASTGASP_INHERITED";
+/// Ends each `NAME=value` in [`INHERITED`].
+pub const SEPARATOR: u8 = 0x1f;
+/// What a program of another user inherits. The other settings name this user's folders, and may hold keys.
+const IMPERSONAL: [&str; 3] = [places::RUN_VARIABLE, places::COLLECTOR_VARIABLE, places::SNAP_VARIABLE];
+
+/// Null, or a null-ended array of `NAME=value` strings.
+pub type Environment = *const *const c_char;
+
 unsafe extern "C" {
     /// The environment as it is now.
-    pub static mut environ: *const *const c_char;
+    pub static mut environ: Environment;
 }
 
 #[repr(C)]
@@ -44,6 +55,8 @@ pub struct Settings {
     pub disabled: bool,
     /// The signal that asks for a report of the running process, or 0.
     pub snap_on: c_int,
+    /// Whose settings these are, under `lastgasp run`.
+    user: u32,
     /// What stderr was, under `lastgasp run`.
     pub stderr: Option<FileId>,
     /// The agent's own path, then each `NAME=value`. All end in NUL.
@@ -51,7 +64,7 @@ pub struct Settings {
 }
 
 #[unsafe(link_section = ".bss.large_at_start")]
-static mut SETTINGS: Settings = Settings { disabled: false, snap_on: 0, stderr: None, strings: Text::new() };
+static mut SETTINGS: Settings = Settings { disabled: false, snap_on: 0, user: 0, stderr: None, strings: Text::new() };
 
 pub fn get() -> &'static Settings {
     let settings = &raw const SETTINGS;
@@ -61,35 +74,63 @@ pub fn get() -> &'static Settings {
 
 /// # Safety
 /// `environment` is null or a null-ended array of strings, and nothing else is using the settings.
-pub unsafe fn load(environment: *const *const c_char) {
+pub unsafe fn load(environment: Environment) {
     let settings = &raw mut SETTINGS;
     // SAFETY: the caller's promise.
     let settings = unsafe { &mut *settings };
-    settings.keep_path(b"", own_path());
+    settings.keep_path(b"", objects::agent().map_or(b"", Object::path));
     // SAFETY: it only reads the auxiliary vector.
     if unsafe { libc::getauxval(libc::AT_SECURE) } != 0 {
         // A setuid program's environment was chosen by someone with fewer rights.
         return;
     }
-    // SAFETY: the caller's promise.
-    for entry in unsafe { entries(environment) }.filter(|entry| KEPT.iter().any(|start| entry.starts_with(start))) {
-        match ANCHORED.iter().find_map(|name| value_of(entry, name)) {
-            Some(path) => settings.keep_path(&entry[..entry.len() - path.len()], path),
-            None => settings.strings.push(&[entry, b"\0"]),
-        };
+    // SAFETY: the caller's promise. The kernel put the added strings on the stack, where they can be written.
+    unsafe {
+        let added = remove_added(environment);
+        let own = entries(environment).filter(|entry| KEPT.iter().any(|start| entry.starts_with(start)));
+        match added {
+            None => own.for_each(|entry| settings.keep(entry)),
+            Some(added @ [_, inherited]) => {
+                settings
+                    .keep_merged(own, value_of(CStr::from_ptr(inherited).to_bytes(), INHERITED).unwrap_or_default());
+                // They would still show in `/proc/self/environ`.
+                added.into_iter().for_each(|entry| entry.cast_mut().write_bytes(0, libc::strlen(entry)));
+            }
+        }
     }
-    settings.disabled = settings.variable(places::DISABLE_VARIABLE).is_some_and(|value| value != b"0");
+    settings.disabled = settings.variable(places::DISABLE_VARIABLE).is_some_and(is_switched_on);
     settings.snap_on = settings
         .variable(places::SNAP_VARIABLE)
         .and_then(|value| parse_number(value, 10))
         .filter(|&signal| signal <= 64)
         .unwrap_or(0) as c_int;
     if settings.run_id().is_some() {
+        settings.user = sys::user();
         settings.stderr = sys::status(libc::STDERR_FILENO).ok().map(|status| FileId::of(&status));
     }
 }
 
 impl Settings {
+    fn keep(&mut self, entry: &[u8]) {
+        match ANCHORED.iter().find_map(|name| value_of(entry, name)) {
+            Some(path) => self.keep_path(&entry[..entry.len() - path.len()], path),
+            None => self.strings.push(&[entry, b"\0"]),
+        };
+    }
+
+    /// The run's folders come before the program's own, which are often temporary. Only a setting that is meant for
+    /// lastgasp itself overrides them.
+    #[cold]
+    fn keep_merged<'a>(&mut self, own: impl Iterator<Item = &'a [u8]> + Clone, inherited: &'a [u8]) {
+        let overrides = own.clone().filter(|entry| entry.starts_with(b"LASTGASP_"));
+        for entry in overrides.chain(inherited.split(|&byte| byte == SEPARATOR)).chain(own) {
+            let Some(end) = entry.iter().position(|&byte| byte == b'=') else { continue };
+            if !self.environment().any(|kept| kept.starts_with(&entry[..=end])) {
+                self.keep(entry);
+            }
+        }
+    }
+
     fn keep_path(&mut self, prefix: &[u8], path: &[u8]) -> Option<()> {
         if path.is_empty() || path.starts_with(b"/") {
             self.strings.push(&[prefix, path, b"\0"])
@@ -106,7 +147,20 @@ impl Settings {
     }
 
     pub fn agent_path(&self) -> &[u8] {
-        self.strings.c_str().to_bytes()
+        self.agent_c_path().to_bytes()
+    }
+
+    pub fn agent_c_path(&self) -> &CStr {
+        self.strings.c_str()
+    }
+
+    /// The entries for [`INHERITED`].
+    pub fn inheritance(&self) -> impl Iterator<Item = &[u8]> {
+        let is_same_user = self.user == sys::user();
+        self.environment().filter(move |entry| {
+            !entry.contains(&SEPARATOR)
+                && (is_same_user || IMPERSONAL.iter().any(|name| value_of(entry, name).is_some()))
+        })
     }
 
     /// Each `NAME=value`, which a NUL follows in memory.
@@ -129,13 +183,13 @@ impl Settings {
     }
 }
 
-fn value_of<'a>(entry: &'a [u8], name: &str) -> Option<&'a [u8]> {
+pub fn value_of<'a>(entry: &'a [u8], name: &str) -> Option<&'a [u8]> {
     entry.strip_prefix(name.as_bytes())?.strip_prefix(b"=")
 }
 
 /// # Safety
 /// `environment` is null or a null-ended array of strings that outlive `'a`.
-pub unsafe fn entries<'a>(environment: *const *const c_char) -> impl Iterator<Item = &'a [u8]> {
+pub unsafe fn entries<'a>(environment: Environment) -> impl Iterator<Item = &'a [u8]> + Clone {
     (0..).map_while(move |index| {
         // SAFETY: the caller's promise; the walk stops at the null.
         unsafe {
@@ -145,11 +199,24 @@ pub unsafe fn entries<'a>(environment: *const *const c_char) -> impl Iterator<It
     })
 }
 
-fn own_path() -> &'static [u8] {
-    // SAFETY: zeroes are a valid `Dl_info`, and the name lasts as long as the agent is loaded.
+pub fn is_switched_on(value: &[u8]) -> bool {
+    !matches!(value, b"" | b"0")
+}
+
+/// Takes out the `LD_PRELOAD` and the [`INHERITED`] that `interpose::exec` added, and returns them.
+///
+/// # Safety
+/// `environment` is valid, and can be written if it has those entries.
+pub unsafe fn remove_added(environment: Environment) -> Option<[*const c_char; 2]> {
+    // SAFETY: the caller's promise.
     unsafe {
-        let mut info: libc::Dl_info = core::mem::zeroed();
-        libc::dladdr((&raw const SETTINGS).cast(), &mut info);
-        if info.dli_fname.is_null() { b"" } else { CStr::from_ptr(info.dli_fname).to_bytes() }
+        let first = entries(environment).position(|entry| value_of(entry, INHERITED).is_some())?.checked_sub(1)?;
+        value_of(entries(environment).nth(first)?, "LD_PRELOAD")?;
+        let (count, slots) = (entries(environment).count(), environment.cast_mut());
+        let added = [*slots.add(first), *slots.add(first + 1)];
+        slots.add(first).copy_from(slots.add(first + 2), count - first - 1);
+        // Go, for one, finds the auxiliary vector just after the null. The two free words become an entry that means nothing.
+        *slots.add(count - 1) = libc::AT_IGNORE as _;
+        Some(added)
     }
 }

@@ -65,7 +65,18 @@ pub fn change_mask(how: c_int, set: Set) -> Set {
 /// Whether the eight bytes at `address` can be read. The kernel copies the set before it finds `how` invalid.
 pub fn is_readable(address: usize) -> bool {
     // SAFETY: the call fails either way, and changes nothing.
-    address != 0 && unsafe { syscall!(SYS_rt_sigprocmask, -1i32, address, 0, size_of::<Set>()) } != Err(libc::EFAULT)
+    address != 0 && unsafe { syscall!(SYS_rt_sigprocmask, -1i32, address, 0, size_of::<Set>()) } == Err(libc::EINVAL)
+}
+
+/// Whether the word at `address` can be written. The kernel adds 0 to it, atomically.
+pub fn is_writable(address: usize) -> bool {
+    const ADD_NOTHING: usize = (libc::FUTEX_OP_ADD as usize) << 28;
+    let unused = AtomicU32::new(0);
+    // SAFETY: the word keeps its value. At worst a thread that waits on it wakes for nothing, which futexes allow.
+    unsafe {
+        syscall!(SYS_futex, unused.as_ptr(), libc::FUTEX_WAKE_OP | libc::FUTEX_PRIVATE_FLAG, 0, 0, address, ADD_NOTHING)
+    }
+    .is_ok()
 }
 
 /// Sends a signal with the given details to a thread of this process.

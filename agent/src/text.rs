@@ -64,3 +64,7 @@ pub fn decimal(number: u32) -> Text<16> {
 pub fn parse_number(digits: &[u8], radix: u32) -> Option<usize> {
     usize::from_str_radix(str::from_utf8(digits).ok()?, radix).ok()
 }
+
+pub fn file_name(path: &[u8]) -> &[u8] {
+    path.rsplit(|&byte| byte == b'/').next().unwrap_or_default()
+}

@@ -1,10 +1,11 @@
 //! Everything that depends on the architecture.
 
 use crate::local::Local;
+use crate::signals::set::Set;
 use core::arch::{asm, global_asm, naked_asm};
 use core::ffi::{c_int, c_void};
 use lastgasp_wire::arch::Context;
-use libc::{REG_RAX, REG_RIP, REG_RSP, siginfo_t, ucontext_t};
+use libc::{REG_CR2, REG_ERR, REG_RAX, REG_RCX, REG_RIP, REG_RSP, REG_TRAPNO, siginfo_t};
 
 /// A leaf function may use this much below the stack pointer.
 pub const RED_ZONE: usize = 128;
@@ -13,6 +14,17 @@ pub const REGISTER_NAMES: [&str; 18] = [
     "r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15", "rdi", "rsi", "rbp", "rbx", "rdx", "rax", "rcx", "rsp",
     "rip", "eflags",
 ];
+
+/// The kernel's `ucontext`. libc's type starts alike but is longer, and in a signal frame would overlap the `siginfo_t`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct SignalContext {
+    flags: u64,
+    link: usize,
+    pub stack: libc::stack_t,
+    machine: libc::mcontext_t,
+    pub mask: Set,
+}
 
 // Rust's own thread-locals go through `__tls_get_addr`, which can allocate. This one is at a fixed offset.
 global_asm!(
@@ -66,20 +78,20 @@ pub fn current_sp() -> usize {
     sp
 }
 
-pub fn pc(context: &ucontext_t) -> usize {
-    context.uc_mcontext.gregs[REG_RIP as usize] as usize
+pub fn pc(context: &SignalContext) -> usize {
+    context.machine.gregs[REG_RIP as usize] as usize
 }
 
-pub fn sp(context: &ucontext_t) -> usize {
-    context.uc_mcontext.gregs[REG_RSP as usize] as usize
+pub fn sp(context: &SignalContext) -> usize {
+    context.machine.gregs[REG_RSP as usize] as usize
 }
 
 /// The registers of the calling thread, as a handler of its own received them.
-pub fn registers(context: &ucontext_t) -> Context {
+pub fn registers(context: &SignalContext) -> Context {
     let fs_base;
     // SAFETY: the ABI keeps the thread pointer's own value at its offset 0.
     unsafe { asm!("mov {}, fs:0", out(reg) fs_base, options(nostack, readonly)) };
-    Context { gregs: context.uc_mcontext.gregs.map(|value| value as u64), fs_base }
+    Context { gregs: context.machine.gregs.map(|value| value as u64), fs_base }
 }
 
 /// Keeps where the thread was, and none of its data.
@@ -88,10 +100,10 @@ pub fn position_only(registers: &Context) -> Context {
     Context { gregs: core::array::from_fn(|index| if kept(index) { registers.gregs[index] } else { 0 }), fs_base: 0 }
 }
 
-pub fn extended_state(context: &ucontext_t) -> &[u8] {
+pub fn extended_state(context: &SignalContext) -> &[u8] {
     const FXSAVE_SIZE: usize = 512;
     const FP_XSTATE_MAGIC1: u32 = 0x4650_5853;
-    let state = context.uc_mcontext.fpregs.cast::<u8>();
+    let state = context.machine.fpregs.cast::<u8>();
     if state.is_null() {
         return &[];
     }
@@ -102,9 +114,56 @@ pub fn extended_state(context: &ucontext_t) -> &[u8] {
     }
 }
 
+/// A copy that does not point into the signal frame.
+pub fn without_extended_state(context: &SignalContext) -> SignalContext {
+    let mut copy = *context;
+    copy.machine.fpregs = core::ptr::null_mut();
+    copy
+}
+
+/// Differs, almost surely, if any general register or the faulting address does.
+pub fn digest(context: &SignalContext) -> u64 {
+    context.machine.gregs.iter().fold(0, |digest: u64, &value| digest.rotate_left(5).wrapping_add(value as u64))
+}
+
+const PAGE_FAULT: i64 = 14;
+
+pub fn was_write(context: &SignalContext) -> bool {
+    context.machine.gregs[REG_TRAPNO as usize] == PAGE_FAULT && context.machine.gregs[REG_ERR as usize] & 2 != 0
+}
+
+/// `syscall` leaves the address after it in `rcx`.
+fn is_after_system_call(context: &SignalContext) -> bool {
+    context.machine.gregs[REG_RCX as usize] == context.machine.gregs[REG_RIP as usize]
+}
+
+/// Whether the signal made a system call fail with `EINTR`.
+pub fn was_call_interrupted(context: &SignalContext) -> bool {
+    is_after_system_call(context) && context.machine.gregs[REG_RAX as usize] == -i64::from(libc::EINTR)
+}
+
+/// What the registers tell of a signal for which the kernel wrote no details.
+pub fn guess_details(signal: c_int, context: &SignalContext) -> siginfo_t {
+    let registers = &context.machine.gregs;
+    let (code, address) = match registers[REG_TRAPNO as usize] {
+        _ if is_after_system_call(context) => (libc::SI_USER, 0),
+        // The page was absent, or was there and refused the access.
+        PAGE_FAULT if signal == libc::SIGSEGV => {
+            (1 + (registers[REG_ERR as usize] & 1) as c_int, registers[REG_CR2 as usize])
+        }
+        _ => (libc::SI_KERNEL, 0),
+    };
+    let mut words = [0; 16];
+    words[2] = address;
+    // SAFETY: `siginfo_t` is 128 plain bytes, with `si_addr` as the third word.
+    let mut info: siginfo_t = unsafe { core::mem::transmute(words) };
+    (info.si_signo, info.si_code) = (signal, code);
+    info
+}
+
 /// Makes the thread repeat the instruction that raised the signal. False if none did.
-pub fn repeat(context: &mut ucontext_t, info: &siginfo_t) -> bool {
-    context.uc_mcontext.gregs[REG_RIP as usize] -= match (info.si_signo, info.si_code) {
+pub fn repeat(context: &mut SignalContext, info: &siginfo_t) -> bool {
+    context.machine.gregs[REG_RIP as usize] -= match (info.si_signo, info.si_code) {
         // The thread has already passed an `int3` or a `syscall`.
         (libc::SIGTRAP, libc::SI_KERNEL) => 1,
         (libc::SIGSYS, _) => 2,
@@ -115,14 +174,14 @@ pub fn repeat(context: &mut ucontext_t, info: &siginfo_t) -> bool {
 }
 
 /// Linux has set this flag since 4.6, and qemu-user does not.
-pub fn may_be_emulated(context: &ucontext_t) -> bool {
+pub fn may_be_emulated(context: &SignalContext) -> bool {
     const UC_SIGCONTEXT_SS: u64 = 2;
-    context.uc_flags & UC_SIGCONTEXT_SS == 0
+    context.flags & UC_SIGCONTEXT_SS == 0
 }
 
 /// Gives a system call that seccomp trapped an error as its result.
-pub fn fail_syscall(context: &mut ucontext_t) {
-    context.uc_mcontext.gregs[REG_RAX as usize] = -i64::from(libc::ENOSYS);
+pub fn fail_syscall(context: &mut SignalContext) {
+    context.machine.gregs[REG_RAX as usize] = -i64::from(libc::ENOSYS);
 }
 
 /// The stack pointer in a `jmp_buf`, which glibc scrambles with the thread's pointer guard.
@@ -140,7 +199,7 @@ pub unsafe fn jump_target(buffer: *const c_void) -> usize {
 
 /// The handler that the kernel knows. qemu-user enters it with a misaligned stack.
 #[unsafe(naked)]
-pub unsafe extern "C" fn signal_entry(signal: c_int, info: *mut siginfo_t, context: *mut ucontext_t) {
+pub unsafe extern "C" fn signal_entry(signal: c_int, info: *mut siginfo_t, context: *mut SignalContext) {
     naked_asm!(
         ".cfi_startproc",
         "mov rcx, rsp",
@@ -156,7 +215,7 @@ pub unsafe extern "C" fn signal_entry(signal: c_int, info: *mut siginfo_t, conte
 }
 
 /// Whether the kernel entered the handler with this stack pointer, and not another handler that chains to it.
-pub fn is_kernel_frame(frame: usize, context: &ucontext_t) -> bool {
+pub fn is_kernel_frame(frame: usize, context: &SignalContext) -> bool {
     frame + size_of::<usize>() == core::ptr::from_ref(context) as usize
 }
 
@@ -169,7 +228,7 @@ pub unsafe fn reenter_below(
     frame: core::ops::Range<usize>,
     signal: c_int,
     info: *mut siginfo_t,
-    context: *mut ucontext_t,
+    context: *mut SignalContext,
 ) -> ! {
     // The extended state must stay aligned to 64.
     let shift = to.wrapping_sub(frame.end) & !63;
@@ -177,8 +236,8 @@ pub unsafe fn reenter_below(
     // SAFETY: the caller's promise. `sigreturn` finds the frame by the stack pointer, and its one pointer is mended.
     unsafe {
         copy(frame.start, moved(frame.start) as *mut u8, frame.len());
-        let context = moved(context as usize) as *mut ucontext_t;
-        let state = &raw mut (*context).uc_mcontext.fpregs;
+        let context = moved(context as usize) as *mut SignalContext;
+        let state = &raw mut (*context).machine.fpregs;
         if !(*state).is_null() {
             *state = moved(*state as usize) as *mut _;
         }
@@ -189,7 +248,12 @@ pub unsafe fn reenter_below(
 
 /// Calls a handler of the program's, and tells `forwarded` if an exception unwinds out of it.
 #[unsafe(naked)]
-pub unsafe extern "C" fn call_handler(signal: c_int, info: *mut siginfo_t, context: *mut ucontext_t, handler: usize) {
+pub unsafe extern "C" fn call_handler(
+    signal: c_int,
+    info: *mut siginfo_t,
+    context: *mut SignalContext,
+    handler: usize,
+) {
     naked_asm!(
         ".cfi_startproc",
         ".cfi_personality 0x1b, {personality}",
@@ -214,9 +278,65 @@ pub unsafe extern "C" fn thread_entry(stack: *mut c_void) -> *mut c_void {
         "mov rdi, rdx",
         "jmp rax",
         ".cfi_endproc",
-        begin = sym crate::threads::begin,
+        begin = sym crate::interpose::threads::begin,
     )
 }
+
+/// The body of a naked function that calls `$before` with its own arguments, and jumps to the address that it returns.
+macro_rules! call_and_jump {
+    ($before:path) => {
+        core::arch::naked_asm!(
+            ".cfi_startproc",
+            ".irp register, rax, rdi, rsi, rdx, rcx, r8, r9",
+            "push \\register",
+            ".cfi_adjust_cfa_offset 8",
+            ".endr",
+            "call {before}",
+            "mov r11, rax",
+            ".irp register, r9, r8, rcx, rdx, rsi, rdi, rax",
+            "pop \\register",
+            ".cfi_adjust_cfa_offset -8",
+            ".endr",
+            "jmp r11",
+            ".cfi_endproc",
+            before = sym $before,
+        )
+    };
+}
+pub(crate) use call_and_jump;
+
+/// The body of a naked function that goes on as `$target`, with its return address as the argument.
+macro_rules! jump_with_return_address {
+    ($target:path) => {
+        core::arch::naked_asm!("mov rdi, [rsp]", "jmp {target}", target = sym $target)
+    };
+}
+pub(crate) use jump_with_return_address;
+
+/// The body of a naked variadic function that calls `$target` with its first argument and an array of all the others.
+/// It moves the return address down, so that those from registers lie just below those on the stack.
+macro_rules! call_with_array {
+    ($target:path) => {
+        core::arch::naked_asm!(
+            ".cfi_startproc",
+            "pop r11", ".cfi_adjust_cfa_offset -8", ".cfi_register rip, r11",
+            ".irp register, r9, r8, rcx, rdx, rsi, r11",
+            "push \\register",
+            ".cfi_adjust_cfa_offset 8",
+            ".endr",
+            ".cfi_offset rip, -48",
+            "lea rsi, [rsp + 8]",
+            "call {target}",
+            "pop r11", ".cfi_adjust_cfa_offset -8", ".cfi_register rip, r11",
+            "add rsp, 40", ".cfi_adjust_cfa_offset -40",
+            "push r11", ".cfi_adjust_cfa_offset 8", ".cfi_offset rip, -8",
+            "ret",
+            ".cfi_endproc",
+            target = sym $target,
+        )
+    };
+}
+pub(crate) use call_with_array;
 
 /// Calls `work(data)` with the stack pointer at `top`. Unwinders find their way back to the old stack.
 #[unsafe(naked)]
@@ -274,10 +394,10 @@ pub unsafe extern "C" fn call_guarded(
 }
 
 /// Does nothing if the guarded call has not begun.
-pub fn abandon(context: &mut ucontext_t, recovery: &Recovery) {
+pub fn abandon(context: &mut SignalContext, recovery: &Recovery) {
     if recovery.pc != 0 {
-        context.uc_mcontext.gregs[REG_RSP as usize] = recovery.sp as i64;
-        context.uc_mcontext.gregs[REG_RIP as usize] = recovery.pc as i64;
+        context.machine.gregs[REG_RSP as usize] = recovery.sp as i64;
+        context.machine.gregs[REG_RIP as usize] = recovery.pc as i64;
     }
 }
 

@@ -1,6 +1,6 @@
 //! The programs in `tests/programs/agent`, and what the agent promises of them.
 
-use crate::{Build, Outcome, Running, Sandbox, TestCommand, agent, functions};
+use crate::{Build, Outcome, Running, Sandbox, TestCommand, agent, functions, repository, runtime, test_cache};
 use serde_json::Value;
 use std::ffi::OsStr;
 use std::os::unix::process::CommandExt;
@@ -9,7 +9,32 @@ use std::process::Command;
 
 /// A C program of cases, such as `crashes`.
 pub fn cases(name: &str) -> PathBuf {
-    Build::file(format!("tests/programs/agent/{name}.c")).flags("-w -fno-stack-protector").compile()
+    cases_build(name).compile()
+}
+
+pub fn cases_build(name: &str) -> Build {
+    Build::file(format!("tests/programs/agent/{name}.c")).flags("-w -fno-stack-protector")
+}
+
+/// The same program as a library, whose `main` runs a case.
+pub fn cases_library(name: &str) -> PathBuf {
+    cases_build(name).library(&format!("lib{name}.so")).compile()
+}
+
+/// The same program, with its code in a library that is opened with `RTLD_DEEPBIND`.
+pub fn deep_bound_cases(name: &str) -> PathBuf {
+    cases_build("deepbind").flags(&format!("-DLIBRARY=\"{}\"", cases_library(name).display())).compile()
+}
+
+/// Builds one of the Go programs, in a mode such as `exe` or `c-shared`.
+pub fn go_build(name: &str, mode: &str) -> PathBuf {
+    let output = test_cache("go").join(format!("{name}-{mode}"));
+    let sandbox = Sandbox::new();
+    let mut build = sandbox.command(runtime("go").join("bin/go"));
+    build.envs([("CGO_ENABLED", "1"), ("CC", "gcc"), ("GOTOOLCHAIN", "local")]).env("GOCACHE", test_cache("go/cache"));
+    build.args(["build", "-buildmode", mode, "-o"]).arg(&output);
+    build.arg(repository().join(format!("tests/programs/agent/{name}.go"))).succeed();
+    output
 }
 
 /// Runs a command without the agent and then with it, and fails if its status or output differ.

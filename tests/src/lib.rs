@@ -23,7 +23,10 @@ mod sandbox;
 mod variables;
 
 pub use build::Build;
-pub use cases::{SCRATCH_USER, Way, assert_first_fault, assert_same_with_agent, cases};
+pub use cases::{
+    SCRATCH_USER, Way, assert_first_fault, assert_same_with_agent, cases, cases_build, cases_library, deep_bound_cases,
+    go_build,
+};
 pub use child::{Outcome, Running, TIMEOUT, TestCommand, wait_until};
 pub use example::Example;
 pub use gdb::{GdbFrame, GdbThread, gdb, gdb_threads};

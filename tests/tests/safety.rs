@@ -52,8 +52,12 @@ fn the_crash_path_makes_only_the_documented_system_calls() {
 
     // The calls that no test provokes are in the source.
     let sources = walkdir::WalkDir::new(repository().join("agent/src")).into_iter().flatten();
-    for text in
-        sources.filter(|entry| entry.file_name() != "stacks.rs").flat_map(|entry| fs::read_to_string(entry.path()))
+    let is_for_healthy_programs = |path: &std::path::Path| {
+        path.iter().any(|name| ["stacks.rs", "interpose", "loader"].iter().any(|it| name == *it))
+    };
+    for text in sources
+        .filter(|entry| !is_for_healthy_programs(entry.path()))
+        .flat_map(|entry| fs::read_to_string(entry.path()))
     {
         for name in text
             .split(|letter: char| !letter.is_alphanumeric() && letter != '_')

@@ -1,8 +1,9 @@
 //! Chooses the memory that travels in the stream.
 
 use super::{guard, proc::Proc, stream::Stream};
+use crate::loader::objects;
 use crate::signals::fault::Fault;
-use crate::{arch, next, sys};
+use crate::{arch, sys};
 use core::ops::Range;
 
 const AROUND_INSTRUCTION: usize = 128;
@@ -69,8 +70,7 @@ pub fn send_essentials(stream: &mut Stream, fault: &Fault, proc: &Proc) {
 }
 
 fn send_abort_message(stream: &mut Stream) {
-    let pointer = next::abort_message();
-    if pointer != 0 {
+    if let Some(pointer) = objects::initial().find_map(|object| object.address_of("__abort_msg")) {
         stream.memory(pointer..pointer + size_of::<usize>());
         // SAFETY: it is a variable of libc's.
         let message = unsafe { *(pointer as *const usize) };

@@ -15,12 +15,13 @@ mod socket;
 mod spool;
 mod spool_room;
 mod stream;
+pub mod tracer;
 pub mod turn;
 pub mod watchdog;
 
-use crate::signals::{fault::Fault, own, set::Set};
+use crate::signals::{fault::Fault, own, relay, set::Set};
 use crate::sys::{self, syscall};
-use crate::{arch, process, settings};
+use crate::{arch, local, process, settings};
 use conversation::{Answer, Patience};
 use core::cell::Cell;
 use core::ffi::c_int;
@@ -81,7 +82,7 @@ pub fn report_live(request: &Fault) {
 pub fn end_with(info: &libc::siginfo_t, here: &Fault) {
     own::KernelAction::plain(libc::SIG_DFL).install(info.si_signo);
     // No other signal that came meanwhile may get there first.
-    here.edit_context(|context| (Set::ALL - Set::of(&[info.si_signo])).write(&mut context.uc_sigmask));
+    here.edit_context(|context| context.mask = Set::ALL - Set::of(&[info.si_signo]));
     // Queueing is surer than faulting again, since another thread may have mapped the page by now. But PID 1 ignores a
     // queued signal, and qemu-user takes a queued fault for one of its own.
     let cannot_queue = info.si_code > 0 && (process::is_init() || arch::may_be_emulated(here.context()));
@@ -94,26 +95,46 @@ pub fn end_with(info: &libc::siginfo_t, here: &Fault) {
     }
 }
 
-#[inline(never)]
+/// Whether unwinding the calling thread's stack leads through the handler of `fault`.
+pub fn is_on_call_stack(fault: &Fault) -> bool {
+    let mut is_found = false;
+    take_turn(fault, Fate::Lives, || is_found = backtrace::Lazy::new().get(fault).len() > 1);
+    is_found
+}
+
 fn report(fault: &Fault, fate: Fate) -> bool {
+    if fate != Fate::Lives {
+        // A handler can take any time to end the process, and it is still the same crash.
+        let place = (sys::pid(), fault.pc(), fault.sp());
+        if relay::is_passed_on(fault) || local::get().reported.replace(place) == place {
+            return false;
+        }
+    }
+    take_turn(fault, fate, || deliver(fault, fate))
+}
+
+/// Does `work` under guard, unless the process's crash has been reported already.
+#[inline(never)]
+fn take_turn(fault: &Fault, fate: Fate, mut work: impl FnMut()) -> bool {
     let errno = sys::errno().get();
     let mask = sys::change_mask(libc::SIG_SETMASK, Set::ALL);
-    let reported = turn::take(fault, fate, || {
+    let is_done = turn::take(fault, fate, || {
         // A signal for the guard would land on the alternate stack, on top of the frame that is being reported.
         let stack = sys::alternate_stack(Some(&sys::NO_STACK));
-        sys::change_mask(libc::SIG_UNBLOCK, Set::FAULTS | Set::of(&[libc::SIGSYS, own::SIGNAL]));
-        guard::run(|| deliver(fault, fate));
+        sys::change_mask(libc::SIG_UNBLOCK, Set::FAULTS | Set::of(&[own::SIGNAL]));
+        guard::run(&mut work);
         sys::change_mask(libc::SIG_SETMASK, Set::ALL);
         if let Ok(stack) = stack {
             let _ = sys::alternate_stack(Some(&stack));
         }
         if fate != Fate::Dies {
+            tracer::restore();
             roll_call::dismiss();
         }
     });
     sys::change_mask(libc::SIG_SETMASK, mask);
     sys::errno().set(errno);
-    reported
+    is_done
 }
 
 fn deliver(fault: &Fault, fate: Fate) {

@@ -3,7 +3,7 @@
 use super::{Crash, helper, proc::Proc};
 use crate::arch;
 use crate::sys::{self, Deadline};
-use crate::text::Text;
+use crate::text::{Text, file_name};
 use core::ffi::c_int;
 use core::fmt::Write;
 use core::time::Duration;
@@ -74,7 +74,7 @@ fn headline(crash: &Crash) -> Message {
 fn add_frames(message: &mut Message, frames: &[u64]) {
     let mut places = [const { Text::<64>::new() }; MOST_FRAMES];
     Proc::find().each_mapping(|mapping| {
-        let file = mapping.path.rsplit(|&byte| byte == b'/').next().unwrap_or_default();
+        let file = file_name(mapping.path);
         for (&address, place) in frames
             .iter()
             .zip(&mut places)

@@ -1,6 +1,6 @@
 //! Starts a collector for this one crash.
 
-use super::{helper, socket};
+use super::{helper, tracer};
 use crate::settings;
 use crate::signals::{own::KernelAction, set::Set};
 use crate::sys::{self, Deadline, Fd, syscall};
@@ -15,7 +15,7 @@ const STACK_LIMIT: u64 = 8 << 20;
 /// Returns the connection to it, which is already closed if it could not be run.
 pub fn spawn(deadline: Deadline) -> sys::Result<Fd> {
     let collector = helper::start(deadline, become_collector)?;
-    socket::allow_tracer(collector.pid);
+    tracer::allow(collector.pid);
     Ok(collector.connection)
 }
 

@@ -1,7 +1,7 @@
 //! The process's own files in `/proc`.
 
 use crate::sys::{self, Fd, syscall};
-use crate::text::{Text, parse_number};
+use crate::text::{Text, file_name, parse_number};
 use core::ffi::{CStr, c_int};
 
 pub struct Proc(Text<48>);
@@ -12,7 +12,7 @@ impl Proc {
         let mut buffer = [0; 40];
         let has_main_thread = read_link(c"/proc/self/exe", &mut buffer).err() != Some(libc::ENOENT);
         let thread = if has_main_thread { None } else { read_link(c"/proc/thread-self", &mut buffer).ok() };
-        let name = thread.and_then(|link| link.rsplit(|&byte| byte == b'/').next()).unwrap_or(b"self");
+        let name = thread.map_or(&b"self"[..], file_name);
         Self(Text::join(&[b"/proc/", name, b"/"]).unwrap_or(Text::new()))
     }
 

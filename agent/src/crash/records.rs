@@ -2,10 +2,10 @@
 
 use super::stream::{MOST_DESCRIPTORS, Stream};
 use super::{Crash, guard, memory, proc::Proc, roll_call};
-use crate::signals::table::{self, Action};
-use crate::signals::{fault::Fault, set::Set};
+use crate::loader::unloaded;
+use crate::signals::{fault::Fault, set::Set, table};
 use crate::sys::{self, Fd, syscall};
-use crate::{arch, settings, unloaded};
+use crate::{arch, settings};
 use core::time::Duration;
 use lastgasp_wire::arch::CpuidLeaf;
 use lastgasp_wire::{self as wire, flag, kind, places, role};
@@ -202,7 +202,7 @@ fn send_environment(stream: &mut Stream) {
 
 fn send_handlers(stream: &mut Stream) {
     for signal in Set::CRASHES.signals() {
-        let action = Action::from_libc(&table::exchange(signal, None));
+        let action = table::believed(signal);
         if action.has_handler() {
             stream.record(
                 kind::HANDLER,

@@ -47,7 +47,7 @@ pub fn connect(path: &Path, patience: &Patience) -> sys::Result<Fd> {
     if peer.uid != 0 && peer.uid != sys::user() && !may_be_host_root(peer.uid, path) {
         return Err(libc::EACCES);
     }
-    allow_tracer(peer.pid);
+    super::tracer::allow(peer.pid);
     Ok(socket)
 }
 
@@ -85,12 +85,6 @@ fn may_be_host_root(listener: u32, path: &Path) -> bool {
         Proc::find().read("uid_map", |map| is_in_namespace = !map.ends_with(b" 4294967295\n"));
     }
     is_in_namespace
-}
-
-/// Yama lets only ancestors trace a process, unless it names another.
-pub fn allow_tracer(pid: i32) {
-    // SAFETY: it takes no pointers.
-    let _ = unsafe { syscall!(SYS_prctl, libc::PR_SET_PTRACER, pid) };
 }
 
 fn connect_to(socket: &Fd, path: &Text<108>, deadline: Deadline) -> sys::Result<()> {

@@ -1,22 +1,24 @@
 //! A signal as the kernel delivered it.
 
 use super::set::Set;
-use crate::{arch, next, sys};
+use crate::arch::{self, SignalContext};
+use crate::loader::next::Function;
+use crate::sys;
 use core::ffi::c_int;
-use libc::{siginfo_t, ucontext_t};
+use libc::siginfo_t;
 
 /// Points into a signal frame, and is used only while that frame's handler runs.
 #[derive(Clone, Copy)]
 pub struct Fault {
     info: *const siginfo_t,
-    context: *mut ucontext_t,
+    context: *mut SignalContext,
     pub errno: c_int,
 }
 
 impl Fault {
     /// # Safety
     /// Both pointers stay valid for as long as the result, or a copy, is used.
-    pub unsafe fn new(info: *const siginfo_t, context: *mut ucontext_t) -> Self {
+    pub unsafe fn new(info: *const siginfo_t, context: *mut SignalContext) -> Self {
         Self { info, context, errno: sys::errno().get() }
     }
 
@@ -31,13 +33,13 @@ impl Fault {
         unsafe { &*self.info }
     }
 
-    pub fn context(&self) -> &ucontext_t {
+    pub fn context(&self) -> &SignalContext {
         // SAFETY: `new`'s promise.
         unsafe { &*self.context }
     }
 
     /// Changes what the thread goes back to.
-    pub fn edit_context<T>(&self, edit: impl FnOnce(&mut ucontext_t) -> T) -> T {
+    pub fn edit_context<T>(&self, edit: impl FnOnce(&mut SignalContext) -> T) -> T {
         // SAFETY: `new`'s promise; only this thread touches its frame.
         edit(unsafe { &mut *self.context })
     }
@@ -60,18 +62,25 @@ impl Fault {
     }
 
     pub fn alternate_stack(&self) -> core::ops::Range<usize> {
-        let stack = &self.context().uc_stack;
+        let stack = &self.context().stack;
         stack.ss_sp as usize..stack.ss_sp as usize + stack.ss_size
     }
 
     /// The mask that the thread had when the signal arrived.
     pub fn mask(&self) -> Set {
-        Set::read(&self.context().uc_sigmask)
+        self.context().mask
     }
 
     /// Whether it came from `kill`, `raise` or the like, and not from an instruction.
     pub fn was_sent(&self) -> bool {
         self.info().si_code <= 0
+    }
+
+    /// Whether the kernel would kill with it if it were blocked or ignored. A warning of bad memory is only advice.
+    pub fn is_forced(&self) -> bool {
+        Set::FAULTS.has(self.signal())
+            && !self.was_sent()
+            && (self.signal(), self.info().si_code) != (libc::SIGBUS, libc::BUS_MCEERR_AO)
     }
 
     pub fn was_sent_by_self(&self) -> bool {
@@ -84,7 +93,7 @@ impl Fault {
         // The frames of `raise` are this small, and `abort` calls it this early, in every glibc from 2.17.
         const RAISE_WORDS: usize = 48;
         const ABORT_SIZE: usize = 0x180;
-        let abort = next::abort() as usize;
+        let abort = Function::abort.address();
         let slots = (0..RAISE_WORDS).map(|index| (self.sp() & !7) + index * size_of::<usize>());
         self.signal() == libc::SIGABRT
             && self.was_sent_by_self()

@@ -1,8 +1,10 @@
 //! The faults that handlers of the program's are working on. If the process ends meanwhile, the first is the crash.
 
-use super::{fault::Fault, set::Set};
-use crate::{arch, julia, local, next, sys};
-use core::ffi::{c_int, c_void};
+use super::{fault::Fault, mask, overdue, set::Set};
+use crate::arch::{self, SignalContext};
+use crate::loader::runtimes::Runtime;
+use crate::{local, sys};
+use core::ffi::c_int;
 
 /// How much stack a handler is taken to use at most, unless it is on an alternate stack.
 const DEEPEST_HANDLER: usize = 8 << 20;
@@ -15,7 +17,8 @@ pub struct Forwarded {
     /// The handler has been left once the stack pointer is not between this and the record.
     floor: usize,
     outer: *const Forwarded,
-    outer_hidden: Set,
+    /// The mask that the program believed in when the fault came.
+    outer_mask: Set,
     pub fault: Fault,
     pub handler: usize,
 }
@@ -27,13 +30,27 @@ pub struct Returned {
     info: libc::siginfo_t,
 }
 
+/// A copy of the outermost fault whose handler runs on an alternate stack. If the handler overflows that stack, the kernel
+/// writes the next signal's frame over the first.
+#[derive(Clone, Copy)]
+pub struct SavedFault {
+    info: libc::siginfo_t,
+    context: SignalContext,
+}
+
 /// Runs `call`, which calls `handler`, with the fault on record.
-pub fn during(fault: Fault, handler: usize, call: impl FnOnce()) {
+pub fn during(fault: Fault, handler: usize, outer_mask: Set, call: impl FnOnce()) {
     let local = local::get();
     let (sp, alternate) = (arch::current_sp(), fault.alternate_stack());
     let floor = if alternate.contains(&sp) { alternate.start } else { sp.saturating_sub(DEEPEST_HANDLER) };
-    let mut record =
-        Forwarded { seal: 0, floor, outer: local.forwarded.get(), outer_hidden: local.hidden.get(), fault, handler };
+    let mut record = Forwarded { seal: 0, floor, outer: local.forwarded.get(), outer_mask, fault, handler };
+    let registers = arch::digest(fault.context());
+    if record.outer.is_null() {
+        if alternate.contains(&sp) {
+            local.saved.set(SavedFault { info: *fault.info(), context: arch::without_extended_state(fault.context()) });
+        }
+        overdue::start(&fault, handler);
+    }
     let address = &raw mut record;
     // SAFETY: the record is this frame's own. The writes are volatile because only a signal handler may read them.
     unsafe {
@@ -45,12 +62,22 @@ pub fn during(fault: Fault, handler: usize, call: impl FnOnce()) {
     }
     if !fault.was_sent() {
         local.returned.set(Returned { place: (fault.pc(), fault.sp()), info: *fault.info() });
+        overdue::count_return(&fault, handler, registers);
     }
 }
 
 fn leave(record: &Forwarded) {
-    local::get().forwarded.set(record.outer);
-    local::get().hidden.set(record.outer_hidden);
+    mask::remember(record.outer_mask);
+    match record.outer.is_null() {
+        true => forget_all(),
+        false => local::get().forwarded.set(record.outer),
+    }
+}
+
+/// No fault on this thread's record is a crash.
+pub fn forget_all() {
+    local::get().forwarded.set(core::ptr::null());
+    overdue::stop();
 }
 
 /// The record at `address`, unless its memory has gone to another use.
@@ -72,10 +99,7 @@ pub fn innermost(sp: usize) -> Option<&'static Forwarded> {
         match intact(local.forwarded.get()) {
             Some(record) if (record.floor..=local.forwarded.get() as usize).contains(&sp) => return Some(record),
             Some(record) => leave(record),
-            None => {
-                local.forwarded.set(core::ptr::null());
-                local.hidden.set(Set::EMPTY);
-            }
+            None => forget_all(),
         }
     }
     None
@@ -85,7 +109,22 @@ pub fn innermost(sp: usize) -> Option<&'static Forwarded> {
 /// inside the handler, and SIGTERM makes the main one exit from wherever it is.
 pub fn first_fault(sp: usize) -> Option<Fault> {
     let records = core::iter::successors(innermost(sp), |record| intact(record.outer));
-    records.filter(|record| !julia::is_its_handler(record.handler)).last().map(|record| record.fault)
+    records.filter(|record| !Runtime::Julia.owns(record.handler)).last().map(|record| record.fault)
+}
+
+/// The fault whose handler has run off the end of its alternate stack, if that is what caused `fault`.
+pub fn overflowed_handler(fault: &Fault) -> Option<Fault> {
+    /// The stack may have no guard page, so the handler can get some way.
+    const REACH: usize = 32 << 20;
+    let (local, alternate) = (local::get(), fault.alternate_stack());
+    let has_overflowed = alternate.contains(&(local.forwarded.get() as usize))
+        && fault.signal() == libc::SIGSEGV
+        && (alternate.start.saturating_sub(REACH)..=alternate.start).contains(&fault.sp())
+        && !local.is_on_own_stack(fault.sp())
+        && !Runtime::Julia.is_loaded();
+    let saved = local.saved.as_ptr();
+    // SAFETY: the copy lasts until this thread's next outermost handler starts.
+    has_overflowed.then(|| unsafe { Fault::new(&raw const (*saved).info, &raw mut (*saved).context) })
 }
 
 /// The details of the fault, if `raised` is only what its handler raised before returning.
@@ -105,21 +144,3 @@ pub extern "C" fn personality(_version: c_int, actions: c_int) -> c_int {
     }
     CONTINUE_UNWIND
 }
-
-macro_rules! jumps {
-    ($($name:ident => $next:ident),*) => {$(
-        /// A handler that jumps out has recovered.
-        #[unsafe(no_mangle)]
-        unsafe extern "C" fn $name(buffer: *mut c_void, value: c_int) {
-            // SAFETY: the caller's arguments.
-            unsafe {
-                if !local::get().forwarded.get().is_null() {
-                    innermost(arch::jump_target(buffer));
-                }
-                next::$next()(buffer, value)
-            }
-        }
-    )*};
-}
-// In glibc the first three are one function.
-jumps!(siglongjmp => siglongjmp, longjmp => siglongjmp, _longjmp => siglongjmp, __longjmp_chk => __longjmp_chk);

@@ -3,24 +3,33 @@
 use super::fault::Fault;
 use super::own::{self, Purpose};
 use super::table::{self, Action};
-use super::{forwarded, mask, set::Set};
+use super::{forwarded, mask, overdue, set::Set, snap};
+use crate::arch::{self, SignalContext};
+use crate::loader::runtimes::Runtime;
 use crate::sys::{self, syscall};
-use crate::{arch, crash, process, stacks};
+use crate::{crash, go, process, stacks};
 use core::ffi::c_int;
-use libc::{siginfo_t, ucontext_t};
+use libc::siginfo_t;
 
 /// A fault this close to the stack pointer may be the stack's own.
 const NEAR_STACK: usize = 16 << 20;
 
 /// `frame` is the stack pointer at entry. The program's own alternate stack may be small, so this uses little.
-pub unsafe extern "C" fn handle(signal: c_int, info: *mut siginfo_t, context: *mut ucontext_t, frame: usize) {
+pub unsafe extern "C" fn handle(signal: c_int, info: *mut siginfo_t, context: *mut SignalContext, frame: usize) {
     // SAFETY: both lie in the signal frame, which outlives this call.
-    let fault = unsafe { Fault::new(info, context) };
+    let fault = unsafe {
+        // The kernel writes no details if the agent's handler was put back, unseen, without `SA_SIGINFO`.
+        if (*info).si_signo != signal {
+            info.write(arch::guess_details(signal, &*context));
+        }
+        Fault::new(info, context)
+    };
     if signal == own::SIGNAL {
         match (Purpose::of(&fault), own::displaced_handler()) {
             (Some(Purpose::RollCall), _) => crash::roll_call::answer(&fault),
             (Some(Purpose::GuardExpired), _) => crash::guard::expire(&fault),
             (Some(Purpose::Watchdog), _) => crash::watchdog::expire(&fault),
+            (Some(Purpose::HandlerOverdue), _) => overdue::expire(&fault),
             // SAFETY: glibc installed it as a handler of this signal.
             (None, Some(handler)) => unsafe { arch::call_handler(signal, info, context, handler) },
             (None, None) => {}
@@ -30,36 +39,39 @@ pub unsafe extern "C" fn handle(signal: c_int, info: *mut siginfo_t, context: *m
     if crash::guard::recover(&fault) {
         return;
     }
+    if let Some(first) = forwarded::overflowed_handler(&fault) {
+        crash::report_doomed(&first);
+    }
 
     let action = table::get(signal);
     let is_in_handler = forwarded::innermost(fault.sp()).is_some();
     let blocked = mask::believed(fault.mask());
     let is_crash_signal = Set::CRASHES.has(signal);
-    if !is_crash_signal {
-        // Julia, for one, sends SIGUSR2 to its own threads.
-        if !(action.has_handler() && fault.info().si_code == libc::SI_TKILL && fault.was_sent_by_self()) {
-            crash::report_live(&fault);
-        }
-    } else if (blocked - fault.mask()).has(signal) && !(is_in_handler && action.handler == libc::SIG_DFL) {
-        return if fault.was_sent() { leave_pending(&fault) } else { die(&fault) };
-    } else if action.handler == libc::SIG_DFL {
-        return die(&fault);
+    if (blocked - fault.mask()).has(signal) && !(is_in_handler && action.handler == libc::SIG_DFL) {
+        return if fault.is_forced() { die(&fault) } else { leave_pending(&fault) };
     }
     if !action.has_handler() {
+        if !is_crash_signal {
+            snap::answer(&fault, action);
+        } else if action.handler == libc::SIG_DFL || fault.is_forced() {
+            die(&fault);
+        } else {
+            report_if_abort(&fault);
+        }
         return;
     }
 
     if let Some(top) = misplaced_frame_top(&fault, action, frame) {
         let below = fault.sp().wrapping_sub(arch::RED_ZONE);
-        let may_be_overflow =
-            fault.address().abs_diff(fault.sp()) < NEAR_STACK || fault.info().si_code == libc::SI_KERNEL;
+        let may_be_overflow = signal == libc::SIGSEGV
+            && (fault.address().abs_diff(fault.sp()) < NEAR_STACK || fault.info().si_code == libc::SI_KERNEL);
         if may_be_overflow
             && !(sys::is_readable(below.wrapping_sub(8)) && sys::is_readable(below.wrapping_sub(top - frame)))
         {
             // The kernel would have found no room to run the handler.
             return die(&fault);
         }
-        if action.flags & libc::SA_ONSTACK == 0 {
+        if must_leave_alternate_stack(&fault, action) {
             // SAFETY: this is the kernel's frame, and the kernel would have put it there.
             unsafe { arch::reenter_below(below, frame..top, signal, info, context) }
         }
@@ -68,31 +80,47 @@ pub unsafe extern "C" fn handle(signal: c_int, info: *mut siginfo_t, context: *m
         reset(signal, action);
     }
     let call = || {
+        // The handler may read the mask that the thread returns to, and change it.
+        fault.edit_context(|context| context.mask = blocked);
         mask::remember(blocked | action.blocks(signal));
         sys::errno().set(fault.errno);
         // SAFETY: the program installed it as a handler of this signal.
         unsafe { arch::call_handler(signal, info, context, action.handler) }
     };
-    if !is_crash_signal {
+    if is_crash_signal {
+        if go::dies_of(&fault, action.handler) {
+            crash::report_doomed(&fault);
+        }
+        forwarded::during(fault, action.handler, blocked, call);
+        report_if_abort(&fault);
+    } else {
+        snap::answer(&fault, action);
         call();
-        return mask::remember(blocked);
     }
-    forwarded::during(fault, action.handler, call);
-    // `abort` now resets the signal, where the agent cannot see it, and raises it again.
-    if signal == libc::SIGABRT && fault.is_abort() {
-        crash::report_doomed(&forwarded::first_fault(fault.sp()).unwrap_or(fault));
+    mask::remember(fault.mask());
+    fault.edit_context(|context| context.mask = mask::disguised(context.mask));
+}
+
+/// `abort` now resets the signal, where the agent cannot see it, and raises it again.
+fn report_if_abort(fault: &Fault) {
+    if fault.is_abort() {
+        crash::report_doomed(&forwarded::first_fault(fault.sp()).unwrap_or(*fault));
     }
 }
 
-/// The end of the signal frame, if it is a SIGSEGV's and only the agent caused it to be on an alternate stack.
+/// The end of the signal frame, if only the agent caused it to be on an alternate stack.
 fn misplaced_frame_top(fault: &Fault, action: Action, frame: usize) -> Option<usize> {
     let range = fault.alternate_stack();
     let has_switched =
         range.contains(&frame) && !range.contains(&fault.sp()) && arch::is_kernel_frame(frame, fault.context());
-    (fault.signal() == libc::SIGSEGV
-        && has_switched
-        && (action.flags & libc::SA_ONSTACK == 0 || stacks::is_ours(&fault.context().uc_stack)))
-    .then_some(range.end)
+    (has_switched && (action.flags & libc::SA_ONSTACK == 0 || stacks::ours(&fault.context().stack).is_some()))
+        .then_some(range.end)
+}
+
+/// Go asks the kernel for the alternate stack, so it knows of the agent's and insists on it.
+fn must_leave_alternate_stack(fault: &Fault, action: Action) -> bool {
+    action.flags & libc::SA_ONSTACK == 0
+        || stacks::ours(&fault.context().stack).is_some_and(|ours| ours.is_small()) && !Runtime::Go.owns(action.handler)
 }
 
 #[inline(never)]
@@ -105,8 +133,7 @@ fn reset(signal: c_int, action: Action) {
 fn leave_pending(fault: &Fault) {
     let signal = Set::of(&[fault.signal()]);
     sys::change_mask(libc::SIG_BLOCK, signal);
-    let mask = fault.mask() | signal;
-    fault.edit_context(|context| mask.write(&mut context.uc_sigmask));
+    fault.edit_context(|context| context.mask = context.mask | signal);
     if fault.info().si_code == libc::SI_TKILL {
         let _ = sys::queue_signal(sys::tid(), fault.info());
     } else {

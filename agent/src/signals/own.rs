@@ -4,6 +4,7 @@ use super::{fault::Fault, set::Set, table};
 use crate::arch;
 use crate::sys::{self, syscall};
 use core::ffi::c_int;
+use core::num::NonZeroU32;
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use core::time::Duration;
 
@@ -19,6 +20,7 @@ pub enum Purpose {
     RollCall = 0x6761_7300,
     GuardExpired,
     Watchdog,
+    HandlerOverdue,
 }
 
 impl Purpose {
@@ -26,7 +28,7 @@ impl Purpose {
         // SAFETY: every member of the union is plain data.
         let value = unsafe { fault.info().si_value().sival_ptr } as usize;
         let is_queued = matches!(fault.info().si_code, libc::SI_QUEUE | libc::SI_TIMER);
-        [Self::RollCall, Self::GuardExpired, Self::Watchdog]
+        [Self::RollCall, Self::GuardExpired, Self::Watchdog, Self::HandlerOverdue]
             .into_iter()
             .find(|&purpose| is_queued && purpose as usize == value)
     }
@@ -56,6 +58,15 @@ impl KernelAction {
         Self { handler, ..Self::default() }
     }
 
+    pub fn of(action: &libc::sigaction) -> Self {
+        Self {
+            handler: action.sa_sigaction,
+            flags: action.sa_flags as u32 as u64,
+            restorer: action.sa_restorer.map_or(0, |restorer| restorer as usize),
+            mask: Set::read(&action.sa_mask).0,
+        }
+    }
+
     pub fn install(&self, signal: c_int) -> Self {
         let mut old = Self::default();
         // SAFETY: both have the kernel's layout.
@@ -68,7 +79,7 @@ impl KernelAction {
 pub fn listen() {
     let entry = arch::signal_entry as *const () as usize;
     // libc's own, which debuggers know.
-    let found = Set::CRASHES.signals().find_map(|signal| table::in_kernel(signal, None).sa_restorer);
+    let found = Set::CRASHES.signals().find_map(|signal| table::in_kernel(signal, None)?.sa_restorer);
     let restorer = found.map_or(0, |restorer| restorer as usize);
     let flags = (libc::SA_SIGINFO | libc::SA_RESTART | libc::SA_ONSTACK | table::SA_RESTORER) as u64;
     let old = KernelAction { handler: entry, flags, restorer, mask: !0 }.install(SIGNAL);
@@ -82,7 +93,11 @@ pub fn displaced_handler() -> Option<usize> {
 }
 
 /// Sends [`SIGNAL`] to the calling thread once, unless it is cancelled first.
-pub struct Timer(c_int);
+#[derive(Clone, Copy)]
+pub struct Timer {
+    /// So that zeroes are `None`.
+    id_plus_one: NonZeroU32,
+}
 
 impl Timer {
     pub fn start(purpose: Purpose, time: Duration) -> sys::Result<Self> {
@@ -98,11 +113,11 @@ impl Timer {
             syscall!(SYS_timer_create, libc::CLOCK_MONOTONIC, &raw const event, &raw mut id)?;
             syscall!(SYS_timer_settime, id, 0, &raw const setting, 0)?;
         }
-        Ok(Self(id))
+        Ok(Self { id_plus_one: NonZeroU32::MIN.saturating_add(id as u32) })
     }
 
     pub fn cancel(self) {
         // SAFETY: it takes no pointers.
-        let _ = unsafe { syscall!(SYS_timer_delete, self.0) };
+        let _ = unsafe { syscall!(SYS_timer_delete, self.id_plus_one.get() - 1) };
     }
 }

@@ -13,8 +13,8 @@ impl Set {
     pub const EMPTY: Self = Self(0);
     pub const ALL: Self = Self(!0);
     /// What an instruction can raise. Blocked, each kills the process without running a handler.
-    pub const FAULTS: Self = Self::of(&[SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP]);
-    pub const CRASHES: Self = Self(Self::FAULTS.0 | Self::of(&[SIGABRT, SIGSYS]).0);
+    pub const FAULTS: Self = Self::of(&[SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS]);
+    pub const CRASHES: Self = Self(Self::FAULTS.0 | Self::of(&[SIGABRT]).0);
 
     /// Numbers that are not signals are left out.
     pub const fn of(signals: &[c_int]) -> Self {
@@ -42,17 +42,11 @@ impl Set {
         unsafe { core::ptr::from_ref(set).cast::<Self>().read() }
     }
 
-    /// Writes the first word alone: in a signal's context, the rest of libc's type overlaps the `siginfo_t`.
-    pub fn write(self, set: &mut sigset_t) {
-        // SAFETY: a `sigset_t` is an array of words.
-        unsafe { core::ptr::from_mut(set).cast::<Self>().write(self) }
-    }
-
     pub fn to_libc(self) -> sigset_t {
-        // SAFETY: zeroes are the empty set.
-        let mut set = unsafe { core::mem::zeroed() };
-        self.write(&mut set);
-        set
+        let mut words = [0; size_of::<sigset_t>() / size_of::<Self>()];
+        words[0] = self.0;
+        // SAFETY: a `sigset_t` is an array of words.
+        unsafe { core::mem::transmute(words) }
     }
 }
 

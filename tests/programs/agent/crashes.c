@@ -183,3 +183,25 @@ CASE(waits_for_snaps) {
   SAY("first free descriptor: %d\n", dup(0));
   CHECK(setgid(getgid()) == 0);
 }
+
+CASE(forbidden_call_while_blocked) { change_mask(SIG_BLOCK, 0), forbidden_call(); }
+
+// Neither is a wrapper that passes its child's signal on.
+static void lose_child(void (*how)(void)) {
+  pid_t child = fork();
+  if (!child) how();
+  await(child);
+}
+CASE(faults_after_its_child) { lose_child(second_fault), first_fault(); }
+CASE(aborts_after_its_child) { lose_child(abort), abort(); }
+
+// As an MPI rank lets its peers read its memory. The child is no ancestor, so Yama's scope 1 needs that consent.
+CASE(is_read_after_a_snap) {
+  int go[2];
+  CHECK(pipe(go) == 0);
+  pid_t parent = getpid(), reader = fork();
+  if (!reader) read(go[0], go, 1), _exit(ptrace(PTRACE_SEIZE, parent, 0, 0) != 0);
+  if (arguments[2]) prctl(PR_SET_PTRACER, strcmp(arguments[2], "any") ? reader : PR_SET_PTRACER_ANY);
+  raise(SIGUSR2);
+  write(go[1], "", 1), await(reader);
+}

@@ -44,3 +44,31 @@ CASE(returns_from_abort) { on(SIGABRT, speak, 0), abort(); }
 CASE(ignores_abort) { signal(SIGABRT, SIG_IGN), abort(); }
 CASE(has_no_stack) { on(SIGSEGV, call_exit, 0), recurse(NULL); }
 CASE(has_no_alternate_stack) { on(SIGSEGV, call_exit, SA_ONSTACK), recurse(NULL); }
+
+static void exit_by_system_call(void) { speak(), syscall(SYS_exit_group, 5); }
+static void replace_program(void) { execl("/bin/echo", "echo", "crashed", NULL); }
+CASE(exits_by_system_call) { on(SIGSEGV, exit_by_system_call, 0), first_fault(); }
+CASE(starts_another_program) { on(SIGSEGV, replace_program, 0), first_fault(); }
+CASE(saved_and_restored) { signal(SIGSEGV, signal(SIGSEGV, (sighandler_t)speak)), first_fault(); }
+CASE(reset_by_system_call) { syscall(SYS_rt_sigaction, SIGSEGV, (long[4]){0}, NULL, 8), first_fault(); }
+CASE(installed_through_a_handle) {
+  ((typeof(signal) *)dlsym(dlopen("libc.so.6", RTLD_NOW), "signal"))(SIGSEGV, reraise), first_fault();
+}
+
+static void use_small_stack(void) {
+  char *memory = mmap(NULL, 36 << 10, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  mprotect(memory, 4096, PROT_NONE);
+  CHECK(sigaltstack(&(stack_t){memory + 4096, 0, 32 << 10}, NULL) == 0);
+}
+static void overflow_stack(void) { recurse(NULL); }
+CASE(overflows_its_stack) { use_small_stack(), on(SIGSEGV, overflow_stack, SA_ONSTACK), first_fault(); }
+
+// The second handler's signal finds no room for its frame, and the kernel kills without running any handler.
+static void at_the_end_of_the_stack(void (*work)(void)) {
+  stack_t stack;
+  sigaltstack(NULL, &stack);
+  volatile char rest[(char *)&stack - (char *)stack.ss_sp - 1800];
+  rest[0] = 0, work();
+}
+static void abort_with_no_room(void) { at_the_end_of_the_stack(abort); }
+CASE(aborts_with_no_room) { use_small_stack(), on(SIGABRT, speak, SA_ONSTACK), on(SIGSEGV, abort_with_no_room, SA_ONSTACK), first_fault(); }

@@ -1,5 +1,9 @@
 // Programs that use crash signals, threads and processes in normal running. Each prints what it observes.
 #include "cases.h"
+#include <execinfo.h>
+#include <poll.h>
+#include <spawn.h>
+#include <time.h>
 
 static char *page;
 static sigjmp_buf recovery;
@@ -248,9 +252,9 @@ CASE(handler_forks) { on(SIGSEGV, fork_helper, 0), touch(); }
 static struct sigaction chained;
 static void chain(int signal, siginfo_t *info, void *context) { chained.sa_sigaction(signal, info, context), SAY("chained\n"); }
 
-// As a library that was loaded with RTLD_DEEPBIND does.
+// A second copy of libc, in a namespace of its own, knows nothing of the agent.
 CASE(handler_installed_past_the_agent) {
-  int (*real)(int, struct sigaction *, struct sigaction *) = dlsym(dlopen("libc.so.6", RTLD_NOW), "sigaction");
+  int (*real)(int, struct sigaction *, struct sigaction *) = dlsym(dlmopen(LM_ID_NEWLM, "libc.so.6", RTLD_NOW), "sigaction");
   on(SIGSEGV, unprotect, SA_SIGINFO);
   real(SIGSEGV, &(struct sigaction){.sa_sigaction = chain, .sa_flags = SA_SIGINFO | SA_ONSTACK}, &chained);
   touch();
@@ -269,3 +273,90 @@ CASE(locked_memory) {
   CHECK(read(open("/proc/self/status", O_RDONLY), status, sizeof status - 1) > 0);
   SAY("MiB locked: %d\n", atoi(strstr(status, "VmLck:") + 6) >> 10);
 }
+
+static void exit_with_0(void) { _exit(0); }
+static void exit_with_1(void) { _exit(1); }
+static void trap(void) { __builtin_trap(); }
+static void probe(int signal, void *handler, void (*attempt)(void)) {
+  pid_t child = fork();
+  if (!child) on(signal, handler, 0), attempt();
+  await(child);
+}
+static void succeed(void) { exit(0); }
+
+CASE(probes_in_children) {
+  probe(SIGILL, exit_with_0, trap), probe(SIGILL, exit_with_1, trap), probe(SIGSEGV, exit_with_0, first_fault);
+  on(SIGSEGV, succeed, 0), first_fault();
+}
+
+static ucontext_t caller, coroutine;
+static void show_and_yield(void) { for (;;) show_mask(), swapcontext(&coroutine, &caller); }
+
+CASE(masks_of_contexts) {
+  getcontext(&coroutine);
+  coroutine.uc_stack = (stack_t){malloc(1 << 16), 0, 1 << 16};
+  makecontext(&coroutine, show_and_yield, 0);
+  change_mask(SIG_BLOCK, SIGSEGV), swapcontext(&caller, &coroutine), show_mask();
+  change_mask(SIG_BLOCK, SIGSTKFLT), swapcontext(&caller, &coroutine), show_mask();
+}
+
+static void show_masks(int signal, siginfo_t *info, ucontext_t *context) { show_mask(), SAY("returns to %lx\n", *(long *)&context->uc_sigmask); }
+
+CASE(masks_of_handlers_and_waits) {
+  struct sigaction action = {.sa_sigaction = (void *)show_masks, .sa_flags = SA_SIGINFO};
+  sigaddset(&action.sa_mask, SIGBUS), sigaction(SIGUSR1, &action, NULL), show_action(SIGUSR1), raise(SIGUSR1), show_mask();
+  sigfillset(&action.sa_mask), sigaction(SIGUSR1, &action, NULL), change_mask(SIG_BLOCK, SIGFPE), raise(SIGUSR1), show_mask();
+  SAY("%d\n", signal(SIGUSR1, (sighandler_t)show_mask) == (sighandler_t)show_masks), show_action(SIGUSR1);
+  change_mask(SIG_BLOCK, SIGUSR1), sigdelset(&action.sa_mask, SIGUSR1);
+  raise(SIGUSR1), SAY("%d\n", sigsuspend(&action.sa_mask)), show_mask();
+  raise(SIGUSR1), SAY("%d\n", ppoll(NULL, 0, NULL, &action.sa_mask)), show_mask();
+  raise(SIGFPE), SAY("%d\n", ppoll(NULL, 0, &(struct timespec){0, 1000}, &action.sa_mask)), show_mask();
+}
+
+CASE(older_and_raw_calls) {
+  long set = 1L << (SIGILL - 1), old, action[4];
+  SAY("%x\n", sigblock(sigmask(SIGSEGV))), sighold(SIGBUS), show_mask(), sigrelse(SIGSEGV), show_mask();
+  CHECK(syscall(SYS_rt_sigprocmask, SIG_BLOCK, &set, &old, 8) == 0), SAY("%lx\n", old), SAY("%x\n", sigsetmask(0)), show_mask();
+  CHECK(syscall(SYS_rt_sigprocmask, -1, 8, NULL, 8) == -1 && errno == EFAULT);
+  CHECK(syscall(SYS_rt_sigaction, SIGSEGV, NULL, action, 8) == 0), SAY("%lx %lx %lx\n", action[0], action[1], action[3]);
+  sigignore(SIGFPE), show_action(SIGFPE), raise(SIGFPE);
+}
+
+CASE(programs_inherit_masks) {
+  pid_t child;
+  char *show[] = {"/bin/grep", "-E", "SigBlk|SigIgn", "/proc/self/status", NULL}, *disabled[] = {"LASTGASP_DISABLE=1", NULL};
+  signal(SIGFPE, SIG_IGN), change_mask(SIG_BLOCK, SIGSEGV);
+  CHECK(posix_spawn(&child, show[0], NULL, NULL, show, disabled) == 0), await(child), show_mask(), show_action(SIGFPE);
+  execve(show[0], show, disabled);
+}
+
+static void notified(union sigval value) { SAY("%d\n", value.sival_int), show_mask(), show_stack(), exit(0); }
+
+CASE(timer_thread) {
+  timer_t timer;
+  struct sigevent event = {.sigev_notify = SIGEV_THREAD, .sigev_notify_function = notified, .sigev_value = {7}};
+  CHECK(timer_create(CLOCK_MONOTONIC, &event, &timer) == 0 && event.sigev_notify_function == notified);
+  timer_settime(timer, 0, &(struct itimerspec){.it_value = {0, 1000}}, NULL), idle();
+}
+
+static void open_and_close(void) { for (;;) dlclose(dlopen("libc.so.6", RTLD_NOW | RTLD_NOLOAD)), usleep(20); }
+
+CASE(dlclose_beside_fork) {
+  void *library = dlopen("libm.so.6", RTLD_NOW);
+  dlopen("libm.so.6", RTLD_NOW), spawn(open_and_close);
+  for (int i = 0; i < 2000; i++) {
+    int status;
+    if (!fork()) alarm(20), dlclose(library), _exit(0);
+    CHECK(wait(&status) > 0 && status == 0);
+  }
+}
+
+static int is_named;
+static void name_libc_frames(void) {
+  void *frames[16];
+  Dl_info info;
+  for (int i = 0, count = backtrace(frames, 16); i < count; i++)
+    if (dladdr(frames[i], &info) && info.dli_sname && !strcmp(info.dli_sname, "syscall")) is_named = 1;
+}
+
+CASE(names_in_backtraces) { on(SIGUSR1, name_libc_frames, 0), syscall(SYS_tgkill, getpid(), gettid(), SIGUSR1), CHECK(is_named); }

@@ -42,3 +42,35 @@ fn after_heap_corruption() {
         }
     });
 }
+
+/// Julia opens every library with `RTLD_DEEPBIND`.
+#[test]
+fn in_a_librarys_threads_and_under_its_handlers() {
+    let crashes = [
+        ("crashes", "thread_overflow", "recurse"),
+        ("crashes", "signals_blocked", "first_fault"),
+        ("handlers", "reraises", "first_fault"),
+        ("handlers", "exits_at_once", "first_fault"),
+        ("handlers", "recovered_earlier", "first_fault"),
+    ];
+    for version in julias() {
+        for (library, case, function) in crashes {
+            let library = cases_library(library);
+            let script = format!(r#"ccall((:main, {library:?}), Cint, (Cint, Ptr{{Cstring}}), 2, ["", "{case}"])"#);
+            assert_eq!(functions(&crash(version, &script).1)[0], function, "{case} in Julia {version}");
+        }
+    }
+}
+
+#[test]
+fn an_openmp_workers_stack_overflow() {
+    let source = "#include <omp.h>
+        int deeper(int depth) { volatile char frame[512] = {depth}; return deeper(depth + 1) + frame[0]; }
+        void work(void) {
+            #pragma omp parallel num_threads(2)
+            if (omp_get_thread_num() == 1) deeper(0);
+        }";
+    let library = Build::c(source).flags("-fopenmp").library("libwork.so").compile();
+    let (_, report) = crash("1.12", &format!("ccall((:work, {library:?}), Cvoid, ())"));
+    assert_eq!((functions(&report)[0], finding_kinds(&report)[0]), ("deeper", "stack-overflow"));
+}

@@ -5,15 +5,17 @@ use std::ffi::OsStr;
 use std::path::Path;
 
 fn each_way(program: &Path, arguments: &[&OsStr], check: impl Fn(&Value, Way)) {
-    for way in Way::ALL {
-        eprintln!("by way of {way:?}");
-        let sandbox = Sandbox::new();
-        let mut command = sandbox.command(program);
-        let _daemon = way.open(&sandbox, command.args(arguments));
-        assert_same_with_agent(&mut command);
-        assert_eq!(sandbox.spooled().len(), usize::from(way == Way::Spool));
-        check(&sandbox.report(), way);
-    }
+    Way::ALL.into_iter().for_each(|way| by_way(way, program, arguments, &check));
+}
+
+fn by_way(way: Way, program: &Path, arguments: &[&OsStr], check: impl Fn(&Value, Way)) {
+    eprintln!("{} by way of {way:?}", program.display());
+    let sandbox = Sandbox::new();
+    let mut command = sandbox.command(program);
+    let _daemon = way.open(&sandbox, command.args(arguments));
+    assert_same_with_agent(&mut command);
+    assert_eq!(sandbox.spooled().len(), usize::from(way == Way::Spool));
+    check(&sandbox.report(), way);
 }
 
 fn first_fault(report: &Value, _: Way) {
@@ -59,6 +61,7 @@ macro_rules! cases {
             $($(#[test]
             fn $case() {
                 each_way(&cases(stringify!($program)), &[stringify!($case).as_ref()], $check);
+                by_way(Way::OneShot, &deep_bound_cases(stringify!($program)), &[stringify!($case).as_ref()], $check);
             })+)*
         }
     };
@@ -77,18 +80,32 @@ cases!(crashes {
     signal("SIGABRT", "SI_TKILL", "aborts") => aborts;
     signal("SIGSEGV", "SI_USER", "killed") => killed;
     signal("SIGBUS", "BUS_ADRERR", "bus") => bus;
-    signal("SIGSYS", "SYS_SECCOMP", "forbidden_call") => forbidden_call;
+    signal("SIGSYS", "SYS_SECCOMP", "forbidden_call") => forbidden_call, forbidden_call_while_blocked;
     signal("SIGSEGV", "SEGV_MAPERR", "null_call") => null_call;
     signal("SIGSEGV", "SEGV_MAPERR", "lost_stack") => lost_stack;
 });
 
 cases!(handlers {
     unwound => reraises, reraises_at_once, reraises_by_system_call, kills_its_process, resets_and_returns, one_shot, aborts,
-        aborts_into_a_handler, exits, exits_at_once, exits_quickly, raises_sigkill, faults, cannot_run_while_blocked, jumps_within_itself, recovered_earlier;
+        aborts_into_a_handler, exits, exits_at_once, exits_quickly, raises_sigkill, faults, cannot_run_while_blocked, jumps_within_itself, recovered_earlier,
+        exits_by_system_call, starts_another_program, saved_and_restored, reset_by_system_call, installed_through_a_handle,
+        overflows_its_stack;
     overflowed => has_no_stack, has_no_alternate_stack;
     signal("SIGABRT", "SI_TKILL", "returns_from_abort") => returns_from_abort;
     signal("SIGABRT", "SI_TKILL", "ignores_abort") => ignores_abort;
 });
+
+cases!(masks {
+    unwound => handler_with_a_full_mask, mask_that_a_handler_returns_to, in_sigsuspend, in_ppoll, in_pselect, in_epoll_pwait, by_sigblock,
+        by_sighold, by_system_call, all_ignored, by_sigignore;
+    first_fault => thread_attribute, context, timer_thread, aio_thread, lookup_thread;
+    overflowed => timer_thread_overflow;
+});
+
+#[test]
+fn a_handler_that_aborts_with_no_room_for_another() {
+    each_way(&cases("handlers"), &["aborts_with_no_room".as_ref()], unwound);
+}
 
 fn crashing_constructor() -> std::path::PathBuf {
     Build::c("__attribute__((constructor)) void set_up(void) { *(volatile int *)8 = 0; }")

@@ -1,0 +1,7 @@
+//! What the agent reads and changes in the dynamic loader's data.
+
+pub mod next;
+pub mod objects;
+pub mod redirect;
+pub mod runtimes;
+pub mod unloaded;

@@ -1,0 +1,200 @@
+//! The loaded ELF objects and their symbols. Unlike `dlsym`, this takes no lock and allocates nothing, so a signal
+//! handler or a child of `vfork` can use it.
+
+use core::ffi::{CStr, c_char, c_int};
+use core::ops::Range;
+use core::sync::atomic::{AtomicPtr, Ordering::Relaxed};
+use libc::{Elf64_Ehdr, Elf64_Phdr, Elf64_Sym};
+
+const DT_HASH: isize = 4;
+const DT_STRTAB: isize = 5;
+const DT_SYMTAB: isize = 6;
+const DT_SONAME: isize = 14;
+const DT_GNU_HASH: isize = 0x6fff_fef5;
+const DT_VERSYM: isize = 0x6fff_fff0;
+const STT_GNU_IFUNC: u8 = 10;
+/// Marks a version of a symbol that only older programs ask for.
+const VERSYM_HIDDEN: u16 = 0x8000;
+/// Before glibc 2.34 these are libraries of their own.
+const GLIBC: [&[u8]; 5] = [b"libc.so.", b"libpthread.so.", b"libdl.so.", b"librt.so.", b"libanl.so."];
+
+/// The public part of glibc's `struct link_map`.
+#[repr(C)]
+pub struct Object {
+    pub bias: usize,
+    path: *const c_char,
+    dynamic: *const DynamicEntry,
+    next: *const Object,
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct DynamicEntry {
+    tag: isize,
+    value: usize,
+}
+
+/// glibc's `struct r_debug`.
+#[repr(C)]
+struct LoaderState {
+    version: c_int,
+    first: *const Object,
+    breakpoint: usize,
+    state: c_int,
+    base: usize,
+}
+
+unsafe extern "C" {
+    static _r_debug: LoaderState;
+    static _DYNAMIC: DynamicEntry;
+}
+
+/// The last of the objects that the program started with.
+static LAST_INITIAL: AtomicPtr<Object> = AtomicPtr::new(core::ptr::null_mut());
+
+pub fn start() {
+    LAST_INITIAL.store(initial().last().map_or(core::ptr::null(), core::ptr::from_ref).cast_mut(), Relaxed);
+}
+
+/// The objects that the program started with, in the order in which the loader searches them.
+pub fn initial() -> impl Iterator<Item = &'static Object> {
+    let last = LAST_INITIAL.load(Relaxed);
+    // SAFETY: these are never unloaded. Until the agent has started, there is no other thread to load more.
+    unsafe {
+        core::iter::successors(_r_debug.first.as_ref(), move |&object| {
+            if core::ptr::eq(object, last) { None } else { object.next.as_ref() }
+        })
+    }
+}
+
+/// The object whose code is at `address`.
+///
+/// # Safety
+/// The loader is running that object's initialiser. It then holds its lock, unless the object is an initial one, and
+/// those come first in the list.
+pub unsafe fn being_initialised(address: usize) -> Option<&'static Object> {
+    // SAFETY: by the caller's promise, no other thread changes the part of the list that is read.
+    unsafe { core::iter::successors(_r_debug.first.as_ref(), |object| object.next.as_ref()) }
+        .find(|object| object.code().contains(&address))
+}
+
+pub fn agent() -> Option<&'static Object> {
+    initial().find(|object| object.is_this_agent())
+}
+
+/// Where the loader's own ELF header is.
+pub fn loader_base() -> usize {
+    // SAFETY: the loader sets it before any other code runs.
+    unsafe { _r_debug.base }
+}
+
+/// The `PT_LOAD` headers of an object.
+///
+/// # Safety
+/// The object's first page is mapped at `base`, for as long as the result is used.
+pub unsafe fn segments(base: usize) -> impl Iterator<Item = &'static Elf64_Phdr> {
+    // SAFETY: the caller's promise. Program headers that lie beyond the first page are left out.
+    let headers = unsafe {
+        let file = &*(base as *const Elf64_Ehdr);
+        let (offset, count) = (file.e_phoff as usize, usize::from(file.e_phnum));
+        let is_mapped =
+            file.e_ident.starts_with(b"\x7fELF") && offset + count * size_of::<Elf64_Phdr>() <= crate::sys::PAGE;
+        if is_mapped { core::slice::from_raw_parts((base + offset) as *const Elf64_Phdr, count) } else { &[] }
+    };
+    headers.iter().filter(|header| header.p_type == libc::PT_LOAD)
+}
+
+/// One version of a function or variable that an object exports.
+pub struct Definition {
+    pub symbol: *const Elf64_Sym,
+    is_default: bool,
+}
+
+impl Object {
+    pub fn path(&self) -> &[u8] {
+        // SAFETY: the name lasts as long as the object.
+        if self.path.is_null() { b"" } else { unsafe { CStr::from_ptr(self.path) }.to_bytes() }
+    }
+
+    /// Linkers put the code between the start of the object and its dynamic section.
+    pub fn code(&self) -> Range<usize> {
+        self.bias..self.dynamic as usize
+    }
+
+    pub fn is_this_agent(&self) -> bool {
+        self.dynamic == &raw const _DYNAMIC
+    }
+
+    /// Whether it is this agent or another installation's.
+    pub fn is_an_agent(&self) -> bool {
+        self.definitions("lastgasp_agent").next().is_some()
+    }
+
+    pub fn is_glibc(&self) -> bool {
+        GLIBC.iter().any(|name| self.soname().starts_with(name))
+    }
+
+    pub fn soname(&self) -> &[u8] {
+        self.value(DT_SONAME).map_or(b"", |offset| self.string(offset))
+    }
+
+    /// What `dlsym` would give for this object alone.
+    pub fn address_of(&self, name: &str) -> Option<usize> {
+        // SAFETY: the symbol lies in the object's table. An indirect function's value is the code that chooses it.
+        unsafe {
+            let symbol = *self.definitions(name).find(|definition| definition.is_default)?.symbol;
+            let address = self.bias.wrapping_add(symbol.st_value as usize);
+            let choose = core::mem::transmute::<usize, Option<extern "C" fn() -> usize>>(address)?;
+            Some(if symbol.st_info & 15 == STT_GNU_IFUNC { choose() } else { address })
+        }
+    }
+
+    /// Every version of `name`.
+    pub fn definitions(&self, name: &str) -> impl Iterator<Item = Definition> {
+        self.hash_chain(name).filter_map(move |index| {
+            // SAFETY: the hash table holds only indexes of symbols, and each symbol has a version if any has.
+            unsafe {
+                let symbol = self.table::<Elf64_Sym>(DT_SYMTAB)?.add(index);
+                let is_match = (*symbol).st_shndx != 0 && self.string((*symbol).st_name as usize) == name.as_bytes();
+                let is_default = self.table::<u16>(DT_VERSYM).is_none_or(|all| *all.add(index) & VERSYM_HIDDEN == 0);
+                is_match.then_some(Definition { symbol, is_default })
+            }
+        })
+    }
+
+    /// The indexes of the symbols that may have this name.
+    fn hash_chain(&self, name: &str) -> impl Iterator<Item = usize> {
+        // SAFETY: these are the two tables' layouts, on which the loader relies as well.
+        unsafe {
+            let gnu = self.table::<u32>(DT_GNU_HASH).map(|table| {
+                let hash = name.bytes().fold(5381_u32, |hash, byte| hash.wrapping_mul(33).wrapping_add(byte.into()));
+                let [count, first, filter_words, _] = *table.cast::<[u32; 4]>();
+                let buckets = table.add(4 + 2 * filter_words as usize);
+                let link = move |index: u32| *buckets.add((count + index - first) as usize);
+                let start = hash.checked_rem(count).map(|bucket| *buckets.add(bucket as usize)).filter(|&at| at != 0);
+                core::iter::successors(start, move |&index| (link(index) & 1 == 0).then_some(index + 1))
+                    .filter(move |&index| link(index) | 1 == hash | 1)
+            });
+            // The older table is so rare that it is used only for its count of symbols.
+            let all = self.table::<u32>(DT_HASH).filter(|_| gnu.is_none()).map_or(0, |table| *table.add(1));
+            gnu.into_iter().flatten().chain(0..all).map(|index| index as usize)
+        }
+    }
+
+    /// A NUL follows it in memory.
+    pub fn string(&self, offset: usize) -> &[u8] {
+        // SAFETY: the offset comes from the object's own tables.
+        self.table::<c_char>(DT_STRTAB).map_or(b"", |strings| unsafe { CStr::from_ptr(strings.add(offset)) }.to_bytes())
+    }
+
+    /// The loader has added the bias, unless the dynamic section is read-only.
+    fn table<T>(&self, tag: isize) -> Option<*const T> {
+        self.value(tag).map(|address| if address < self.bias { address.wrapping_add(self.bias) } else { address } as _)
+    }
+
+    fn value(&self, tag: isize) -> Option<usize> {
+        // SAFETY: a null tag ends the dynamic section.
+        let entries = (0..).map_while(|index| unsafe { self.dynamic.as_ref().map(|_| *self.dynamic.add(index)) });
+        entries.take_while(|entry| entry.tag != 0).find(|entry| entry.tag == tag).map(|entry| entry.value)
+    }
+}

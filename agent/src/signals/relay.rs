@@ -1,0 +1,38 @@
+//! Tells a crash from a wrapper that ends with its child's signal, as `timeout`, `strace` and `npm` do.
+
+use super::{fault::Fault, set::Set};
+use crate::sys;
+use core::ffi::c_int;
+use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+/// A wrapper passes the signal on at once, after any cleaning up.
+const LONGEST_DELAY_SECONDS: u32 = 10;
+
+/// For each signal, the second by which it would be passed on.
+static DUE: [AtomicU32; 32] = [const { AtomicU32::new(0) }; _];
+
+fn now() -> u32 {
+    sys::clock(libc::CLOCK_MONOTONIC).as_secs() as u32
+}
+
+/// Takes a child's status, as `waitpid` gives it. A shell in between turns a signal into 128 and its number.
+pub fn note_status(status: c_int) {
+    let signal = match status {
+        _ if libc::WIFSIGNALED(status) => libc::WTERMSIG(status),
+        _ if libc::WIFEXITED(status) => libc::WEXITSTATUS(status) - 128,
+        _ => return,
+    };
+    if Set::CRASHES.has(signal) {
+        DUE[signal as usize].store(now() + LONGEST_DELAY_SECONDS, Relaxed);
+    }
+}
+
+pub fn is_passed_on(fault: &Fault) -> bool {
+    let due = DUE.get(fault.signal() as usize).map_or(0, |due| due.load(Relaxed));
+    due != 0 && now() <= due && fault.was_sent_by_self() && !fault.is_abort()
+}
+
+/// In a child of `fork`, which has had no children. Reading first spares it a copy of the page.
+pub fn reset() {
+    DUE.iter().filter(|due| due.load(Relaxed) != 0).for_each(|due| due.store(0, Relaxed));
+}

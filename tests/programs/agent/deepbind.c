@@ -1,0 +1,8 @@
+// Runs a program of cases that was built as a library, and opens it as Julia opens every library.
+#define _GNU_SOURCE
+#include <dlfcn.h>
+
+int main(int count, char **arguments) {
+  int (*run)(int, char **) = dlsym(dlopen(LIBRARY, RTLD_NOW | RTLD_DEEPBIND), "main");
+  return run(count, arguments);
+}

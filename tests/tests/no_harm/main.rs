@@ -1,0 +1,135 @@
+//! With the agent preloaded, a healthy program has the same output, status and environment, and leaves no report.
+
+mod cpython;
+mod runtimes;
+mod snaps;
+mod threads;
+
+use lastgasp_tests::*;
+use std::ffi::OsStr;
+
+/// Gives the program's output.
+#[track_caller]
+fn assert_unharmed(program: impl AsRef<OsStr>, arguments: &[&str]) -> String {
+    let sandbox = Sandbox::new();
+    let outcome = assert_same_with_agent(sandbox.command(program).args(arguments)).assert_success();
+    assert_eq!(sandbox.list(), Vec::<Value>::new());
+    outcome.stdout
+}
+
+fn source(name: &str) -> String {
+    repository().join("tests/programs/agent").join(name).display().to_string()
+}
+
+macro_rules! healthy {
+    ($($case:ident),* $(,)?) => {$(
+        #[test]
+        fn $case() {
+            assert_unharmed(cases("healthy"), &[stringify!($case)]);
+            assert_unharmed(deep_bound_cases("healthy"), &[stringify!($case)]);
+        }
+    )*};
+}
+
+healthy!(
+    write_barrier,
+    one_shot_barrier,
+    cpu_probe,
+    probe_by_setcontext,
+    probe_by_builtin_jump,
+    exit_below_a_probe,
+    handler_edits_context,
+    large_handler_frames,
+    recovered_overflow,
+    alternate_stacks,
+    locked_memory,
+    dispositions,
+    masks,
+    waits_for_a_blocked_signal,
+    thread_endings,
+    many_threads,
+    children,
+    inherited,
+    handler_forks,
+    handler_installed_past_the_agent,
+    probes_in_children,
+    masks_of_contexts,
+    masks_of_handlers_and_waits,
+    older_and_raw_calls,
+    programs_inherit_masks,
+    timer_thread,
+    dlclose_beside_fork,
+    names_in_backtraces,
+);
+
+#[test]
+fn handlers_that_only_look_stuck() {
+    std::thread::scope(|scope| {
+        for case in ["left_unseen", "endless_write_barrier", "stopped_in_the_handler"] {
+            scope.spawn(move || {
+                let sandbox = Sandbox::new();
+                assert!(!sandbox.preloaded(cases("stuck")).arg(case).succeed().contains("woken"));
+                assert_eq!(sandbox.list(), Vec::<Value>::new(), "{case}");
+            });
+        }
+    });
+}
+
+#[test]
+fn thread_sanitizer_still_runs_the_programs_handlers() {
+    let source = "#include <signal.h>\n#include <stdlib.h>
+        void unsafe(int number) { free(malloc(8)); }
+        int main(void) { signal(SIGBUS, unsafe); raise(SIGBUS); }";
+    let sandbox = Sandbox::new();
+    let outcome = sandbox.preloaded(Build::c(source).flags("-fsanitize=thread").compile()).finish();
+    assert!(outcome.status.code() == Some(66) && outcome.stderr.contains("signal-unsafe call"), "{outcome}");
+    assert_eq!(sandbox.list(), Vec::<Value>::new());
+}
+
+#[test]
+fn on_other_glibcs() {
+    let healthy =
+        ["dispositions", "masks", "thread_endings", "children", "masks_of_handlers_and_waits", "timer_thread"];
+    for glibc in [Glibc::Old, Glibc::New] {
+        let program = glibc.build(cases_build("healthy").flags("-std=gnu11 -Wl,--no-as-needed -ldl -lrt")).compile();
+        for case in healthy {
+            let sandbox = Sandbox::new();
+            let start =
+                |mut command: std::process::Command| command.args(glibc.launcher()).arg(&program).arg(case).succeed();
+            assert_eq!(start(sandbox.preloaded("env")), start(sandbox.command("env")));
+            assert_eq!(sandbox.list(), Vec::<Value>::new());
+        }
+    }
+}
+
+#[test]
+fn handler_that_throws() {
+    let program = Build::file(source("throws.cpp")).flags("-fnon-call-exceptions").compile();
+    assert_eq!(assert_unharmed(program, &[]), "caught 11\ncaught 11\n");
+}
+
+#[test]
+fn fortified_jump_out_of_a_handler() {
+    let program =
+        Build::file(source("healthy.c")).flags("-w -O2 -D_FORTIFY_SOURCE=2 -fno-optimize-sibling-calls").compile();
+    assert_unharmed(&program, &["exit_below_a_probe"]);
+    assert_unharmed(&program, &["recovered_overflow"]);
+}
+
+#[test]
+fn address_sanitizer() {
+    let program = Build::file(source("healthy.c")).flags("-w -fsanitize=address").compile();
+    for case in ["cpu_probe", "write_barrier", "alternate_stacks", "handler_forks"] {
+        assert_unharmed(&program, &[case]);
+    }
+}
+
+#[test]
+fn rust_keeps_its_message_for_a_stack_overflow() {
+    let source = "fn deeper(n: u64) -> u64 { std::hint::black_box(deeper)(n + 1) + 1 }
+        fn main() { std::thread::spawn(|| deeper(0)).join().unwrap(); }";
+    let sandbox = Sandbox::new();
+    let outcome = sandbox.preloaded(Build::rust(source).compile()).finish().assert_signal(Signal::SIGABRT);
+    assert!(outcome.stderr.contains("has overflowed its stack"), "{outcome}");
+    assert_eq!(sandbox.report()["signal"]["name"], "SIGSEGV");
+}

@@ -1,0 +1,57 @@
+//! What the alternate stacks cost.
+
+use lastgasp_tests::*;
+use std::process::Command;
+
+fn under_limit<'a>(command: &'a mut Command, limit: &str, arguments: [&str; 3]) -> &'a mut Command {
+    command.arg(limit).arg(cases("threads")).args(arguments)
+}
+
+#[test]
+fn a_limit_on_address_space_leaves_room_for_most_threads() {
+    let sandbox = Sandbox::new();
+    for limit in ["--as=125829120", "--data=67108864"] {
+        for kib in ["16", "32", "64", "128", "256", "512", "2048", "8192"] {
+            let count = |mut command| under_limit(&mut command, limit, ["count", "9000", kib]).json().as_u64().unwrap();
+            let (bare, with) = (count(sandbox.command("prlimit")), count(sandbox.preloaded("prlimit")));
+            assert!(bare < 9000 && with * 5 >= bare * 4, "{with} of {bare} threads of {kib} KiB under {limit}");
+        }
+    }
+}
+
+#[test]
+fn under_a_limit_an_overflow_is_still_reported() {
+    for kib in ["32", "256", "8192"] {
+        let sandbox = Sandbox::new();
+        let mut command = sandbox.preloaded("prlimit");
+        under_limit(&mut command, "--as=125829120:", ["overflow", "1", kib]).finish().assert_signal(Signal::SIGSEGV);
+        assert_eq!(finding_kinds(&sandbox.report())[0], "stack-overflow");
+    }
+}
+
+#[test]
+fn under_a_limit_handlers_still_have_the_threads_whole_stack() {
+    let sandbox = Sandbox::new();
+    let mut command = sandbox.preloaded("prlimit");
+    assert_eq!(
+        under_limit(&mut command, "--as=125829120", ["large_handlers", "1", "256"]).succeed(),
+        "handled\nhandled\n"
+    );
+    assert_eq!(sandbox.list(), Vec::<Value>::new());
+}
+
+#[test]
+fn an_idle_thread_costs_little_where_pages_are_huge() {
+    const THREADS: u64 = 600;
+    let sandbox = Sandbox::new();
+    let mut guest = Guest::debian12().boot(&sandbox);
+    for kib in [256, 8192] {
+        let mut memory = |prefix: &str| {
+            let script = format!("{prefix} {} memory {THREADS} {kib}", cases("threads").display());
+            guest.run(&script).assert_success().stdout.parse::<u64>().unwrap()
+        };
+        let (bare, with) = (memory(""), memory("lastgasp run --"));
+        println!("{THREADS} threads of {kib} KiB take {bare} KiB, and {with} with the agent");
+        assert!(with <= bare + 16 * THREADS, "{with} KiB against {bare}");
+    }
+}
