@@ -1,5 +1,6 @@
-// Crashes in the main thread while three others wait.
+// Crashes in the main thread while three others wait, once its input has ended.
 #include <pthread.h>
+#include <stdio.h>
 #include <unistd.h>
 
 static pthread_barrier_t started;
@@ -17,5 +18,8 @@ int main(void) {
     pthread_barrier_init(&started, NULL, 4);
     for (int count = 0; count < 3; count++) pthread_create(&(pthread_t){0}, NULL, wait_for_ever, NULL);
     pthread_barrier_wait(&started);
+    puts("ready");
+    fflush(stdout);
+    getchar();
     return read_null(NULL);
 }

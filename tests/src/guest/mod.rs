@@ -82,7 +82,9 @@ impl Guest {
     fn qemu(self) -> Command {
         let (root, kernel) = (runtime("qemu").join("root/usr"), runtime(self.kernel));
         let libraries = root.join("lib/x86_64-linux-gnu");
-        let mut command = Command::new(libraries.join("ld-linux-x86-64.so.2"));
+        // An interrupted test must not leave it running.
+        let mut command = Command::new("setpriv");
+        command.args(["--pdeathsig", "KILL"]).arg(libraries.join("ld-linux-x86-64.so.2"));
         command.arg("--library-path").arg(&libraries).arg(root.join("bin/qemu-system-x86_64"));
         command.env("QEMU_MODULE_DIR", libraries.join("qemu"));
         command.arg("-L").arg(root.join("share/qemu")).arg("-L").arg(root.join("share/seabios"));

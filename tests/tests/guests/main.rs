@@ -1,5 +1,6 @@
-//! The product on other kernels, under systemd and on NFS.
+//! The product on other kernels and glibcs, under systemd and on NFS.
 
+mod glibcs;
 mod kernels;
 mod nfs;
 mod systemd;
@@ -32,7 +33,7 @@ fn crash(settings: &str, command: &str) -> String {
 
 /// Fails unless a report of one of the [`Crashers`] has the cause, the source line and every thread's stack.
 #[track_caller]
-fn assert_whole(report: &Value) {
+fn assert_stacks(report: &Value) {
     let stacks: Vec<_> = items(&report["threads"]).iter().map(|thread| items(&thread["frames"])).collect();
     let shown: Vec<_> = stacks.iter().map(|stack| stack_text(stack)).collect();
     let shown = format!("{}\n{}", report["notes"], shown.join("\n"));
@@ -42,6 +43,12 @@ fn assert_whole(report: &Value) {
     assert!(crashed.is_some_and(|frame| frame["line"].is_u64()), "{shown}");
     let waiting = stacks.iter().filter_map(|stack| stack.iter().find(is_in("wait_for_ever")));
     assert_eq!(waiting.count(), 3, "{shown}");
+}
+
+/// The same, and no note says that anything is missing.
+#[track_caller]
+fn assert_whole(report: &Value) {
+    assert_stacks(report);
     assert_eq!(items(&report["notes"]), [] as [Value; 0]);
 }
 
