@@ -8,9 +8,7 @@
 #include <vector>
 
 int main() {
-    rlimit limit;
-    getrlimit(RLIMIT_AS, &limit);
-    limit.rlim_cur = 512 << 20;
+    rlimit limit{512 << 20, RLIM_INFINITY};
     setrlimit(RLIMIT_AS, &limit);
     return std::vector<char>(1 << 30).size();
 }

@@ -9,6 +9,7 @@
 # frame: python <module>
 # frame: _start
 # brief: in strlen, called from measure
+# glibc-new brief: in libc.so.6, called from measure
 # no-brief: [jit]
 # no-brief: ends early
 import ctypes

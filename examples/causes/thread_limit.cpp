@@ -8,9 +8,7 @@
 #include <unistd.h>
 
 int main() {
-    rlimit limit;
-    getrlimit(RLIMIT_AS, &limit);
-    limit.rlim_cur = 128 << 20;
+    rlimit limit{128 << 20, RLIM_INFINITY};
     setrlimit(RLIMIT_AS, &limit);
     for (;;)
         std::thread(pause).detach();

@@ -8,8 +8,8 @@ use std::fs;
 use std::os::unix::fs::lchown;
 use std::path::Path;
 
-/// What login and compute nodes commonly set. No example is about the limit of 256 GiB on the address space.
-const CLUSTER_LIMITS: &str = "prlimit --nproc=4096 --nofile=1024 --core=0 --stack=unlimited --as=274877906944";
+/// What login and compute nodes commonly set. The 256 GiB of address space are a soft limit, since examples set their own.
+const CLUSTER_LIMITS: &str = "prlimit --nproc=4096 --nofile=1024 --core=0 --stack=unlimited --as=274877906944:";
 
 /// An id that no account has. The limit on threads counts all of a user's, so no other test has it either.
 const USER: u32 = 61_235;
