@@ -15,30 +15,86 @@ const DEPTH: usize = 2;
 /// How far to look for a caller that is not the same function again.
 const REACH: usize = 1 << 16;
 
-pub fn group(process: &Process, report: &Report, stacks: &[Stack], last_words: Option<&LastWords>) -> String {
-    let frames = stacks.first().map_or(&[][..], |stack| &stack.frames);
-    let signal = report.signal.as_ref();
-    // A bad pointer gives SIGBUS in place of SIGSEGV if it happens to be in `rbp`.
-    let number = signal.map(|signal| {
-        if signal.code.as_deref() == Some("SI_KERNEL") && signal.access.is_some() {
-            libc::SIGSEGV
-        } else {
-            signal.number
-        }
-    });
-    let is_from_outside =
-        signal.and_then(|signal| signal.sender_pid).is_some_and(|sender| sender != report.process.pid);
-    let mut parts = match report.cause().map(|cause| cause.kind) {
-        // Where the process happened to be says nothing.
-        _ if is_from_outside => vec![file_name(&report.process.executable).to_owned(), outermost_script(frames)],
-        Some(Kind::StackOverflow) => recursion(process, frames),
-        _ => Vec::new(),
-    };
-    if parts.is_empty() {
-        parts = callers(process, report, frames, last_words.is_none() && number == Some(libc::SIGABRT));
+/// What a group's name is made of.
+pub struct Fingerprint {
+    signal: Option<i32>,
+    parts: Vec<String>,
+    line: Option<Line>,
+    said: Option<String>,
+}
+
+/// The blamed line. Its text stays the same when lines are added above it.
+struct Line {
+    /// Where it goes among the other parts.
+    position: usize,
+    text: Option<String>,
+    number: Option<u32>,
+    is_native: bool,
+}
+
+impl Line {
+    fn of(frame: &Frame, position: usize) -> Self {
+        let text = frame.undecoded_source.clone().or_else(|| frame.shown.source.clone());
+        Self { position, text, number: frame.shown.line, is_native: frame.shown.language == Language::Native }
     }
-    let key = format!("{number:?} {parts:?} {:?}", last_words.and_then(constant_part));
-    format!("{:016x}", xxhash_rust::xxh3::xxh3_64(key.as_bytes()))
+
+    fn part(&self, text: Option<&str>) -> Option<String> {
+        match text {
+            Some(text) if self.is_native => Some(text.split_whitespace().collect()),
+            Some(text) => Some(text.trim().to_owned()),
+            None => self.number.filter(|_| !self.is_native).map(|number| number.to_string()),
+        }
+    }
+}
+
+impl Fingerprint {
+    pub fn group(&self) -> String {
+        self.name(self.line.as_ref().and_then(|line| line.text.as_deref()))
+    }
+
+    /// The group of the same crash if its blamed line had this text, or its source file were missing. `None` if no
+    /// line is part of the name.
+    pub fn group_with_source(&self, text: Option<&str>) -> Option<String> {
+        self.line.as_ref().map(|_| self.name(text))
+    }
+
+    fn name(&self, text: Option<&str>) -> String {
+        let mut parts = self.parts.clone();
+        if let Some(line) = &self.line
+            && let Some(part) = line.part(text)
+        {
+            parts.insert(line.position, part);
+        }
+        let key = format!("{:?} {parts:?} {:?}", self.signal, self.said);
+        format!("{:016x}", xxhash_rust::xxh3::xxh3_64(key.as_bytes()))
+    }
+
+    pub(crate) fn of(process: &Process, report: &Report, stacks: &[Stack], last_words: Option<&LastWords>) -> Self {
+        let frames = stacks.first().map_or(&[][..], |stack| &stack.frames);
+        let signal = report.signal.as_ref();
+        // A bad pointer gives SIGBUS in place of SIGSEGV if it happens to be in `rbp`.
+        let number = signal.map(|signal| {
+            if signal.code.as_deref() == Some("SI_KERNEL") && signal.access.is_some() {
+                libc::SIGSEGV
+            } else {
+                signal.number
+            }
+        });
+        let is_from_outside =
+            signal.and_then(|signal| signal.sender_pid).is_some_and(|sender| sender != report.process.pid);
+        let parts = match report.cause().map(|cause| cause.kind) {
+            // Where the process happened to be says nothing.
+            _ if is_from_outside => vec![file_name(&report.process.executable).to_owned(), outermost_script(frames)],
+            Some(Kind::StackOverflow) => recursion(process, frames),
+            _ => Vec::new(),
+        };
+        let (parts, line) = if parts.is_empty() {
+            callers(process, report, frames, last_words.is_none() && number == Some(libc::SIGABRT))
+        } else {
+            (parts, None)
+        };
+        Self { signal: number, parts, line, said: last_words.and_then(constant_part) }
+    }
 }
 
 fn outermost_script(frames: &[Frame]) -> String {
@@ -55,14 +111,11 @@ fn recursion(process: &Process, frames: &[Frame]) -> Vec<String> {
     members
 }
 
-fn callers(process: &Process, report: &Report, frames: &[Frame], is_bare_abort: bool) -> Vec<String> {
+fn callers(process: &Process, report: &Report, frames: &[Frame], is_bare_abort: bool) -> (Vec<String>, Option<Line>) {
     let (skipped, frames) = frames.split_at(report.blame.as_ref().map_or(0, |blame| blame.frame).min(frames.len()));
-    let Some(blamed) = frames.first() else { return vec![file_name(&report.process.executable).to_owned()] };
+    let Some(blamed) = frames.first() else { return (vec![file_name(&report.process.executable).to_owned()], None) };
     let mut parts = vec![identity(process, blamed)];
     if blamed.shown.language != Language::Native {
-        // A script's line is its bug. The text of the line stays the same when lines are added above it.
-        let line = blamed.shown.source.as_ref().map(|text| text.trim().to_owned());
-        parts.extend(line.or(blamed.shown.line.map(|line| line.to_string())));
         // One line can reach several bugs of the interpreter.
         let is_interpreter = |frame: &&Frame| matches!(Layer::of(&frame.shown), Layer::Python | Layer::Julia);
         let failed_in = skipped.iter().find(|frame| Layer::of(&frame.shown) != Layer::System).filter(is_interpreter);
@@ -71,11 +124,9 @@ fn callers(process: &Process, report: &Report, frames: &[Frame], is_bare_abort: 
                 .filter(|_| report.cause().is_none_or(|cause| cause.kind != Kind::HeapCorruption))
                 .map(|frame| identity(process, frame)),
         );
-        return parts;
+        // A script's line is its bug.
+        return (parts, Some(Line::of(blamed, 1)));
     }
-    // One function may have several bugs. Compilers merge calls to `abort`, so only a fault's line can be trusted.
-    let is_fault = report.signal.as_ref().is_some_and(|signal| signal.number != libc::SIGABRT);
-    let line = blamed.shown.source.as_deref().filter(|_| is_fault).map(|text| text.split_whitespace().collect());
     // Programs abort through helpers of their own, such as `die` and `check`.
     let depth = DEPTH + usize::from(is_bare_abort);
     let mut previous = blamed;
@@ -100,8 +151,10 @@ fn callers(process: &Process, report: &Report, frames: &[Frame], is_bare_abort: 
             );
         }
     }
-    parts.extend(line);
-    parts
+    // One function may have several bugs. Compilers merge calls to `abort`, so only a fault's line can be trusted.
+    let is_fault = report.signal.as_ref().is_some_and(|signal| signal.number != libc::SIGABRT);
+    let line = is_fault.then(|| Line::of(blamed, parts.len()));
+    (parts, line)
 }
 
 /// A stripped function that calls itself is stopped at two places.

@@ -26,6 +26,7 @@ mod x86_64;
 pub use arch::{FirstFault, first_fault};
 pub use cache::{Cache, Fill};
 pub use files::{Files, Link};
+pub use fingerprint::Fingerprint;
 pub use module::Module;
 pub use process::Process;
 pub use unwind::certain_backtrace;
@@ -94,7 +95,7 @@ pub fn analyse<'a>(process: &'a Process<'a>) -> Report {
     });
     report.notes = notes;
 
-    report.group = fingerprint::group(process, &report, &stacks, last_words.as_ref());
+    report.group = Fingerprint::of(process, &report, &stacks, last_words.as_ref()).group();
     report.threads = stacks.into_iter().map(stack::Stack::into_report).collect();
     describe::add_modules(process, &mut report);
     environment.scrub(&mut report);

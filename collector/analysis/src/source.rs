@@ -39,8 +39,7 @@ pub fn add_lines(process: &Process, stacks: &mut [Stack], notes: &mut Vec<String
         });
         edited.extend((frames.len() < count).then_some(file));
         frames.sort_unstable_by_key(|frame| frame.0);
-        let starts = std::iter::once(0).chain(memchr::memchr_iter(b'\n', &text).map(|end| end + 1));
-        let mut lines = (1..).zip(starts).peekable();
+        let mut lines = (1..).zip(line_starts(file, &text)).peekable();
         for (wanted, _, source) in frames {
             while lines.next_if(|line| line.0 < wanted).is_some() {}
             *source = lines.peek().filter(|line| line.0 == wanted).and_then(|line| line_text(&text[line.1..]));
@@ -65,7 +64,15 @@ pub fn read(process: &Process, file: &str) -> Option<Vec<u8>> {
     process.files.source(&locate(process, file))
 }
 
+/// Where each line starts, as the file's compiler counts them.
+pub fn line_starts<'t>(file: &str, text: &'t [u8]) -> impl Iterator<Item = usize> + use<'t> {
+    // Python and the C compilers also end a line at a carriage return that stands alone.
+    let counts_returns = ![".jl", ".rs", ".go"].iter().any(|extension| file.ends_with(extension));
+    let is_end = move |&at: &usize| text[at] == b'\n' || counts_returns && text.get(at + 1) != Some(&b'\n');
+    std::iter::once(0).chain(memchr::memchr2_iter(b'\n', b'\r', text).filter(is_end).map(|end| end + 1))
+}
+
 pub fn line_text(rest: &[u8]) -> Option<String> {
-    let text = String::from_utf8_lossy(rest[..rest.len().min(MAX_LINE)].split(|&byte| byte == b'\n').next()?);
+    let text = String::from_utf8_lossy(rest[..rest.len().min(MAX_LINE)].split(|byte| b"\r\n".contains(byte)).next()?);
     Some(text.trim_start_matches('\u{feff}').trim_end().to_owned()).filter(|text| !text.is_empty())
 }

@@ -21,6 +21,8 @@ pub struct Frame<'a> {
     pub shown: report::Frame,
     /// Absent for an interpreter's frame.
     pub native: Option<Native<'a>>,
+    /// Its line read as UTF-8, if the file declares another encoding. A group's name is made from this.
+    pub undecoded_source: Option<String>,
 }
 
 #[derive(Clone)]
@@ -87,7 +89,11 @@ impl<'a> Frame<'a> {
             found_by: Some(machine.found_by),
             ..report::Frame::default()
         };
-        Self { shown, native: Some(native) }
+        Self { shown, native: Some(native), undecoded_source: None }
+    }
+
+    pub fn interpreted(shown: report::Frame) -> Self {
+        Self { shown, native: None, undecoded_source: None }
     }
 }
 

@@ -3,5 +3,6 @@
 mod builds;
 mod damage;
 mod scenario;
+mod sources;
 mod stacks;
 mod threads;

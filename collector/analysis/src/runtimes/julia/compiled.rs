@@ -9,7 +9,7 @@ const METHODS: [&str; 3] = ["julia_", "japi1_", "japi3_"];
 const WRAPPERS: [&str; 7] = ["jfptr", "jlplt", "jlcapi", "tojlinvoke", "jsysw", "j_", "j1_"];
 
 pub fn rename(frames: &mut [Frame]) {
-    for Frame { shown, native } in frames {
+    for Frame { shown, native, .. } in frames {
         let Some(native) = native else { continue };
         let Some(name) = shown.function.as_deref() else { continue };
         let entry = native.call.scopes.first();

@@ -30,7 +30,7 @@ pub fn insert(julia: &Julia, frames: &mut Vec<Frame>) {
     let mut merged = Vec::with_capacity(frames.len());
     for frame in frames.drain(..) {
         if let Some(native) = frame.native.as_ref().filter(|_| !frame.shown.inlined) {
-            merged.extend(calls(julia, &native.machine).into_iter().map(|shown| Frame { shown, native: None }));
+            merged.extend(calls(julia, &native.machine).into_iter().map(Frame::interpreted));
         }
         merged.push(frame);
     }

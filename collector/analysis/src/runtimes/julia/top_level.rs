@@ -53,7 +53,7 @@ fn frame_of_evaluation(frames: &mut Vec<Frame>, index: usize, start: &Place) -> 
         Some(_) => return None,
         None => Some(index).filter(|&index| index > 0)?,
     };
-    frames.insert(index, Frame { shown: frame(Some(TOP_LEVEL.to_owned()), start.clone(), false), native: None });
+    frames.insert(index, Frame::interpreted(frame(Some(TOP_LEVEL.to_owned()), start.clone(), false)));
     Some(index)
 }
 

@@ -3,6 +3,7 @@
 mod code;
 mod cython;
 mod dict;
+mod encoding;
 mod frames;
 mod heap;
 mod interpreter;
@@ -122,15 +123,16 @@ fn stack_of<'s, 'a>(process: &Process, stacks: &'s mut Vec<Stack<'a>>, id: u32) 
 
 fn describe<'a>(process: &Process, frame: frames::Frame, sources: &mut Sources) -> Frame<'a> {
     let (code, span) = (&frame.code, frame.code.span_at(frame.offset));
+    let (source, undecoded_source) = span.and_then(|span| sources.line(process, code, span)).unzip();
     let shown = report::Frame {
         language: Language::Python,
         function: Some(code.name.clone()),
         file: Some(code.file.clone()),
         line: span.and_then(|span| span.line),
-        source: span.and_then(|span| sources.line(process, code, span)),
+        source,
         plumbing: plumbing::is_plumbing(code),
         variables: frame.variables,
         ..report::Frame::default()
     };
-    Frame { shown, native: None }
+    Frame { undecoded_source: undecoded_source.flatten(), ..Frame::interpreted(shown) }
 }
