@@ -8,7 +8,10 @@
 #include <sys/resource.h>
 
 int main(void) {
-    setrlimit(RLIMIT_AS, &(struct rlimit){512 << 20, RLIM_INFINITY});
+    struct rlimit limit;
+    getrlimit(RLIMIT_AS, &limit);
+    limit.rlim_cur = 512 << 20;
+    setrlimit(RLIMIT_AS, &limit);
     double *grid = malloc(1 << 30);
     for (int index = 0; index < 100; index++)
         grid[index] = 1;

@@ -7,7 +7,9 @@
 #include <vector>
 
 int main() {
-    rlimit limit{4L << 30, RLIM_INFINITY};
+    rlimit limit;
+    getrlimit(RLIMIT_AS, &limit);
+    limit.rlim_cur = 4L << 30;
     setrlimit(RLIMIT_AS, &limit);
     return std::vector<char>(1L << 60).size();
 }

@@ -9,7 +9,10 @@
 int *volatile settings;
 
 int main(void) {
-    setrlimit(RLIMIT_AS, &(struct rlimit){4L << 30, RLIM_INFINITY});
+    struct rlimit limit;
+    getrlimit(RLIMIT_AS, &limit);
+    limit.rlim_cur = 4L << 30;
+    setrlimit(RLIMIT_AS, &limit);
     void *volatile optional_cache = malloc(8L << 30);
     return *settings + !optional_cache;
 }

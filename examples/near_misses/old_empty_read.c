@@ -11,7 +11,10 @@
 int *volatile settings;
 
 int main(void) {
-    setrlimit(RLIMIT_AS, &(struct rlimit){100 << 20, RLIM_INFINITY});
+    struct rlimit limit;
+    getrlimit(RLIMIT_AS, &limit);
+    limit.rlim_cur = 100 << 20;
+    setrlimit(RLIMIT_AS, &limit);
     setrlimit(RLIMIT_NPROC, &(struct rlimit){4096, 4096});
     int ends[2];
     pipe2(ends, O_NONBLOCK);

@@ -19,7 +19,7 @@ pub fn find(crash: &Crash) -> Option<Finding> {
         } else if let Some(call) = unblocking_call(crash) {
             format!("while it was blocked; it arrived in {call}, called from {}", crash.site())
         } else {
-            format!("and it arrived in {}", crash.fault_site())
+            format!("and it arrived in {}", crash.site())
         };
         (
             format!("The program sent {name} to itself, {place}. No instruction faulted."),
@@ -42,7 +42,7 @@ pub fn find(crash: &Crash) -> Option<Finding> {
 
 /// The call that let a pending signal in. Into a call that waits, another thread may have sent it just now.
 fn unblocking_call<'a>(crash: &Crash<'a>) -> Option<&'a str> {
-    let name = crash.leading(&[Layer::System]).last()?.name();
-    let waits = matches!(name, "sigsuspend" | "ppoll" | "pselect" | "epoll_pwait" | "epoll_pwait2");
-    (matches!(name, "sigprocmask" | "pthread_sigmask") || waits && crash.stacks.len() == 1).then_some(name)
+    let waits = |name| matches!(name, "sigsuspend" | "ppoll" | "pselect" | "epoll_pwait" | "epoll_pwait2");
+    let mut names = crash.leading(&[Layer::System]).iter().rev().map(|frame| frame.name());
+    names.find(|&name| matches!(name, "sigprocmask" | "pthread_sigmask") || waits(name) && crash.stacks.len() == 1)
 }
