@@ -149,7 +149,8 @@ impl Drop for Running {
 }
 
 fn captured(file: &Option<NamedTempFile>) -> String {
-    file.as_ref().map(|file| String::from_utf8_lossy(&std::fs::read(file).unwrap()).into_owned()).unwrap_or_default()
+    let text = file.as_ref().map(|file| String::from_utf8_lossy(&std::fs::read(file).unwrap()).into_owned());
+    text.inspect(|text| crate::panics::reject_in_text(text)).unwrap_or_default()
 }
 
 /// How a child ended. It displays whole, for the message of a failed assertion.

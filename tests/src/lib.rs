@@ -15,6 +15,7 @@ mod gdb;
 mod glibc;
 mod guest;
 mod namespace;
+mod panics;
 mod places;
 mod random;
 mod reports;

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use tempfile::TempDir;
 
-/// Removed when dropped, unless `KEEP_SANDBOX` is set.
+/// Removed when dropped, unless `KEEP_SANDBOX` is set. It then fails the test if an analysis in it panicked.
 pub struct Sandbox {
     root: TempDir,
 }
@@ -20,6 +20,14 @@ pub struct Sandbox {
 impl Default for Sandbox {
     fn default() -> Self {
         Self::new()
+    }
+}
+
+impl Drop for Sandbox {
+    fn drop(&mut self) {
+        if !std::thread::panicking() {
+            crate::panics::reject_in_stores(self.path());
+        }
     }
 }
 
