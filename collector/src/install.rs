@@ -5,6 +5,7 @@
 
 use anyhow::{Context, bail, ensure};
 use lastgasp_wire::places::{AGENT_FILE, COLLECTOR_FILES, FALLBACK_STORES};
+use nix::fcntl::{PosixFadviseAdvice, posix_fadvise};
 use nix::sys::statvfs::{FsFlags, statvfs};
 use nix::unistd::geteuid;
 use std::fs::{self, DirBuilder, File, Permissions};
@@ -120,6 +121,8 @@ fn check_loadable(path: &Path) -> anyhow::Result<()> {
 fn is_current(agent: &Path) -> bool {
     let mut start = [0; IDENTIFYING_BYTES];
     File::open(agent).is_ok_and(|file| {
+        // The code for a crash is not read until there is one, when its file system may have stalled.
+        let _ = posix_fadvise(&file, 0, 0, PosixFadviseAdvice::POSIX_FADV_WILLNEED);
         file.metadata().is_ok_and(|found| found.len() == AGENT.len() as u64)
             && file.read_exact_at(&mut start, 0).is_ok()
             && AGENT.starts_with(&start)

@@ -1,5 +1,6 @@
 //! The `lastgasp` command: the collector, and everything that users do with reports.
 
+mod address_space;
 mod capture;
 mod cli;
 mod collect;

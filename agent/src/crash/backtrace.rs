@@ -1,6 +1,6 @@
 //! Return addresses, found in the process itself: all that there is when no collector can read its memory.
 
-use super::guard;
+use super::{guard, proc::Proc, stalled_code};
 use crate::signals::{fault::Fault, table};
 use core::cell::OnceCell;
 use core::time::Duration;
@@ -41,7 +41,7 @@ fn trace(fault: &Fault) -> ([u64; MOST_FRAMES], usize) {
         count < MOST_FRAMES
     };
     // The unwinder faults on a smashed stack, and only the agent's own handler can undo that.
-    if table::is_intact(libc::SIGSEGV) {
+    if table::is_intact(libc::SIGSEGV) && !stalled_code::exists(&Proc::find()) {
         // SAFETY: the turn keeps other threads from tracing.
         guard::run_for(TIME, || unsafe { ::backtrace::trace_unsynchronized(&mut visit) });
     }

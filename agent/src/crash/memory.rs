@@ -1,6 +1,6 @@
 //! Chooses the memory that travels in the stream.
 
-use super::{guard, proc::Proc, stream::Stream};
+use super::{guard, proc::Proc, stalled_code, stream::Stream};
 use crate::loader::objects;
 use crate::signals::fault::Fault;
 use crate::{arch, sys};
@@ -41,11 +41,15 @@ pub fn send_essentials(stream: &mut Stream, fault: &Fault, proc: &Proc) {
     send_abort_message(stream);
     let registers = arch::registers(fault.context()).gregs;
     let mut wanted_stack = Some(stack(fault.sp(), CRASHED_STACK));
+    let has_stalled_code = stalled_code::exists(proc);
     proc.each_mapping(|mapping| {
         let is_device = mapping.path.starts_with(b"/dev/")
             || mapping.path.starts_with(b"[vvar")
             || mapping.path.starts_with(b"anon_inode:");
-        if is_device || !matches!(mapping.permissions, [b'r', _, _, b'p']) {
+        if is_device
+            || has_stalled_code && stalled_code::holds(mapping)
+            || !matches!(mapping.permissions, [b'r', _, _, b'p'])
+        {
             return;
         }
         let Range { start, end } = mapping.range;

@@ -14,6 +14,7 @@ pub mod roll_call;
 mod socket;
 mod spool;
 mod spool_room;
+mod stalled_code;
 mod stream;
 pub mod tracer;
 pub mod turn;

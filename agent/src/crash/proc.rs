@@ -68,6 +68,7 @@ pub struct Mapping<'a> {
     pub range: core::ops::Range<usize>,
     pub permissions: &'a [u8],
     pub offset: usize,
+    pub device: u64,
     pub path: &'a [u8],
 }
 
@@ -79,7 +80,11 @@ impl<'a> Mapping<'a> {
             range: bounds.next()??..bounds.next()??,
             permissions: fields.next()?,
             offset: parse_number(fields.next()?, 16)?,
-            path: fields.nth(2).unwrap_or_default().trim_ascii_start(),
+            device: {
+                let mut numbers = fields.next()?.split(|&byte| byte == b':').map(|digits| parse_number(digits, 16));
+                libc::makedev(numbers.next()?? as u32, numbers.next()?? as u32)
+            },
+            path: fields.nth(1).unwrap_or_default().trim_ascii_start(),
         })
     }
 }

@@ -94,7 +94,9 @@ impl<'a> Module<'a> {
         let start = self.memory.some_bytes(self.facts.range.start, PAGE_SIZE as usize);
         let segment = Headers::parse(&start)?.unwind_segment()?;
         let (offset, size) = segment.file_range(LE);
-        let mut file = vec![0; offset.checked_add(size).filter(|&end| end <= MAX_IN_MEMORY)?.max(PAGE_SIZE) as usize];
+        let length = offset.checked_add(size).filter(|&end| end <= MAX_IN_MEMORY)?.max(PAGE_SIZE);
+        // The file may be missing for the very reason that the address space is small.
+        let mut file: Vec<u8> = zerocopy::FromZeros::new_vec_zeroed(length as usize).ok()?;
         file[..start.len()].copy_from_slice(&start);
         self.memory.read(self.to_process(segment.p_vaddr(LE)), &mut file[offset as usize..][..size as usize])?;
         Image::without_file(self.path.into(), file.leak())
@@ -173,7 +175,7 @@ impl<'a> Module<'a> {
             (Origin::Overwritten, _) => Some("the file was overwritten after it was loaded"),
             (Origin::Missing, _) => Some("the file was deleted or replaced after it was loaded, or cannot be read"),
             (Origin::File(_), Some(None)) if self.detail > Detail::Bare => {
-                Some("the file has been deleted or changed since the crash")
+                Some("the file has been deleted or changed since the crash, or cannot be read")
             }
             (Origin::File(_), _) => None,
         }

@@ -22,8 +22,9 @@ struct Health {
     waiting: Option<Pid>,
 }
 
-/// By device and mount point.
-static KNOWN: Mutex<BTreeMap<(String, PathBuf), Arc<Mutex<Health>>>> = Mutex::new(BTreeMap::new());
+type DeviceAndPoint = (String, PathBuf);
+
+static KNOWN: Mutex<BTreeMap<DeviceAndPoint, Arc<Mutex<Health>>>> = Mutex::new(BTreeMap::new());
 
 /// Whether the file system at `point` answers. Where no child can be started, it is taken to.
 pub fn answers(device: &str, root: BorrowedFd, point: &Path) -> bool {

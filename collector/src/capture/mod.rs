@@ -10,6 +10,7 @@ mod modules;
 mod outside;
 mod pointers;
 mod recorder;
+mod resident;
 mod shortages;
 mod stacks;
 mod threads;
@@ -17,6 +18,7 @@ mod tracer;
 
 pub use host::describe_host;
 pub use live::Live;
+pub use modules::{map_those_in_use_first, pin_those_that_were_missing};
 pub use outside::{of_kernel_core, of_running};
 pub use tracer::Stopped;
 
@@ -25,6 +27,7 @@ use crate::second_core;
 use lastgasp_analysis::{Detail, Process};
 use lastgasp_snapshot::{Memory, Segments, Snapshot, nul_terminated};
 use recorder::Recorder;
+use resident::Resident;
 use std::collections::HashSet;
 
 /// A program with no more has followed its pointers before a second thread would have started.
@@ -71,6 +74,8 @@ fn gather(
     files: &ProcessFiles,
     ask_for_backtrace: Option<AskForBacktrace>,
 ) -> Segments<'static> {
+    let resident = live.and_then(|live| Resident::of(live, &snapshot.maps, &files.root));
+    let source = resident.as_ref().map_or(source, |resident| resident);
     emulator::restore_code(snapshot, source);
     let maps = snapshot.maps.clone();
     let memory = Recorder::new(source, &maps);
@@ -78,6 +83,7 @@ fn gather(
     let loaded = link_map::keep(snapshot, &memory);
     let follow_pointers = pointers::prepare_search(snapshot, &maps, source, &stacks, &loaded);
     let keep_modules = || {
+        modules::map_those_in_use_first(snapshot, &memory, files);
         snapshot.facts.modules = modules::find(snapshot, &memory, &loaded, live, files);
         modules::keep_what_files_lack(snapshot, &memory, &stacks);
         jit::keep(snapshot, &memory, &stacks, files);

@@ -3,7 +3,8 @@
 use super::Live;
 use super::link_map::{Loaded, dynamic_value};
 use super::recorder::Recorder;
-use super::stacks::Stack;
+use super::stacks::{self, Stack};
+use crate::address_space;
 use crate::files::{self, Identity, ProcessFiles};
 use foldhash::HashMap;
 use lastgasp_analysis::image::{Headers, Image};
@@ -12,7 +13,7 @@ use nix::fcntl::AtFlags;
 use nix::sys::stat::fstatat;
 use object::read::elf::ProgramHeader;
 use object::{LittleEndian as LE, elf};
-use std::cell::RefCell;
+use std::cell::{LazyCell, RefCell};
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::fs::File;
@@ -22,6 +23,9 @@ use std::iter::once_with;
 const USUAL_HEADER_SIZE: usize = 1024;
 const MAX_OPEN_FOLDERS: usize = 16;
 const MAX_UNWIND_SEGMENT: u64 = 32 << 20;
+/// How many calls in missing files are kept, and enough bytes for one.
+const MOST_CALLS: usize = 64;
+const CALL_SIZE: u64 = 16;
 /// A small module's variables are kept whole, if it is the one that crashed.
 const SMALL_DATA: u64 = 16 << 10;
 
@@ -33,6 +37,30 @@ struct Finder<'a> {
     live: Option<&'a Live>,
     files: &'a ProcessFiles<'a>,
     folders: RefCell<HashMap<&'a OsStr, Option<File>>>,
+}
+
+/// Where the address space may not hold all files, gives it to those with code on a stack: the crashed thread's
+/// before the others', and the smallest first.
+pub fn map_those_in_use_first(snapshot: &Snapshot, memory: &dyn Memory, files: &ProcessFiles) {
+    if address_space::limit().is_none() {
+        return;
+    }
+    let stacks = stacks::keep(snapshot, &Recorder::new(memory, &snapshot.maps));
+    for threads in [1, snapshot.threads.len()] {
+        let code = possible_code(snapshot, &stacks, threads).filter_map(|address| snapshot.maps.at(address));
+        let paths: BTreeSet<_> = code.filter(|code| code.executable && code.is_file()).map(|code| &code.path).collect();
+        let mut opened: Vec<_> = paths.into_iter().filter_map(|path| Some((path, files.root.open(path)?))).collect();
+        opened.sort_by_key(|(_, (_, metadata))| metadata.len());
+        for (path, (file, metadata)) in opened {
+            files.library.image(path, &file, &metadata);
+        }
+    }
+}
+
+/// The position of each of the first `threads`, and each word on their stacks.
+fn possible_code<'a>(snapshot: &'a Snapshot, stacks: &'a [Stack], threads: usize) -> impl Iterator<Item = u64> + 'a {
+    let positions = snapshot.threads.iter().take(threads).map(|thread| thread.registers.pc());
+    positions.chain(stacks.iter().filter(move |stack| stack.thread < threads).flat_map(Stack::words))
 }
 
 pub fn find(
@@ -63,6 +91,19 @@ pub fn find(
     }
     modules.sort_by_key(|module| module.range.start);
     modules
+}
+
+/// A file that could not be read at the time of the crash may be by now. Without a build id, nothing else would find it.
+pub fn pin_those_that_were_missing(snapshot: &Snapshot, memory: &dyn Memory, files: &ProcessFiles) {
+    let missing = snapshot.facts.modules.iter().filter(|module| module.origin == Origin::Missing);
+    let found = LazyCell::new(|| {
+        let found = files.share();
+        find(snapshot, &Recorder::new(memory, &snapshot.maps), &[], None, &found);
+        found
+    });
+    for module in missing {
+        found.pinned(module).into_iter().for_each(|image| files.pin(module, image));
+    }
 }
 
 impl<'a> Finder<'a> {
@@ -234,14 +275,23 @@ pub fn keep_what_files_lack(snapshot: &Snapshot, memory: &Recorder, stacks: &[St
     if missing.is_empty() {
         return;
     }
-    let addresses =
-        snapshot.threads.iter().map(|thread| thread.registers.pc()).chain(stacks.iter().flat_map(Stack::words));
+    // A return address is believed only after a call.
+    let is_missing_code = |address: &u64| {
+        missing.iter().any(|module| module.range.contains(address))
+            && snapshot.maps.at(*address).is_some_and(|mapping| mapping.executable)
+    };
+    for address in possible_code(snapshot, stacks, 1).filter(is_missing_code).take(MOST_CALLS) {
+        memory.keep(address.wrapping_sub(CALL_SIZE), CALL_SIZE);
+    }
+    let addresses = possible_code(snapshot, stacks, snapshot.threads.len());
     let touched: BTreeSet<_> =
         addresses.filter_map(|address| missing.iter().position(|module| module.range.contains(&address))).collect();
     for module in touched.into_iter().map(|index| missing[index]) {
         let start = memory.keep(module.range.start, PAGE_SIZE);
         let segment = Headers::parse(&start).and_then(|headers| headers.unwind_segment());
-        if let Some(segment) = segment.filter(|segment| segment.p_filesz(LE) <= MAX_UNWIND_SEGMENT) {
+        // It is copied twice on its way to the unwinder.
+        let fits = |size: u64| size <= MAX_UNWIND_SEGMENT && address_space::has_room_for(3 * size);
+        if let Some(segment) = segment.filter(|segment| fits(segment.p_filesz(LE))) {
             memory.keep(module.bias.wrapping_add(segment.p_vaddr(LE)), segment.p_filesz(LE));
         }
     }

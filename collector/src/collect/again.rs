@@ -18,7 +18,10 @@ impl Collector {
         let analyse = || {
             let _watch = self.supervisor.watch(supervisor::ANALYSIS_LIMIT);
             let files = ProcessFiles::new(&self.library, Root::own());
-            super::with_stored(&snapshot, |snapshot, memory| Ok(super::analyse(snapshot, memory, &files, Detail::Full)))
+            super::with_stored(&snapshot, |snapshot, memory| {
+                crate::capture::pin_those_that_were_missing(snapshot, memory, &files);
+                Ok(super::analyse(snapshot, memory, &files, Detail::Full))
+            })
         };
         let mut new = analyse()?;
         for _ in 0..DOWNLOAD_ROUNDS {

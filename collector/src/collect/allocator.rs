@@ -1,6 +1,6 @@
 //! Settings for glibc's allocator. Each page of fresh memory costs a fault, which in a virtual machine takes up to 15 µs.
 
-use lastgasp_snapshot::PAGE_SIZE;
+use crate::address_space;
 
 /// How much freed memory an arena keeps.
 const KEPT: usize = 4 << 20;
@@ -12,7 +12,12 @@ const WORTH_RETURNING: u64 = 128 << 20;
 pub fn tune() {
     // SAFETY: it takes no pointers.
     unsafe {
-        libc::mallopt(libc::M_TOP_PAD, KEPT as i32);
+        if address_space::limit().is_some() {
+            // Each further arena reserves 64 MiB.
+            libc::mallopt(libc::M_ARENA_MAX, 1);
+        } else {
+            libc::mallopt(libc::M_TOP_PAD, KEPT as i32);
+        }
         libc::mallopt(libc::M_MMAP_THRESHOLD, LARGEST_BLOCK as i32);
     }
 }
@@ -33,7 +38,6 @@ pub fn return_free_memory() {
 
 /// The bytes of memory that this process has written to. Mapped files do not count.
 pub fn own_memory() -> u64 {
-    let status = std::fs::read_to_string("/proc/self/statm").unwrap_or_default();
-    let pages = |field: usize| status.split(' ').nth(field).and_then(|pages| pages.parse().ok()).unwrap_or(0_u64);
-    pages(1).saturating_sub(pages(2)) * PAGE_SIZE
+    let [_, resident, of_files] = address_space::usage();
+    resident.saturating_sub(of_files)
 }

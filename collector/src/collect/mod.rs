@@ -13,6 +13,7 @@ pub use progress::Progress;
 pub use supervisor::limit_resources;
 pub use unfinished::{Which, finish_each, finish_unfinished};
 
+use crate::address_space;
 use crate::debuginfod;
 use crate::files::{self, Library, ProcessFiles};
 use crate::forward::Outgoing;
@@ -23,7 +24,7 @@ use anyhow::{Context, Result};
 use held::{Captured, Held};
 use lastgasp_analysis::{Detail, Process};
 use lastgasp_report::{Report, render};
-use lastgasp_snapshot::{Segments, Snapshot, core_file};
+use lastgasp_snapshot::{Origin, Segments, Snapshot, core_file};
 use lastgasp_store::{Pending, Store};
 use lastgasp_wire::flag;
 use slots::{Slots, Turn};
@@ -41,6 +42,8 @@ pub const TRIAL_RUN: &str = "doctor-";
 const SPENT_MEMORY: u64 = 512 << 20;
 const SPENT_MEMORY_WHILE_BUSY: u64 = 4 << 30;
 const SPENT_FILES: usize = 20_000;
+/// With less address space to spare, the analysis is left to child processes.
+const ROOM_FOR_ANALYSIS: u64 = 256 << 20;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
@@ -134,7 +137,17 @@ impl Collector {
         let Some(mut held) = Held::receive(socket, self)? else { return Ok(()) };
         let Some(captured) = held.capture(self).inspect_err(|error| held.explain(error))? else { return Ok(()) };
         let Captured { pending, snapshot, memory, files } = captured;
+        let id = pending.id().to_owned();
         let is_last_chance = self.outgoing.is_on() && self.role == Role::OneShot && held.may_end_collector();
+        if self.library.has_lacked_room() || !address_space::has_room_for(ROOM_FOR_ANALYSIS) {
+            // This process could abort at any allocation. A child that does is followed by one that attempts less.
+            drop((pending, memory, files));
+            let waiting = held.unless_released(is_last_chance);
+            unfinished::finish_one(&self.store, &id, self.role);
+            let filed = Filed { report: self.store.report(&id)?, repeat_in_run: false };
+            self.announce(waiting, &filed, &snapshot, is_last_chance);
+            return Ok(());
+        }
         // Any number of crashes may be waiting, so one that has to reads its memory back from the store.
         let mut memory = Some(memory);
         // Before the release, so that a crash loop cannot run ahead of its reports.
@@ -146,16 +159,21 @@ impl Collector {
             None => with_stored(pending.file(), |_, memory| file(memory)),
         };
         let filed = filed.inspect_err(|error| waiting.iter_mut().for_each(|held| held.explain(error)))?;
-        if let Some(held) = &mut waiting {
-            held.print(&filed, &snapshot.facts.environment, self.warning.as_deref());
-        }
-        if is_last_chance {
-            self.outgoing.send_now(pending.id());
-        }
-        drop((waiting, files, filed, snapshot, memory));
+        self.announce(waiting, &filed, &snapshot, is_last_chance);
+        drop((files, filed, snapshot, memory));
         supervisor::give_way();
         self.last_size.store(pending.size(), Relaxed);
         self.wrap_up(pending)
+    }
+
+    /// Prints and sends what must be done before the process is released, and releases it.
+    fn announce(&self, mut waiting: Option<Held>, filed: &Filed, snapshot: &Snapshot, is_last_chance: bool) {
+        if let Some(held) = &mut waiting {
+            held.print(filed, &snapshot.facts.environment, self.warning.as_deref());
+        }
+        if is_last_chance {
+            self.outgoing.send_now(&filed.report.id);
+        }
     }
 
     fn add_pending(&self, crash: &Crash, snapshot: &Snapshot, memory: &Segments) -> Result<Option<Pending>> {
@@ -227,8 +245,18 @@ fn analyse(snapshot: &Snapshot, memory: &Segments, files: &ProcessFiles, detail:
         second_core::join(prefetch, analyse).1
     };
     files.library.note_served();
-    report.notes.extend(files.root.stalled().iter().map(|stalled| {
-        format!("Names and source lines may be missing, since {stalled}. `lastgasp reanalyze` adds them once it does.")
+    let stalled = files.root.stalled().into_iter().map(|stalled| (stalled.to_string(), "once it does"));
+    let lacks_file = || {
+        snapshot.facts.modules.iter().any(|module| module.origin == Origin::Missing && files.pinned(module).is_none())
+    };
+    let limit = address_space::limit().filter(|&limit| {
+        files.library.has_lacked_room() || limit < 4 * ROOM_FOR_ANALYSIS && (detail < Detail::Full || lacks_file())
+    });
+    let cramped = limit.map(|limit| {
+        (format!("the collector had only {} MiB of address space", limit >> 20), "under a higher `ulimit -v`")
+    });
+    report.notes.extend(stalled.chain(cramped).map(|(why, when)| {
+        format!("Names and source lines may be missing, since {why}. `lastgasp reanalyze` adds them {when}.")
     }));
     report.process.user = report.process.uid.and_then(user_name);
     report

@@ -61,6 +61,11 @@ pub fn finish_unfinished(store: &Store, which: Which) {
     }
 }
 
+/// Makes the report of a pending snapshot that nobody holds.
+pub(super) fn finish_one(store: &Store, id: &str, role: Role) {
+    Children { store, log: role == Role::Worker, deadline: None }.finish(&[id.into()]);
+}
+
 /// The paths of spooled streams, and those of `ids` that nobody is working on.
 fn left_over(store: &Store, ids: &[String]) -> Vec<PathBuf> {
     let abandoned = ids.iter().filter(|id| store.claim(id, false).is_ok_and(|claim| claim.is_some()));
@@ -134,6 +139,7 @@ impl Collector {
         let Some(pending) = self.store.claim(&id, true)? else { return Ok(()) };
         if !self.store.has_report(&id)
             && let Err(error) = with_stored(pending.file(), |snapshot, memory| {
+                capture::map_those_in_use_first(snapshot, memory, &files);
                 self.file_report(self.slots.for_analysis(|| ()), snapshot, memory, &files, detail)
             })
         {

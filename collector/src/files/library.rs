@@ -2,6 +2,8 @@
 
 use super::cache::DiskCache;
 use super::derived::Derived;
+use crate::address_space;
+use crate::debuginfod::DEBUG_INFO;
 use lastgasp_analysis::Cache;
 use lastgasp_analysis::image::Image;
 use lastgasp_snapshot::{FileVersion, Mapping};
@@ -54,6 +56,7 @@ pub struct Library {
     tables: Mutex<HashMap<String, Arc<OnceLock<&'static [u8]>>>>,
     cache: Option<Arc<DiskCache>>,
     has_served: AtomicBool,
+    has_lacked_room: AtomicBool,
 }
 
 impl Library {
@@ -62,12 +65,26 @@ impl Library {
     }
 
     pub fn without_cache() -> Self {
-        Self { images: Mutex::default(), tables: Mutex::default(), cache: None, has_served: false.into() }
+        Self {
+            images: Mutex::default(),
+            tables: Mutex::default(),
+            cache: None,
+            has_served: false.into(),
+            has_lacked_room: false.into(),
+        }
     }
 
     /// Mapping a file also pins it: it stays readable when it is deleted.
     pub fn image(&self, path: &Path, file: &File, metadata: &Metadata) -> Option<&'static Image> {
         let identity = Identity::from(metadata);
+        // Separate debug info is mostly compressed, and needs its room several times over.
+        let is_debug_file = path.extension().is_some_and(|it| it == "debug") || path.ends_with(DEBUG_INFO);
+        if self.known(&identity).is_none()
+            && !address_space::has_room_for(metadata.len().saturating_mul(if is_debug_file { 5 } else { 1 }))
+        {
+            self.has_lacked_room.store(true, Relaxed);
+            return None;
+        }
         let load = || {
             // Without the device, whose number differs between hosts that share a home.
             let prefix = format!("{:x}-{:x}-{:x}", identity.inode, identity.version.size, identity.changed);
@@ -96,6 +113,11 @@ impl Library {
 
     pub fn note_served(&self) {
         self.has_served.store(true, Relaxed);
+    }
+
+    /// Whether a file was left out because of a limit on the address space.
+    pub fn has_lacked_room(&self) -> bool {
+        self.has_lacked_room.load(Relaxed)
     }
 
     pub fn file_count(&self) -> usize {

@@ -43,6 +43,10 @@ impl<'a> ProcessFiles<'a> {
         Self { pinned: self.pinned.clone(), ..Self::new(self.library, self.root.clone()) }
     }
 
+    pub fn pinned(&self, module: &ModuleFacts) -> Option<&'static Image> {
+        self.pinned.borrow().get(&module.range.start).copied()
+    }
+
     pub fn pin(&self, module: &ModuleFacts, image: &'static Image) {
         self.pinned.borrow_mut().insert(module.range.start, image);
     }
@@ -50,7 +54,7 @@ impl<'a> ProcessFiles<'a> {
 
 impl Files for ProcessFiles<'_> {
     fn binary(&self, module: &ModuleFacts, path: &Path) -> Option<&'static Image> {
-        if let Some(image) = self.pinned.borrow().get(&module.range.start) {
+        if let Some(image) = self.pinned(module) {
             return Some(image);
         }
         match &module.build_id {

@@ -13,7 +13,7 @@ pub enum Error {
     Stalled { path: PathBuf, cause: lastgasp_mounts::Stalled },
     #[error("cannot read the index: {0}")]
     Index(rusqlite::Error),
-    #[error("{} was written in format {version}, which this lastgasp does not know; upgrade it", path.display())]
+    #[error("{} was written in format {version}, which this lastgasp does not know; it is left as it is, for a newer lastgasp to read", path.display())]
     UnknownFormat { path: PathBuf, version: String },
     #[error("{0:?} cannot name a report or a group: use up to 64 letters, digits, `-` and `_`")]
     BadName(String),

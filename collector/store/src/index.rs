@@ -2,7 +2,7 @@
 
 use crate::journal::{self, Position, Touched};
 use crate::store::{INDEXES, REPORTS, SNAPSHOTS, TALLIES};
-use crate::{Error, Result, Store, Summary, files, query};
+use crate::{Error, Result, Store, Summary, arrival, files, query};
 use jiff::Timestamp;
 use nix::sys::stat::{Mode, SFlag, mknod};
 use rusqlite::{Connection, ErrorCode, OptionalExtension, TransactionBehavior, params};
@@ -75,12 +75,17 @@ impl Store {
 
     fn catch_up(&self, index: &mut Connection) -> Result<()> {
         index.execute_batch(SCHEMA)?;
-        if journal::read(self, &position(index)?)?.1.is_some_and(|touched| touched.ids.is_empty()) {
+        // The clock may have been put back since these were indexed.
+        let future: Vec<String> = (index.prepare("SELECT id FROM reports WHERE time > ?")?)
+            .query_map([nanoseconds(arrival::horizon())], |row| row.get(0))?
+            .collect::<rusqlite::Result<_>>()?;
+        if future.is_empty() && journal::read(self, &position(index)?)?.1.is_some_and(|touched| touched.ids.is_empty())
+        {
             return Ok(());
         }
         let index = index.transaction_with_behavior(TransactionBehavior::Immediate)?;
         let (reached, touched) = journal::read(self, &position(&index)?)?;
-        let Touched { ids, mut groups } = match touched {
+        let Touched { mut ids, mut groups } = match touched {
             Some(touched) => touched,
             None => {
                 index.execute_batch("DELETE FROM reports; DELETE FROM bugs")?;
@@ -90,6 +95,7 @@ impl Store {
                 }
             }
         };
+        ids.extend(future);
         let mut found = Vec::new();
         for id in &ids {
             index.prepare_cached("DELETE FROM reports WHERE id = ?")?.execute([id])?;
@@ -115,7 +121,9 @@ impl Store {
         let (stored, latest) = query::stored_of_group(index, name, "")?.unzip();
         let stored = stored.unwrap_or_default();
         // The reports make up for a tally that was lost.
-        let seen = if stored.count > tally.seen.count { stored } else { tally.seen };
+        let mut seen = if stored.count > tally.seen.count { stored } else { tally.seen };
+        seen.last = arrival::listed_time(seen.last, (stored.count > 0).then_some(stored.last));
+        seen.first = seen.first.min(seen.last);
         if seen.count > 0 {
             let latest = latest.unwrap_or_else(|| self.attributed(tally.sample));
             let group = crate::Group { group: name.to_owned(), seen, stored: stored.count, latest };

@@ -4,6 +4,7 @@
 //! SQLite index follows the journal when somebody asks a question.
 #![forbid(unsafe_code)]
 
+mod arrival;
 mod drafts;
 mod error;
 mod files;
@@ -23,6 +24,7 @@ mod store;
 mod stores;
 mod summary;
 mod tally;
+mod trim;
 
 pub use error::{Error, Result};
 pub use files::{give_name, nameless_file};

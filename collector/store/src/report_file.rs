@@ -2,24 +2,62 @@
 //!
 //! `zstdcat` prints the report, and an index is built without decompressing any.
 
-use crate::{Summary, files};
-use lastgasp_report::Report;
+use crate::{Summary, files, trim};
+use lastgasp_report::{Report, VERSION};
+use std::borrow::Cow;
 use std::fs::File;
-use std::io::{self, BufWriter, Read};
+use std::io::{self, BufWriter, Read, Write};
 
 const SKIPPABLE_FRAME: [u8; 4] = 0x184d_2a50_u32.to_le_bytes();
 const MAX_SUMMARY: usize = 64 << 10;
 const MAX_JSON: u64 = 256 << 20;
+/// A bundle with many more would be refused.
+const MOST_FRAMES: usize = 400_000;
+/// What a report that is too long is cut to.
+const TRIMMED_JSON: u64 = 64 << 20;
 
+/// Counts the bytes that pass.
+struct Counted<W>(W, u64);
+
+impl<W: Write> Write for Counted<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.write(bytes).inspect(|&count| self.1 += count as u64)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}
+
+/// What it gives can be read again.
 pub fn encode(report: &Report, summary: &Summary) -> io::Result<Vec<u8>> {
+    let mut report = Cow::Borrowed(report);
+    let frames: usize = report.threads.iter().map(|thread| thread.frames.len()).sum();
+    if frames > MOST_FRAMES {
+        trim::cut_stacks(report.to_mut(), MOST_FRAMES as f64 / frames as f64);
+    }
+    loop {
+        let (content, length) = encode_whole(&report, summary)?;
+        if length <= MAX_JSON {
+            return Ok(content);
+        }
+        if !trim::cut_stacks(report.to_mut(), TRIMMED_JSON as f64 / length as f64) {
+            return Err(files::invalid(format!("the report is longer than {MAX_JSON} bytes")));
+        }
+    }
+}
+
+/// Also gives the length of the JSON.
+fn encode_whole(report: &Report, summary: &Summary) -> io::Result<(Vec<u8>, u64)> {
     let summary = serde_json::to_vec(summary)?;
     let head = [&SKIPPABLE_FRAME[..], &(summary.len() as u32).to_le_bytes(), &summary].concat();
     let mut encoder = zstd::Encoder::new(head, 1)?;
     encoder.include_checksum(true)?;
     // The JSON of a deep stack is a thousand times the size of what it compresses to.
-    let mut json = BufWriter::with_capacity(64 << 10, encoder);
+    let mut json = BufWriter::with_capacity(64 << 10, Counted(encoder, 0));
     serde_json::to_writer(&mut json, report)?;
-    json.into_inner()?.finish()
+    let Counted(encoder, length) = json.into_inner().map_err(io::IntoInnerError::into_error)?;
+    Ok((encoder.finish()?, length))
 }
 
 pub fn summary(mut file: &File) -> io::Result<Summary> {
@@ -34,8 +72,26 @@ pub fn summary(mut file: &File) -> io::Result<Summary> {
     Ok(serde_json::from_slice(&json)?)
 }
 
-pub fn report(file: File) -> io::Result<Report> {
+pub enum Content {
+    Report(Box<Report>),
+    /// Of this later version, whose fields may mean anything.
+    Newer(u32),
+}
+
+pub fn read(file: File) -> io::Result<Content> {
+    #[derive(serde::Deserialize)]
+    struct Versioned {
+        version: u32,
+    }
     let json = files::read_at_most(zstd::Decoder::new(file)?, MAX_JSON)?;
+    let report = serde_json::from_slice::<Box<Report>>(&json);
+    // A sound report is parsed only once.
+    let version = report
+        .as_ref()
+        .map_or_else(|_| serde_json::from_slice(&json).map_or(0, |it: Versioned| it.version), |it| it.version);
+    if version > VERSION {
+        return Ok(Content::Newer(version));
+    }
     // The parser's message may quote the file.
-    serde_json::from_slice(&json).map_err(|error| files::invalid(format!("bad JSON at byte {}", error.column())))
+    report.map(Content::Report).map_err(|error| files::invalid(format!("bad JSON at byte {}", error.column())))
 }

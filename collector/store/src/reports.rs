@@ -2,9 +2,10 @@
 
 use crate::error::At;
 use crate::journal::Lock;
+use crate::report_file::Content;
 use crate::store::{PENDING, REPORTS, SNAPSHOTS, TALLIES};
-use crate::{Error, Result, Store, Summary, files, report_file};
-use lastgasp_report::{Report, Seen, VERSION};
+use crate::{Error, Result, Store, Summary, arrival, files, report_file};
+use lastgasp_report::{Report, Seen};
 use std::io::Write;
 
 #[derive(Clone, Copy, Debug)]
@@ -18,7 +19,8 @@ pub struct Added {
 impl Store {
     /// Stores a report, in place of any with its id. Nothing is synced: the pending snapshot can make it again.
     pub fn add_report(&self, report: &Report) -> Result<Added> {
-        let summary = Summary::of(report);
+        let time = arrival::listed_time(report.time, None);
+        let summary = Summary { time, ..Summary::of(report) };
         let (id, group) = (&report.id, &report.group);
         let path = self.file(REPORTS, id)?;
         self.file(TALLIES, group)?;
@@ -38,9 +40,9 @@ impl Store {
             Some(old) if old.group == *group && tally.seen.count > 0 => {}
             Some(old) if old.group != *group => {
                 self.doubt(&lock, old, rest)?;
-                tally.in_doubt = Some((id.clone(), report.time));
+                tally.in_doubt = Some((id.clone(), time));
             }
-            _ => tally.in_doubt = Some((id.clone(), report.time)),
+            _ => tally.in_doubt = Some((id.clone(), time)),
         }
         let repeat_in_run = report.process.run.as_ref().is_some_and(|run| tally.is_repeat(run, id));
         if summary.time >= tally.sample.time {
@@ -54,7 +56,7 @@ impl Store {
             self.replace_tally(&lock, &old.group, &self.tally(&old.group))?;
         }
         if tally.in_doubt.is_some() {
-            tally.count(report.time);
+            tally.count(time);
         }
         Ok(Added { seen: tally.seen, repeat_in_run })
     }
@@ -67,12 +69,12 @@ impl Store {
     pub fn report(&self, id: &str) -> Result<Report> {
         let _owner = self.enter()?;
         let path = self.file(REPORTS, id)?;
-        let read = files::if_present(files::open(&path).and_then(report_file::report));
-        let report = read.map_err(|cause| Error::Damaged { id: id.to_owned(), cause })?;
-        let mut report = report.ok_or_else(|| Error::UnknownId(id.to_owned()))?;
-        if report.version > VERSION {
-            return Err(Error::UnknownFormat { path, version: report.version.to_string() });
-        }
+        let read = files::if_present(files::open(&path).and_then(report_file::read));
+        let mut report = match read.map_err(|cause| Error::Damaged { id: id.to_owned(), cause })? {
+            Some(Content::Report(report)) => *report,
+            Some(Content::Newer(version)) => return Err(Error::UnknownFormat { path, version: version.to_string() }),
+            None => return Err(Error::UnknownId(id.to_owned())),
+        };
         report.id = id.to_owned();
         report.seen = Some(self.tally(&report.group).seen).filter(|seen| seen.count > 0);
         if let Some(owner) = self.foreign_owner() {
@@ -120,9 +122,11 @@ impl Store {
     pub(crate) fn summary(&self, id: &str) -> Option<(Summary, u64)> {
         let _owner = self.enter().ok()?;
         let file = files::open(&self.file(REPORTS, id).ok()?).ok()?;
-        let summary = report_file::summary(&file).ok()?;
+        let (mut summary, metadata) = (report_file::summary(&file).ok()?, file.metadata().ok()?);
+        summary.time =
+            arrival::listed_time(summary.time, metadata.modified().ok().and_then(|time| time.try_into().ok()));
         let is_sound = summary.id == id && self.file(TALLIES, &summary.group).is_ok();
-        is_sound.then_some((self.attributed(summary), files::on_disk(file.metadata().ok()?.len())))
+        is_sound.then_some((self.attributed(summary), files::on_disk(metadata.len())))
     }
 
     /// A user can write anything in their store, but cannot pass it off as somebody else's.

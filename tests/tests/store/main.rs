@@ -1,9 +1,11 @@
 //! Real crashes in stores that are shared, full, small, stalled, misplaced or old.
 
+mod dates_and_versions;
+mod limits;
 mod stalls;
 
 use lastgasp_store::Store;
-use lastgasp_tests::{Build, Sandbox, Signal, TestCommand, Value, binary, functions, items, repository, wait_until};
+use lastgasp_tests::*;
 use std::io::Read;
 use std::path::PathBuf;
 use std::process::Command;
@@ -75,11 +77,14 @@ fn fill_the_disk_between_crashes(has_daemon: bool) {
         first=$(lastgasp list | tail -n 1 | cut -d ' ' -f 1)
         lastgasp show $first --json >after.json
         lastgasp list --json >both.json
+        lastgasp doctor >doctor.txt 2>&1
         if $has_daemon; then kill $! && wait; fi
         lastgasp rm $first && find disk/store/tmp disk/store/reports -type f"#;
     assert_eq!(unshared(&sandbox, &format!("has_daemon={has_daemon}{script}")).succeed(), "");
     let read = |name| std::fs::read_to_string(sandbox.path().join(name)).unwrap();
     assert!(read("full.txt").contains("the disk is full"), "{}", read("full.txt"));
+    let doctor = read("doctor.txt");
+    assert!(doctor.starts_with("FAILED   store") && doctor.contains("the disk is full"), "{doctor}");
     assert_eq!(read("status.txt"), "139\n");
     let [before, after] = ["before.json", "after.json"].map(|name| serde_json::from_str::<Value>(&read(name)).unwrap());
     assert_eq!((&before["id"], &before["threads"]), (&after["id"], &after["threads"]));
@@ -136,6 +141,43 @@ fn a_daemon_outlives_the_deletion_of_its_store() {
         wait_until("the store to be deleted", || std::fs::remove_dir_all(sandbox.store()).ok());
     }
     daemon.wait_for("both reports", |daemon| daemon.stderr().matches("lastgasp show ").count() == 2);
+}
+
+#[test]
+fn a_store_gets_back_any_folder_that_was_deleted() {
+    for way in Way::ALL {
+        let sandbox = Sandbox::new();
+        let mut crash = sandbox.preloaded(crasher());
+        let _daemon = way.open(&sandbox, &mut crash);
+        crash.finish();
+        assert_eq!(sandbox.list().len(), 1);
+        for (folder, count) in
+            [("reports", 1), ("snapshots", 2), ("pending", 3), ("groups", 4), ("spool", 5), ("tmp", 6)]
+        {
+            let is_idle = || std::fs::read_dir(sandbox.store().join("pending")).unwrap().count() == 0;
+            wait_until("the last crash to be archived", || is_idle().then_some(()));
+            wait_until("a folder to be deleted", || std::fs::remove_dir_all(sandbox.store().join(folder)).ok());
+            crash.finish().assert_signal(Signal::SIGSEGV);
+            wait_until("the report", || (sandbox.list().len() == count).then_some(()));
+        }
+    }
+}
+
+#[test]
+fn renames_elsewhere_hide_no_source_file() {
+    let sandbox = Sandbox::new();
+    // Only a path with `..` is disturbed.
+    let source = sandbox.write("src/crash.c", "int main(void) { return *(volatile int *)0; }");
+    let winding = source.parent().unwrap().join("../src/".repeat(100)).join("crash.c");
+    sandbox.command("gcc").arg("-g").arg(winding).succeed();
+    let renames =
+        "import os\nopen('a', 'w')\nprint('busy', flush=True)\nwhile True: os.rename('a', 'b'); os.rename('b', 'a')";
+    let mut renamer = sandbox.command(SYSTEM_PYTHON).args(["-c", renames]).start();
+    renamer.wait_for_output("busy");
+    for _ in 0..10 {
+        let printed = sandbox.run("./a.out").finish().stderr;
+        assert!(printed.contains("return *(volatile int *)0"), "{printed}");
+    }
 }
 
 #[test]

@@ -19,10 +19,9 @@ struct Home {
 impl Home {
     fn new() -> Self {
         let sandbox = Sandbox::new();
-        let server = Build::file("tests/programs/store/stallfs.c").flags("-D_FILE_OFFSET_BITS=64 -lfuse3").compile();
         let script = "mkdir backing && mount -t tmpfs none /var/tmp && exec $0 $PWD/backing home";
         let mut server =
-            sandbox.command("unshare").args(["--map-root-user", "--mount", "sh", "-c", script]).arg(server).start();
+            sandbox.command("unshare").args(["--map-root-user", "--mount", "sh", "-c", script]).arg(stallfs()).start();
         let mounted = format!("{}/home fuse", sandbox.path().display());
         server.wait_for("a mount", |server| {
             fs::read_to_string(format!("/proc/{}/mounts", server.pid())).is_ok_and(|mounts| mounts.contains(&mounted))
@@ -53,7 +52,7 @@ impl Home {
     /// `waits.c` under `lastgasp run`, with the variables that `settings` gives it.
     fn program(&self, settings: &[String]) -> Command {
         let mut command = self.lastgasp(&["run", "env"]);
-        command.args(settings).arg(Build::file("tests/programs/store/waits.c").compile());
+        command.args(settings).arg(waits());
         command
     }
 
@@ -89,12 +88,11 @@ impl Home {
         newest
     }
 
+    /// Its unwind tables lie far from its code, so that the kernel has not read them ahead. It has no build id.
     fn library(&self) -> PathBuf {
-        self.sandbox.write("backing/fault.c", "int fault(void) { return *(volatile int *)16; }");
-        self.command("gcc")
-            .args(["-g", "-shared", "-o"])
-            .args([self.path("libfault.so"), self.path("fault.c")])
-            .succeed();
+        let source = "const char filler[8 << 20] = {1};\nint fault(void) { return *(volatile int *)16; }";
+        let library = Build::c(source).flags("-Wl,--build-id=none").library("libfault.so").compile();
+        fs::copy(library, self.sandbox.path().join("backing/libfault.so")).unwrap();
         self.path("libfault.so")
     }
 }
@@ -103,6 +101,15 @@ impl Drop for Home {
     fn drop(&mut self) {
         self.recover();
     }
+}
+
+/// It needs no library that a guest lacks.
+fn stallfs() -> PathBuf {
+    Build::file("tests/programs/store/stallfs.c").flags("-D_FILE_OFFSET_BITS=64 -l:libfuse3.a").compile()
+}
+
+fn waits() -> PathBuf {
+    Build::file("tests/programs/store/waits.c").compile()
 }
 
 fn no_collector() -> String {
@@ -170,10 +177,25 @@ fn a_stalled_socket_collector_spool_and_log_are_all_passed_over() {
     assert_eq!(functions(&home.only_report())[0], "fault");
 }
 
+/// Before Linux 5.16, a process that dies of a fault waits for every process that shares its memory.
+#[test]
+fn an_old_kernel_does_not_wait_for_a_stuck_helper() {
+    let sandbox = Sandbox::new();
+    let mut guest = Guest::debian11().boot(&sandbox);
+    let (server, program) = (stallfs(), waits());
+    guest.as_root(&format!(
+        "modprobe fuse; mkdir /backing /slow; {server:?} /backing /slow &
+        until mountpoint -q /slow; do sleep 0.1; done; touch go /backing.stall"
+    ));
+    let crash = format!("lastgasp run env {} {program:?} 2>&1 | cat", no_collector());
+    let listed = guest.as_root(&format!("export LASTGASP_STORE=/slow/store; {crash}; lastgasp list"));
+    assert!(listed.contains("saved for later") && listed.contains("null-pointer"), "{listed}");
+}
+
 #[test]
 fn a_log_that_takes_no_writes_holds_nothing() {
     let home = Home::new();
-    let program = Build::file("tests/programs/store/waits.c").compile();
+    let program = waits();
     let mut command = home.command("sh");
     home.crash(command.args(["-c", "exec $0 run $1 2>home/log"]).args([binary(), program]), "write");
     home.recover();
@@ -215,13 +237,16 @@ fn a_daemon_declines_while_its_store_is_stalled() {
 
 #[test]
 fn a_stalled_library_costs_only_its_names_and_only_for_now() {
-    let home = Home::new();
-    let printed = home.crash(home.program(&[]).arg(home.library()), "");
-    assert!(printed.contains("libfault.so") && printed.contains("main"), "{printed}");
-    let report = home.only_report();
-    assert!(report["notes"].to_string().contains("/home does not answer"), "{}", report["notes"]);
-    home.lastgasp(&["reanalyze"]).succeed();
-    assert_eq!(functions(&home.lastgasp(&["show", "--json"]).json())[..2], ["fault", "main"]);
+    for settings in [&[][..], &[no_collector()]] {
+        let home = Home::new();
+        let printed = home.crash(home.program(settings).arg(home.library()), "");
+        assert!(printed.contains("libfault.so"), "{printed}");
+        let report = home.only_report();
+        assert!(report["notes"].to_string().contains("/home does not answer"), "{}", report["notes"]);
+        assert_eq!(items(&report["threads"]).len(), 2 - settings.len());
+        home.lastgasp(&["reanalyze"]).succeed();
+        assert_eq!(functions(&home.lastgasp(&["show", "--json"]).json())[..2], ["fault", "main"]);
+    }
 }
 
 #[test]
