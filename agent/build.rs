@@ -15,5 +15,9 @@ fn main() {
     println!("cargo::rustc-cdylib-link-arg=-Wl,--sort-section=name");
     // Loading libgcc_s is slow, and the system's copy would displace the newer one that Julia and conda bring.
     println!("cargo::rustc-link-lib=static:-bundle,+whole-archive=gcc_eh");
+    // Before glibc 2.34 the agent needs the first two, and the functions that it hides must be there to be found.
+    for library in ["pthread", "dl", "c"] {
+        println!("cargo::rustc-link-lib={library}");
+    }
     println!("cargo::rerun-if-changed=build.rs");
 }

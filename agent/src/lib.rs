@@ -4,6 +4,9 @@
 //! `signals` decides whether a signal is a crash, while the program sees the dispositions and masks that it set.
 //! `crash` tells a collector about one, without allocating or taking any lock of the program's.
 
+// The standard library's panic machinery would make up most of the agent, and of the loader's work on it.
+#![cfg_attr(panic = "abort", no_std)]
+
 mod crash;
 mod go;
 mod interpose;
@@ -75,6 +78,13 @@ unsafe fn start_late() {
             start(0, core::ptr::null(), environment);
         }
     }
+}
+
+/// On the crash path the guard takes this as any other fault, and goes on.
+#[cfg(panic = "abort")]
+#[panic_handler]
+fn panic(_: &core::panic::PanicInfo) -> ! {
+    arch::trap()
 }
 
 /// Marks an object as an agent.

@@ -18,7 +18,7 @@ pub fn start(program: &[u8]) {
     unsafe { libc::pthread_atfork(None, None, Some(after_fork)) };
 }
 
-extern "C" fn after_fork() {
+pub extern "C" fn after_fork() {
     OWNER.store(sys::pid(), Relaxed);
     FORKED.store(true, Relaxed);
     // A handler that forks a helper has not made the helper crash.

@@ -78,6 +78,12 @@ pub fn current_sp() -> usize {
     sp
 }
 
+#[cfg(panic = "abort")]
+pub fn trap() -> ! {
+    // SAFETY: it only raises SIGILL.
+    unsafe { asm!("ud2", options(noreturn)) }
+}
+
 pub fn pc(context: &SignalContext) -> usize {
     context.machine.gregs[REG_RIP as usize] as usize
 }
@@ -121,9 +127,9 @@ pub fn without_extended_state(context: &SignalContext) -> SignalContext {
     copy
 }
 
-/// Differs, almost surely, if any general register or the faulting address does.
+/// Differs if a general register or the faulting address does, unless two changes cancel out.
 pub fn digest(context: &SignalContext) -> u64 {
-    context.machine.gregs.iter().fold(0, |digest: u64, &value| digest.rotate_left(5).wrapping_add(value as u64))
+    context.machine.gregs.iter().fold(0, |digest: u64, &value| digest.wrapping_add(value as u64))
 }
 
 const PAGE_FAULT: i64 = 14;
@@ -143,6 +149,7 @@ pub fn was_call_interrupted(context: &SignalContext) -> bool {
 }
 
 /// What the registers tell of a signal for which the kernel wrote no details.
+#[cold]
 pub fn guess_details(signal: c_int, context: &SignalContext) -> siginfo_t {
     let registers = &context.machine.gregs;
     let (code, address) = match registers[REG_TRAPNO as usize] {

@@ -3,6 +3,7 @@
 use super::{guard, proc::Proc, stalled_code};
 use crate::signals::{fault::Fault, table};
 use core::cell::OnceCell;
+use core::ffi::{c_int, c_void};
 use core::time::Duration;
 
 const MOST_FRAMES: usize = 256;
@@ -28,8 +29,7 @@ fn trace(fault: &Fault) -> ([u64; MOST_FRAMES], usize) {
     frames[0] = fault.pc() as u64;
     let mut count = 1;
     let mut has_passed_handler = false;
-    let mut visit = |frame: &::backtrace::Frame| {
-        let address = frame.ip() as usize;
+    let mut visit = |address: usize| {
         if has_passed_handler && address != 0 {
             // SAFETY: both are this function's own. The writes must happen even if the next step faults.
             unsafe {
@@ -42,8 +42,23 @@ fn trace(fault: &Fault) -> ([u64; MOST_FRAMES], usize) {
     };
     // The unwinder faults on a smashed stack, and only the agent's own handler can undo that.
     if table::is_intact(libc::SIGSEGV) && !stalled_code::exists(&Proc::find()) {
-        // SAFETY: the turn keeps other threads from tracing.
-        guard::run_for(TIME, || unsafe { ::backtrace::trace_unsynchronized(&mut visit) });
+        guard::run_for(TIME, || unwind(&mut visit));
     }
     (frames, count)
+}
+
+/// Visits each return address of the calling thread, until `visit` gives false.
+fn unwind(mut visit: &mut dyn FnMut(usize) -> bool) {
+    type Visit<'a> = &'a mut dyn FnMut(usize) -> bool;
+    unsafe extern "C" {
+        fn _Unwind_Backtrace(step: unsafe extern "C" fn(*mut c_void, *mut c_void) -> c_int, data: *mut c_void)
+        -> c_int;
+        fn _Unwind_GetIP(frame: *mut c_void) -> usize;
+    }
+    unsafe extern "C" fn step(frame: *mut c_void, visit: *mut c_void) -> c_int {
+        // SAFETY: libgcc passes its frame and the data. Any result but 0 stops it.
+        (!unsafe { (*visit.cast::<Visit>())(_Unwind_GetIP(frame)) }).into()
+    }
+    // SAFETY: the data outlives the call.
+    unsafe { _Unwind_Backtrace(step, (&raw mut visit).cast()) };
 }

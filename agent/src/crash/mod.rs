@@ -103,6 +103,7 @@ pub fn is_on_call_stack(fault: &Fault) -> bool {
     is_found
 }
 
+#[cold]
 fn report(fault: &Fault, fate: Fate) -> bool {
     if fate != Fate::Lives {
         // A handler can take any time to end the process, and it is still the same crash.

@@ -4,6 +4,7 @@ mod children;
 mod dispositions;
 mod exec;
 pub mod exits;
+mod forks;
 mod jumps;
 mod libraries;
 mod masks;

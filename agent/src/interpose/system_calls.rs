@@ -1,6 +1,6 @@
 //! The system calls that concern the agent, where a program makes them through `syscall` or `prctl`.
 
-use super::{exits, jump_after};
+use super::{exits, forks, jump_after};
 use crate::crash::tracer;
 use crate::loader::next::next;
 use crate::process;
@@ -25,6 +25,8 @@ jump_after!(syscall => |function, number: c_long, first: usize, second: usize, t
     match number {
         libc::SYS_rt_sigprocmask if has_sets => return change_mask as *const () as usize,
         libc::SYS_rt_sigaction if has_sets => return change_action as *const () as usize,
+        libc::SYS_fork => return forks::by_system_call as *const () as usize,
+        libc::SYS_clone if forks::is_copy(first) && second == 0 => return forks::by_system_call as *const () as usize,
         libc::SYS_exit_group => exits::before_exit(first as c_int),
         libc::SYS_prctl => before_prctl(first as c_int, second),
         // Without a program, the call only asks what the kernel supports.

@@ -19,7 +19,7 @@ macro_rules! functions {
     };
 }
 
-// `backtrace_symbols` cannot name a redirected function, so `abort`, which is in many a crash's backtrace, is left out.
+// `backtrace_symbols` cannot name a redirected function, so `abort` and `clone`, which many backtraces show, are left out.
 functions! {
     redirected:
         sigaction __sigaction signal bsd_signal ssignal sysv_signal __sysv_signal sigset sigignore
@@ -31,11 +31,11 @@ functions! {
         exit _exit _Exit quick_exit raise kill
         pause sleep usleep nanosleep clock_nanosleep poll __poll_chk select epoll_wait
         ppoll __ppoll_chk pselect epoll_pwait epoll_pwait2
-        wait waitpid wait3 wait4 waitid
+        _Fork wait waitpid wait3 wait4 waitid
         execve execv execvp execvpe execl execlp execle fexecve execveat posix_spawn posix_spawnp system popen
         prctl syscall dlclose __cxa_finalize dladdr dladdr1;
     others:
-        abort getenv dlopen;
+        abort getenv dlopen clone;
 }
 
 /// Calls the hidden definition, which is unsafe. Every argument and the result must be an integer or a pointer.
@@ -95,6 +95,10 @@ impl Function {
 
     #[cold]
     fn resolve(self) -> usize {
+        // The loader relocates the agent after the program's libraries, whose `ifunc` resolvers it runs meanwhile.
+        if !objects::is_agent_relocated() {
+            return if self == Self::syscall { raw_system_call as *const () } else { nothing as *const () } as usize;
+        }
         let later = objects::initial().skip_while(|object| !object.is_this_agent()).skip(1);
         let in_object = |object: &Object| match object.address_of(self.name())? {
             address if object.is_glibc() => Some(address),
@@ -106,6 +110,17 @@ impl Function {
         // A thread that lost a race with `redirect` has found the agent's own definition, which must not be kept.
         ADDRESSES[self as usize].compare_exchange(0, address, Relaxed, Relaxed).map_or_else(|first| first, |_| address)
     }
+}
+
+/// What `getenv` answers before libc has started.
+extern "C" fn nothing() -> usize {
+    0
+}
+
+/// `syscall`, without the `errno` that cannot be reached yet.
+unsafe extern "C" fn raw_system_call(number: i64, a: usize, b: usize, c: usize, d: usize, e: usize, f: usize) -> isize {
+    // SAFETY: the caller's arguments.
+    unsafe { sys::call(number, [a, b, c, d, e, f]) }.map_or(-1, |result| result as isize)
 }
 
 /// Stands in for a function that is newer than this glibc.

@@ -52,6 +52,13 @@ unsafe extern "C" {
 /// The last of the objects that the program started with.
 static LAST_INITIAL: AtomicPtr<Object> = AtomicPtr::new(core::ptr::null_mut());
 
+pub fn is_agent_relocated() -> bool {
+    static TARGET: u8 = 0;
+    static POINTER: &u8 = &TARGET;
+    // SAFETY: it is a static. The compiler must not assume the value that only the loader gives it.
+    core::ptr::eq(unsafe { (&raw const POINTER).cast::<*const u8>().read_volatile() }, &TARGET)
+}
+
 pub fn start() {
     LAST_INITIAL.store(initial().last().map_or(core::ptr::null(), core::ptr::from_ref).cast_mut(), Relaxed);
 }

@@ -4,7 +4,7 @@ use super::objects;
 use crate::text::Text;
 use core::ffi::{CStr, c_void};
 use lastgasp_wire::Range;
-use std::sync::Mutex;
+use try_lock::TryLock;
 
 const REMEMBERED: usize = 16;
 
@@ -20,14 +20,14 @@ struct History {
 
 /// Only ever tried, never awaited, so that it is safe in a handler and after `fork`.
 #[unsafe(link_section = ".bss.large_later")]
-static HISTORY: Mutex<History> = Mutex::new(History {
+static HISTORY: TryLock<History> = TryLock::new(History {
     count: 0,
     libraries: [const { Library { range: Range { start: 0, end: 0 }, path: Text::new() } }; REMEMBERED],
 });
 
 /// Oldest first.
 pub fn each(mut visit: impl FnMut(&Range, &[u8])) {
-    let Ok(history) = HISTORY.try_lock() else { return };
+    let Some(history) = HISTORY.try_lock() else { return };
     for index in history.count.saturating_sub(REMEMBERED)..history.count {
         let library = &history.libraries[index % REMEMBERED];
         visit(&library.range, library.path.bytes());
@@ -50,7 +50,7 @@ pub unsafe fn remember(address: *const c_void) {
         let length = bounds.map_or(0, |(first, last)| last.p_vaddr + last.p_memsz - first.p_vaddr);
         (info.dli_fbase as u64, length, CStr::from_ptr(info.dli_fname).to_bytes())
     };
-    if let (Some(path), Ok(mut history)) = (Text::join(&[path]), HISTORY.try_lock()) {
+    if let (Some(path), Some(mut history)) = (Text::join(&[path]), HISTORY.try_lock()) {
         let slot = history.count % REMEMBERED;
         history.libraries[slot] = Library { range: Range { start, end: start + length }, path };
         history.count += 1;

@@ -47,7 +47,7 @@ pub fn during(fault: Fault, handler: usize, outer_mask: Set, call: impl FnOnce()
     let registers = arch::digest(fault.context());
     if record.outer.is_null() {
         if alternate.contains(&sp) {
-            local.saved.set(SavedFault { info: *fault.info(), context: arch::without_extended_state(fault.context()) });
+            save(&fault);
         }
         overdue::start(&fault, handler);
     }
@@ -64,6 +64,12 @@ pub fn during(fault: Fault, handler: usize, outer_mask: Set, call: impl FnOnce()
         local.returned.set(Returned { place: (fault.pc(), fault.sp()), info: *fault.info() });
         overdue::count_return(&fault, handler, registers);
     }
+}
+
+/// Out of line, so that other handlers do not pay for its stack.
+#[inline(never)]
+fn save(fault: &Fault) {
+    local::get().saved.set(SavedFault { info: *fault.info(), context: arch::without_extended_state(fault.context()) });
 }
 
 fn leave(record: &Forwarded) {

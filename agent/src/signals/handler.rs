@@ -123,12 +123,14 @@ fn must_leave_alternate_stack(fault: &Fault, action: Action) -> bool {
         || stacks::ours(&fault.context().stack).is_some_and(|ours| ours.is_small()) && !Runtime::Go.owns(action.handler)
 }
 
+#[cold]
 #[inline(never)]
 fn reset(signal: c_int, action: Action) {
     table::exchange(signal, Some(Action { handler: libc::SIG_DFL, ..action }));
 }
 
 /// Blocks the signal in earnest and sends it again, to wait for `sigwait`, another thread or an unblocking.
+#[cold]
 #[inline(never)]
 fn leave_pending(fault: &Fault) {
     let signal = Set::of(&[fault.signal()]);
@@ -146,6 +148,7 @@ fn leave_pending(fault: &Fault) {
 }
 
 /// Reports the first fault, and lets this one kill the process when the handler returns.
+#[cold]
 #[inline(never)]
 fn die(fault: &Fault) {
     let cause = forwarded::cause_of(fault);

@@ -18,7 +18,7 @@ const LONGEST_TURN: Duration = Duration::from_secs(2);
 
 /// Sites whose faults a handler has got past. A timer would double the cost of a write barrier or a null check.
 #[unsafe(link_section = ".bss.large_later")]
-static RECOVERED: [AtomicUsize; 509] = [const { AtomicUsize::new(0) }; _];
+static RECOVERED: [AtomicUsize; 512] = [const { AtomicUsize::new(0) }; _];
 
 /// A thread's part. It starts as zeroes.
 #[repr(C)]
@@ -56,7 +56,7 @@ pub fn start(fault: &Fault, handler: usize) {
     }
 }
 
-#[inline(never)]
+#[cold]
 fn start_timer(fault: &Fault, site: usize) {
     let watch = &local::get().watch;
     if !fault.was_sent() || fault.is_abort() {
@@ -81,6 +81,7 @@ pub fn reset() {
     local::get().watch.timer.set(None);
 }
 
+#[cold]
 pub fn expire(timer_signal: &Fault) {
     let watch = &local::get().watch;
     watch.has_interrupted.set(arch::was_call_interrupted(timer_signal.context()));
@@ -134,6 +135,7 @@ pub fn count_return(fault: &Fault, handler: usize, registers: u64) {
 }
 
 /// A write barrier's handler has made the access possible.
+#[cold]
 fn will_fault_again(fault: &Fault) -> bool {
     let address = fault.address() & !7;
     match fault.signal() {

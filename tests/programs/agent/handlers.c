@@ -72,3 +72,9 @@ static void at_the_end_of_the_stack(void (*work)(void)) {
 }
 static void abort_with_no_room(void) { at_the_end_of_the_stack(abort); }
 CASE(aborts_with_no_room) { use_small_stack(), on(SIGABRT, speak, SA_ONSTACK), on(SIGSEGV, abort_with_no_room, SA_ONSTACK), first_fault(); }
+
+static int exit_in_the_handler(void *unused) { return exits_at_once(), 0; }
+static void in_child(pid_t child) { child ? await(child) : exits_at_once(); }
+CASE(exits_after_underscore_fork) { in_child(_Fork()); }
+CASE(exits_after_a_raw_clone) { in_child(syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0)); }
+CASE(exits_after_clone) { await(clone(exit_in_the_handler, malloc(1 << 16) + (1 << 16), SIGCHLD, NULL)); }

@@ -89,7 +89,7 @@ cases!(handlers {
     unwound => reraises, reraises_at_once, reraises_by_system_call, kills_its_process, resets_and_returns, one_shot, aborts,
         aborts_into_a_handler, exits, exits_at_once, exits_quickly, raises_sigkill, faults, cannot_run_while_blocked, jumps_within_itself, recovered_earlier,
         exits_by_system_call, starts_another_program, saved_and_restored, reset_by_system_call, installed_through_a_handle,
-        overflows_its_stack;
+        overflows_its_stack, exits_after_underscore_fork, exits_after_a_raw_clone;
     overflowed => has_no_stack, has_no_alternate_stack;
     signal("SIGABRT", "SI_TKILL", "returns_from_abort") => returns_from_abort;
     signal("SIGABRT", "SI_TKILL", "ignores_abort") => ignores_abort;
@@ -102,9 +102,11 @@ cases!(masks {
     overflowed => timer_thread_overflow;
 });
 
+/// A library that binds straight to glibc gets its `abort` and `clone`.
 #[test]
-fn a_handler_that_aborts_with_no_room_for_another() {
+fn through_functions_that_are_not_redirected() {
     each_way(&cases("handlers"), &["aborts_with_no_room".as_ref()], unwound);
+    each_way(&cases("handlers"), &["exits_after_clone".as_ref()], first_fault);
 }
 
 fn crashing_constructor() -> std::path::PathBuf {

@@ -7,11 +7,11 @@ use crate::process;
 use crate::settings::{self, environ};
 use crate::signals::relay;
 use core::ffi::{c_char, c_int};
-use std::sync::Mutex;
+use try_lock::TryLock;
 
 /// Another thread may still be reading the edited environment after the call, so its memory is never given up.
 #[unsafe(link_section = ".bss.large_later")]
-static ROOM: Mutex<[usize; 4096]> = Mutex::new([0; _]);
+static ROOM: TryLock<[usize; 4096]> = TryLock::new([0; _]);
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn system(command: *const c_char) -> c_int {
@@ -35,7 +35,7 @@ fn with_agent(start: impl FnOnce() -> usize) -> usize {
     unsafe {
         let given = environ;
         let edit = Edit::plan(Target::At(libc::AT_FDCWD, c"/bin/sh".as_ptr()), given).filter(|edit| edit.adds_agent);
-        let mut room = edit.as_ref().and_then(|_| ROOM.try_lock().ok());
+        let mut room = edit.as_ref().and_then(|_| ROOM.try_lock());
         let Some(edited) = edit.zip(room.as_mut()).and_then(|(edit, room)| edit.write(&mut room[..])) else {
             return super::with_believed_signals(start);
         };
