@@ -62,7 +62,7 @@ unsafe extern "C" fn start(_count: c_int, arguments: *const *const c_char, envir
         stack.install();
     }
     signals::table::start();
-    signals::mask::adopt();
+    signals::mask::start();
 }
 
 /// Only one library gets the first turn among the constructors, and before glibc 2.34 libpthread takes it. Called before

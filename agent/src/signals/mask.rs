@@ -32,7 +32,9 @@ pub fn believed(real: Set) -> Set {
 }
 
 fn believed_with(hidden: Set, real: Set) -> Set {
-    let is_disguised = hidden != Set::EMPTY && real.meets(WITNESS) && real & Set::FAULTS != Set::FAULTS;
+    // A new thread has its creator's mask a moment before it has the memory. Most masks with a fault have them all.
+    let hidden = if hidden == Set::EMPTY { DISGUISED } else { hidden };
+    let is_disguised = real.meets(WITNESS) && real & Set::FAULTS != Set::FAULTS;
     if is_disguised { (real - WITNESS) | hidden } else { real }
 }
 
@@ -48,7 +50,16 @@ pub fn disguise_in_place(mask: &mut Set) {
     }
 }
 
-/// Disguises a mask that the thread got unseen: through `exec`, from its attributes, or from libc.
+/// A mask is inherited through `exec`.
+pub fn start() {
+    let inherited = in_kernel();
+    remember(inherited);
+    if inherited.meets(Set::FAULTS) {
+        adopt();
+    }
+}
+
+/// Disguises a mask that the thread got unseen, as from its attributes or from libc.
 pub fn adopt() {
     let real = in_kernel();
     if real.meets(Set::FAULTS) {

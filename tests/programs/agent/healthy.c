@@ -187,7 +187,8 @@ CASE(waits_for_a_blocked_signal) {
   sigfillset(&all);
   change_mask(SIG_BLOCK, 0);
   spawn(idle);
-  kill(getpid(), SIGBUS);
+  // The new thread gets the signal as it starts.
+  kill(getpid(), SIGBUS), usleep(50000);
   CHECK(sigwait(&all, &signal) == 0);
   SAY("%d\n", signal);
 }
@@ -359,4 +360,4 @@ static void name_libc_frames(void) {
     if (dladdr(frames[i], &info) && info.dli_sname && !strcmp(info.dli_sname, "syscall")) is_named = 1;
 }
 
-CASE(names_in_backtraces) { on(SIGUSR1, name_libc_frames, 0), syscall(SYS_tgkill, getpid(), gettid(), SIGUSR1), CHECK(is_named); }
+CASE(names_in_backtraces) { on(SIGUSR1, name_libc_frames, 0), syscall(SYS_tgkill, getpid(), getpid(), SIGUSR1), CHECK(is_named); }
