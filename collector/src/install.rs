@@ -90,8 +90,9 @@ fn make_private(home: &Path) -> anyhow::Result<()> {
     let existing = home.ancestors().find(|folder| folder.exists()).unwrap_or(home);
     check_name(home)?;
     check_loadable(existing)?;
-    // `sudo` can leave HOME as it was.
-    let is_root_owned = |folder: &Path| fs::metadata(folder).is_ok_and(|found| found.uid() == 0);
+    // `sudo` can leave HOME as it was. In a user namespace, the machine's root has another id: that of the owner of `/`.
+    let roots = [0, fs::metadata("/")?.uid()];
+    let is_root_owned = |folder: &Path| fs::metadata(folder).is_ok_and(|found| roots.contains(&found.uid()));
     ensure!(!user.is_root() || existing.ancestors().all(is_root_owned), "it is in another user's folder");
     if existing != home {
         DirBuilder::new().recursive(true).mode(0o700).create(home)?;
