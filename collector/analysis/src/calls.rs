@@ -1,10 +1,10 @@
 //! Where calls went, and the frames that tail calls took off the stack.
 
 use crate::arch::{self, Target};
-use crate::dwarf::{Entry, Function};
+use crate::process::{Module, Process};
 use crate::unwind::MachineFrame;
-use crate::{Module, Process};
 use foldhash::HashMap;
+use lastgasp_binary::dwarf::{Entry, Function};
 use lastgasp_report::FoundBy;
 use lastgasp_snapshot::Memory;
 
@@ -70,10 +70,6 @@ pub fn tail_calls(process: &Process, module: &Module, function: &Function) -> Op
 
 /// Whether the function at `start` could have come back to itself by tail calls, with other arguments.
 pub fn may_tail_call_itself(process: &Process, start: u64) -> bool {
-    *process.tail_recursive.borrow_mut().entry(start).or_insert_with(|| may_come_back(process, start))
-}
-
-fn may_come_back(process: &Process, start: u64) -> bool {
     let (mut found, mut done) = (vec![start], 0);
     while let Some(&function) = found.get(done) {
         done += 1;

@@ -1,6 +1,6 @@
 //! The parts of a report that restate the snapshot: process, signal, modules, memory map and machine.
 
-use crate::{Detail, Process};
+use crate::process::{Detail, Process};
 use lastgasp_report::redact::Environment;
 use lastgasp_report::{self as report, Address, Report};
 use lastgasp_snapshot::{Facts, Mapping, SigInfo, arch};

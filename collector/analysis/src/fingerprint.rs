@@ -3,9 +3,10 @@
 //! It is made of what survives another run and a rebuild: names, never addresses or native line numbers. The cause is
 //! left out, since one bad pointer is null in one run and wild in the next.
 
+use crate::arch;
 use crate::diagnose::{LastWords, Layer, bare_name, cycle, library_stem, plain_name};
+use crate::process::Process;
 use crate::stack::{Frame, Stack};
-use crate::{Process, arch};
 use lastgasp_report::text::file_name;
 use lastgasp_report::{Kind, Language, Report};
 use std::rc::Rc;

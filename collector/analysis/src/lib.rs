@@ -4,16 +4,10 @@
 //! `'static`, since a worker keeps them for the next crash and exits when they have grown too many.
 #![forbid(unsafe_code)]
 
-mod cache;
 mod calls;
-mod demangle;
 mod describe;
 mod diagnose;
-pub mod dwarf;
-mod files;
 mod fingerprint;
-pub mod image;
-mod module;
 mod process;
 mod runtimes;
 mod source;
@@ -23,28 +17,15 @@ mod unwind;
 pub mod values;
 mod x86_64;
 
-pub use arch::{FirstFault, first_fault};
-pub use cache::{Cache, Fill};
-pub use files::{Files, Link};
+pub use arch::{FirstFault, first_fault, follows_call};
 pub use fingerprint::Fingerprint;
-pub use module::Module;
-pub use process::Process;
+pub use process::{Detail, Files, Module, Process};
 pub use unwind::certain_backtrace;
 use x86_64 as arch;
 
 use lastgasp_report::Report;
 use lastgasp_report::redact::Environment;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-
-/// How much to attempt. A snapshot that defeats one level is tried again at the next.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Detail {
-    /// No file is read: the signal, the registers, and what addresses can be found.
-    Bare,
-    /// Stacks with the names in symbol tables.
-    Symbols,
-    Full,
-}
 
 /// Builds the tables that every analysis needs, for a thread that has nothing else to do while a crash is captured.
 pub fn warm_up() {

@@ -1,7 +1,7 @@
 //! The text of each frame's line, where its file exists.
 
+use crate::process::{Detail, Process};
 use crate::stack::{Frame, Stack};
-use crate::{Detail, Process};
 use foldhash::HashMap;
 use lastgasp_report::Language;
 use lastgasp_report::render::names::is_installed;

@@ -2,8 +2,9 @@
 
 use crate::arch::Registers;
 use crate::calls::TailCalls;
+use crate::process::{Module, Process};
+use crate::symbolize;
 use crate::unwind::{MachineFrame, Unwinder};
-use crate::{Module, Process, symbolize};
 use foldhash::HashMap;
 use lastgasp_report::{self as report, FoundBy};
 use lastgasp_snapshot::Thread;

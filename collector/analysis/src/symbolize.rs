@@ -1,9 +1,9 @@
 //! From a machine frame to the calls in the source that it stands for.
 
-use crate::Module;
-use crate::demangle::{demangled, symbol_name};
-use crate::dwarf::{Entry, Function, Place};
+use crate::process::Module;
 use crate::unwind::MachineFrame;
+use lastgasp_binary::demangle::{demangled, symbol_name};
+use lastgasp_binary::dwarf::{Entry, Function, Place};
 use std::rc::Rc;
 
 /// A function, or a call that was inlined into it.

@@ -1,6 +1,6 @@
 //! qemu-user 7.2 gives the host's permissions in its memory map, where most of the program's code is only data.
 
-use lastgasp_analysis::image::Headers;
+use lastgasp_binary::image::Headers;
 use lastgasp_snapshot::{Mapping, Memory, PAGE_SIZE, Snapshot};
 use object::read::elf::ProgramHeader;
 use object::{LittleEndian as LE, elf};

@@ -7,7 +7,7 @@ use super::stacks::{self, Stack};
 use crate::address_space;
 use crate::files::{self, Identity, ProcessFiles};
 use foldhash::HashMap;
-use lastgasp_analysis::image::{Headers, Image};
+use lastgasp_binary::image::{Headers, Image};
 use lastgasp_snapshot::{Mapping, Memory, ModuleFacts, Origin, PAGE_SIZE, Snapshot};
 use nix::fcntl::AtFlags;
 use nix::sys::stat::fstatat;

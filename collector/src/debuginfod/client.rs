@@ -7,7 +7,7 @@ use crate::files::{Library, Root};
 use crate::log::say;
 use anyhow::{Result, anyhow, ensure};
 use indicatif::HumanBytes;
-use lastgasp_analysis::image::Image;
+use lastgasp_binary::image::Image;
 use lastgasp_report::text::{file_name, printable};
 use std::path::Path;
 use std::time::Instant;

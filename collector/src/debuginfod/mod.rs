@@ -13,7 +13,7 @@ pub use settings::opted_in_servers;
 
 use crate::files::Library;
 use client::Client;
-use lastgasp_analysis::image::Image;
+use lastgasp_binary::image::Image;
 use lastgasp_report::{Report, SymbolDetail};
 use std::collections::HashSet;
 use std::path::PathBuf;

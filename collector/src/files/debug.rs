@@ -2,8 +2,8 @@
 
 use super::ProcessFiles;
 use crate::debuginfod;
-use lastgasp_analysis::Link;
-use lastgasp_analysis::image::Image;
+use lastgasp_binary::image::Image;
+use lastgasp_binary::{DebugFiles, DebugLink};
 use std::path::{Path, PathBuf};
 
 /// Folders, separated by colons. `--debug-dir` sets it, which is how it reaches workers and one-shot collectors.
@@ -28,18 +28,16 @@ pub fn build_id_path(folder: &Path, id: &str) -> Option<PathBuf> {
     is_build_id(id).then(|| folder.join(format!(".build-id/{}/{}.debug", &id[..2], &id[2..])))
 }
 
-impl ProcessFiles<'_> {
-    pub(super) fn find_debug_file(&self, link: Link, from: &Path) -> Option<&'static Image> {
+impl DebugFiles for ProcessFiles<'_> {
+    fn debug_file(&self, link: DebugLink, from: &Path) -> Option<&'static Image> {
         let folder = from.parent().unwrap_or(Path::new("/"));
         match link {
-            Link::BuildId(id) => {
-                let has_more = |image: &Image| {
-                    image.has_dwarf() || image.symbol_detail() == lastgasp_report::SymbolDetail::SymbolTable
-                };
+            DebugLink::BuildId(id) => {
+                let has_more = |image: &Image| image.has_dwarf() || image.has_symbol_table();
                 let named = namesakes(from).flat_map(|path| [path.with_added_extension("debug"), path]);
                 self.first(by_build_id(id).chain(named), |image| has_id(image, id) && has_more(image))
             }
-            Link::Checksum { name, crc, build_id } => {
+            DebugLink::Checksum { name, crc, build_id } => {
                 let mirrored = debug_folders().map(|top| top.join(folder.strip_prefix("/").unwrap_or(folder)));
                 let places =
                     [folder.to_owned(), folder.join(".debug")].into_iter().chain(mirrored).chain(own_folders());
@@ -48,14 +46,16 @@ impl ProcessFiles<'_> {
                     |image: &Image| build_id.map_or_else(|| crc32fast::hash(image.data) == crc, |id| has_id(image, id));
                 self.first(places.map(|folder| folder.join(name)).filter(|place| place != from), matches)
             }
-            Link::Supplementary { path, build_id } => {
+            DebugLink::Supplementary { path, build_id } => {
                 let places = [folder.join(path)].into_iter().chain(by_build_id(build_id)).chain(namesakes(path));
                 self.first(places, |image| has_id(image, build_id))
             }
-            Link::Split { path } => self.first([folder.join(path)].into_iter().chain(namesakes(path)), |_| true),
+            DebugLink::Split { path } => self.first([folder.join(path)].into_iter().chain(namesakes(path)), |_| true),
         }
     }
+}
 
+impl ProcessFiles<'_> {
     /// A module's own file, or a copy of it if that is gone.
     pub(super) fn find_binary(&self, id: &str, path: &Path) -> Option<&'static Image> {
         let places =

@@ -1,10 +1,10 @@
-//! One file's entries in the disk cache, and the memory that they and the file take.
+//! One file's entries in the disk cache.
 
 use super::cache::{DiskCache, Unsaved};
-use lastgasp_analysis::{Cache, Fill};
-use memmap2::{Mmap, UncheckedAdvice};
+use lastgasp_binary::{Cache, Fill};
+use memmap2::Mmap;
 use std::os::unix::fs::FileExt;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 /// A smaller entry stays on the heap, and is written when nobody waits.
 const WORTH_MAPPING: usize = 256 << 10;
@@ -14,19 +14,11 @@ const LONGEST_WRITE: usize = 64 << 10;
 pub struct Derived {
     cache: Option<Arc<DiskCache>>,
     prefix: String,
-    mapped: Mutex<Vec<&'static Mmap>>,
 }
 
 impl Derived {
     pub fn new(cache: Option<Arc<DiskCache>>, prefix: String) -> Self {
-        Self { cache, prefix, mapped: Mutex::default() }
-    }
-
-    /// Keeps a mapping until this process ends.
-    pub fn adopt(&self, mapping: Mmap) -> &'static [u8] {
-        let mapping = Box::leak(Box::new(mapping));
-        self.mapped.lock().unwrap_or_else(PoisonError::into_inner).push(mapping);
-        mapping
+        Self { cache, prefix }
     }
 
     fn full_name(&self, name: &str) -> String {
@@ -36,7 +28,7 @@ impl Derived {
 
 impl Cache for Derived {
     fn get(&self, name: &str) -> Option<&'static [u8]> {
-        Some(self.adopt(self.cache.as_ref()?.get(&self.full_name(name))?))
+        Some(keep(self.cache.as_ref()?.get(&self.full_name(name))?))
     }
 
     fn write(&self, name: &str, size: usize, fill: Fill) -> Option<&'static [u8]> {
@@ -47,7 +39,7 @@ impl Cache for Derived {
             let mut pieces = bytes.chunks(LONGEST_WRITE).zip((offset as u64..).step_by(LONGEST_WRITE));
             pieces.try_for_each(|(piece, offset)| draft.write_all_at(piece, offset).ok())
         })?;
-        let bytes = self.adopt(super::map(&draft, size as u64).ok()?);
+        let bytes = keep(super::map(&draft, size as u64).ok()?);
         cache.save_later(self.full_name(name), Unsaved::Draft(draft));
         Some(bytes)
     }
@@ -55,11 +47,9 @@ impl Cache for Derived {
     fn add(&self, name: &str, bytes: &'static [u8]) {
         self.cache.iter().for_each(|cache| cache.save_later(self.full_name(name), Unsaved::Bytes(bytes)));
     }
+}
 
-    fn release_pages(&self) {
-        for mapping in self.mapped.lock().unwrap_or_else(PoisonError::into_inner).iter() {
-            // SAFETY: the mapping is read-only, so each page comes back the same from its file.
-            let _ = unsafe { mapping.unchecked_advise(UncheckedAdvice::DontNeed) };
-        }
-    }
+/// Keeps a mapping until this process ends.
+pub fn keep(mapping: Mmap) -> &'static [u8] {
+    Box::leak(Box::new(mapping))
 }

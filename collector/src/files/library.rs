@@ -1,11 +1,11 @@
 //! The ELF files that this process has mapped, kept for the next crash that needs them.
 
 use super::cache::DiskCache;
-use super::derived::Derived;
+use super::derived::{Derived, keep};
 use crate::address_space;
 use crate::debuginfod::DEBUG_INFO;
-use lastgasp_analysis::Cache;
-use lastgasp_analysis::image::Image;
+use lastgasp_binary::Cache;
+use lastgasp_binary::image::Image;
 use lastgasp_snapshot::{FileVersion, Mapping};
 use memmap2::{Mmap, MmapOptions};
 use nix::sys::stat::{FileStat, major, minor};
@@ -89,7 +89,7 @@ impl Library {
             // Without the device, whose number differs between hosts that share a home.
             let prefix = format!("{:x}-{:x}-{:x}", identity.inode, identity.version.size, identity.changed);
             let derived = Derived::new(self.cache.clone(), prefix);
-            Image::new(path.to_owned(), derived.adopt(map(file, metadata.len()).ok()?), Box::new(derived))
+            Image::new(path.to_owned(), keep(map(file, metadata.len()).ok()?), Box::new(derived))
         };
         *self.images.lock().unwrap_or_else(PoisonError::into_inner).entry(identity).or_insert_with(load)
     }

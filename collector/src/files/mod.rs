@@ -13,8 +13,8 @@ use library::map;
 pub use library::{Identity, Library, changed, map_whole, version};
 pub use root::{Root, open_in, with_contents};
 
-use lastgasp_analysis::image::Image;
-use lastgasp_analysis::{Files, Link};
+use lastgasp_analysis::Files;
+use lastgasp_binary::image::Image;
 use lastgasp_report::Package;
 use lastgasp_snapshot::{ModuleFacts, Origin};
 use std::cell::RefCell;
@@ -65,10 +65,6 @@ impl Files for ProcessFiles<'_> {
                 self.library.image(path, &file, &metadata)
             }
         }
-    }
-
-    fn debug_file(&self, link: Link, from: &Path) -> Option<&'static Image> {
-        self.find_debug_file(link, from)
     }
 
     fn source(&self, path: &Path) -> Option<Vec<u8>> {

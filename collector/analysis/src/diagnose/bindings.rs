@@ -1,7 +1,7 @@
 //! Which modules the loader bound a module's imports to.
 
 use super::Layer;
-use crate::{Module, Process};
+use crate::process::{Module, Process};
 use lastgasp_snapshot::{Memory, words};
 use object::read::elf::{Dyn, Sym};
 use object::{LittleEndian as LE, SymbolIndex, elf};

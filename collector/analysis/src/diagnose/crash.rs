@@ -2,8 +2,8 @@
 
 use super::{LastWords, Layer, bare_name};
 use crate::arch::Fault;
+use crate::process::{Module, Process};
 use crate::stack::{Frame, Stack};
-use crate::{Module, Process};
 use lastgasp_report::{AccessKind, Blame, Language, Runtime};
 use lastgasp_snapshot::{Facts, Maps, Memory, SigInfo, words};
 

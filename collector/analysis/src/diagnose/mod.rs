@@ -20,8 +20,8 @@ pub use layer::{Layer, bare_name, library_stem, plain_name};
 pub use plumbing::mark_plumbing;
 pub use recursion::cycle;
 
-use crate::Process;
 use crate::arch::Fault;
+use crate::process::Process;
 use crate::stack::Stack;
 use crash::Crash;
 use lastgasp_report::{Finding, Report};

@@ -1,7 +1,7 @@
 //! The phrases that findings have in common.
 
 use super::{Crash, plain_name};
-use crate::Module;
+use crate::process::Module;
 use crate::stack::Frame;
 use lastgasp_report::render::names;
 use lastgasp_report::{AccessKind, Finding, Kind};

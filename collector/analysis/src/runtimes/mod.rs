@@ -6,8 +6,9 @@ mod python;
 
 pub use python::jit as python_jit;
 
+use crate::attempt;
+use crate::process::Process;
 use crate::stack::Stack;
-use crate::{Process, attempt};
 use lastgasp_report::Report;
 
 /// Reads all that [`add_frames`] will.

@@ -1,6 +1,6 @@
 //! Numba's functions. Their symbols are mangled as C++, with a serial number and the compiler's options as ABI tags.
 
-use crate::Module;
+use crate::process::Module;
 use crate::stack::Stack;
 
 /// How the names of the adapters start that Python and C call.

@@ -1,15 +1,11 @@
 //! Walks a thread's stack: by call frame information, and by the architecture's conventions where there is none.
 
-mod call_frames;
-
-pub use call_frames::CallFrameInfo;
-
 use crate::arch::{self, Registers};
+use crate::process::{Module, Process};
 use crate::runtimes::python_jit;
-use crate::{Module, Process};
-use call_frames::{Context, Rules};
 use foldhash::HashMap;
 use gimli::{CfaRule, EvaluationResult, RegisterRule};
+use lastgasp_binary::call_frames::{Context, Rules};
 use lastgasp_report::FoundBy;
 use lastgasp_snapshot::Memory;
 
@@ -157,7 +153,8 @@ fn is_program_entry(process: &Process, frame: &MachineFrame) -> bool {
 }
 
 fn find_rules(module: &Module, address: u64, context: &mut Context) -> Option<Box<Rules>> {
-    let mut find = |image: &'static crate::image::Image| image.call_frames().rules(module.to_file(address), context);
+    let mut find =
+        |image: &'static lastgasp_binary::image::Image| image.call_frames().rules(module.to_file(address), context);
     module.unwind_image().and_then(&mut find).or_else(|| module.images().find_map(find)).map(Box::new)
 }
 

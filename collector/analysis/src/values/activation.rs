@@ -1,12 +1,13 @@
 //! Evaluates locations in one frame of one thread.
 
+use super::entry_value::KnownCalls;
 use super::location::Location;
 use super::object::{Known, Missing, Object, Piece};
 use crate::arch::{self, ExtendedState};
-use crate::dwarf::{Entry, Function, Reader, Unit};
+use crate::process::{Module, Process};
 use crate::stack::{Frame, Native};
-use crate::{Module, Process};
 use gimli::{EvaluationResult as Needs, Expression, Register, UnitOffset, Value, ValueType};
+use lastgasp_binary::dwarf::{Entry, Function, Reader, Unit};
 use lastgasp_report::FoundBy;
 use std::cell::Cell;
 
@@ -23,12 +24,18 @@ pub struct Context<'a> {
     pub frames: &'a [Frame<'a>],
     pub extended_state: &'a [u8],
     pub(super) entries: super::entry_value::Entries,
+    pub(super) known_calls: &'a KnownCalls,
     fuel: Cell<u32>,
 }
 
 impl<'a> Context<'a> {
-    pub fn new(process: &'a Process<'a>, frames: &'a [Frame<'a>], extended_state: &'a [u8]) -> Self {
-        Self { process, frames, extended_state, entries: Default::default(), fuel: Cell::new(FUEL) }
+    pub fn new(
+        process: &'a Process<'a>,
+        frames: &'a [Frame<'a>],
+        extended_state: &'a [u8],
+        known_calls: &'a KnownCalls,
+    ) -> Self {
+        Self { process, frames, extended_state, known_calls, entries: Default::default(), fuel: Cell::new(FUEL) }
     }
 
     pub fn refuel(&self) {

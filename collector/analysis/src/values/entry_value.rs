@@ -2,10 +2,10 @@
 
 use super::activation::{Activation, Code};
 use super::object::Object;
-use crate::dwarf::{Entry, Unit};
 use crate::{arch, calls};
 use foldhash::HashMap;
 use gimli::{Operation, Register, UnitOffset};
+use lastgasp_binary::dwarf::{Entry, Unit};
 use lastgasp_report::FoundBy;
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -13,8 +13,14 @@ use std::rc::Rc;
 /// By frame: the index of its caller, and what that passed.
 pub type Entries = RefCell<HashMap<usize, Option<(usize, Rc<[Entry]>)>>>;
 
-/// By the function's start, the return address, and whether it is a tail call. The threads of a pool make the same ones.
-pub type Calls = RefCell<HashMap<(u64, u64, bool), Option<Call>>>;
+/// What has been found out about calls. The threads of a pool all make the same ones.
+#[derive(Default)]
+pub struct KnownCalls {
+    /// The key is the callee's start, the return address, and whether it is a tail call.
+    calls: RefCell<HashMap<(u64, u64, bool), Option<Call>>>,
+    /// Whether the function that starts at an address may reach itself by tail calls.
+    tail_recursive: RefCell<HashMap<u64, bool>>,
+}
 
 /// What the code and the debug info say of a call.
 #[derive(Clone)]
@@ -73,7 +79,6 @@ impl Activation<'_> {
 
     /// Only if that call led straight here: a tail call on the way would have passed other values.
     fn find_call(&self) -> Option<(usize, Rc<[Entry]>)> {
-        let process = self.context.process;
         let frames = self.context.frames.iter().enumerate().skip(self.index);
         let mut natives = frames.filter_map(|(index, frame)| Some((index, frame.native.as_ref()?)));
         natives.find(|(_, native)| !native.call.inlined)?;
@@ -81,7 +86,7 @@ impl Activation<'_> {
         let (start, end) = (self.module.to_process(self.function.start?), caller.native.machine.address);
 
         let is_tail = caller.native.machine.found_by == FoundBy::TailCall;
-        let mut known = process.calls.borrow_mut();
+        let mut known = self.context.known_calls.calls.borrow_mut();
         let call = known.entry((start, end, is_tail)).or_insert_with(|| Call::read(&caller, start, is_tail)).clone()?;
         drop(known);
         let is_straight = match call.computed_target {
@@ -107,7 +112,8 @@ impl Call {
             Some(target) => Some((site.unit, target.exprloc_value()?)),
             None => (calls::resolve(process, direct?, start)? == start).then_some(None)?,
         };
-        (!calls::may_tail_call_itself(process, start))
+        let mut tail_recursive = caller.context.known_calls.tail_recursive.borrow_mut();
+        (!*tail_recursive.entry(start).or_insert_with(|| calls::may_tail_call_itself(process, start)))
             .then(|| Self { computed_target, parameters: site.children().take(64).collect() })
     }
 }

@@ -2,8 +2,9 @@
 
 use super::location::Location;
 use super::types::Type;
-use crate::dwarf::Entry;
 use foldhash::HashMap;
+use lastgasp_binary::Memo;
+use lastgasp_binary::dwarf::Entry;
 
 const MAX_LOCALS: usize = 512;
 
@@ -18,7 +19,8 @@ pub struct Local {
 /// In gdb's order: the arguments, then the locals from the innermost block outwards.
 pub fn in_scope(scopes: &[Entry], address: u64) -> &'static [Local] {
     let Some(call) = scopes.first() else { return &[] };
-    call.unit.values.locals.get((call.offset(), address), || {
+    let by_call_and_address: &Memo<(gimli::UnitOffset, u64), Vec<Local>> = call.unit.attachments.get();
+    by_call_and_address.get((call.offset(), address), || {
         let entries = scopes.iter().rev().flat_map(declared_in);
         let mut locals: Vec<_> = entries.filter_map(|entry| Local::new(entry, address)).take(MAX_LOCALS).collect();
         locals.sort_by_key(|local| !local.is_argument);

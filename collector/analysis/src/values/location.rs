@@ -1,8 +1,8 @@
 //! What debug info says of where a variable is at one address.
 
 use super::object::{Known, Missing};
-use crate::dwarf::{Entry, Reader, Unit};
 use gimli::{AttributeValue, DwAt, Expression, Operation, Register};
+use lastgasp_binary::dwarf::{Entry, Reader, Unit};
 
 /// More than the members of any struct that a compiler takes apart.
 const MAX_PIECES: usize = 256;

@@ -12,15 +12,13 @@ mod record;
 mod type_name;
 mod types;
 
-pub(crate) use entry_value::Calls;
 pub use naming::{name_of_bad_pointer, name_of_divisor};
 pub use print::{float, quoted_c_string};
 
-use crate::Process;
-use crate::dwarf::Memo;
+use crate::process::Process;
 use crate::stack::Stack;
 use activation::{Activation, Context};
-use gimli::UnitOffset;
+use entry_value::KnownCalls;
 use lastgasp_report::Variable;
 use locals::Local;
 use object::Missing;
@@ -37,23 +35,15 @@ const FAR_LENGTH: usize = 400;
 const TOTAL_LENGTH: usize = 4 << 20;
 const LEAST_SHARE: usize = 2 << 10;
 
-/// What has been decoded from one unit.
-#[derive(Default)]
-pub struct Decoded {
-    types: Memo<UnitOffset, types::Type>,
-    /// By the function or inlined call, and the address in it.
-    locals: Memo<(UnitOffset, u64), Vec<Local>>,
-}
-
 pub fn add_variables(process: &Process, stacks: &mut [Stack], notes: &mut Vec<String>) {
     if process.snapshot.facts.not_dumpable {
         return;
     }
     let (mut symbols, mut left, mut skipped) = (print::SymbolNames::default(), TOTAL_LENGTH, 0);
-    let threads = stacks.len();
+    let (threads, calls) = (stacks.len(), KnownCalls::default());
     for (number, stack) in stacks.iter_mut().enumerate() {
         let share = if number == 0 { left / 2 } else { LEAST_SHARE.max(left / (threads - number)) };
-        let context = Context::new(process, &stack.frames, &stack.thread.extended_state);
+        let context = Context::new(process, &stack.frames, &stack.thread.extended_state, &calls);
         let (mut found, mut used) = (Vec::new(), 0);
         for frame in (0..stack.frames.len()).filter_map(|index| context.activation(index)) {
             if used >= share || (INNERMOST..stack.frames.len().saturating_sub(OUTERMOST)).contains(&frame.index) {

@@ -7,8 +7,8 @@ use super::location::Location;
 use super::object::Object;
 use super::record::Position;
 use super::types::{Length, Pointing, Shape, Type};
-use crate::Process;
 use crate::arch::{self, Fault, Held, MemoryOperand, Source, Target, Trace};
+use crate::process::Process;
 use crate::stack::Frame;
 use lastgasp_report::{AccessKind, FoundBy};
 use lastgasp_snapshot::{Memory, PAGE_SIZE};
@@ -58,7 +58,8 @@ pub fn name_of_divisor(process: &Process, frame: &Frame, fault: &Fault) -> Optio
 }
 
 fn with_namer(process: &Process, frame: &Frame, find: impl FnOnce(&Namer) -> Option<Named>) -> Option<Named> {
-    let context = Context::new(process, std::slice::from_ref(frame), &[]);
+    let known_calls = super::entry_value::KnownCalls::default();
+    let context = Context::new(process, std::slice::from_ref(frame), &[], &known_calls);
     let activation = context.activation(0).filter(|_| !process.snapshot.facts.not_dumpable)?;
     let locals = locals::in_scope(&activation.native.call.scopes, activation.address());
     let trace = Trace::of(process, &activation.native.machine)?;

@@ -1,7 +1,7 @@
 //! Where a value's bits are, and why some may be missing.
 
-use crate::Process;
-use crate::dwarf::Entry;
+use crate::process::Process;
+use lastgasp_binary::dwarf::Entry;
 use lastgasp_snapshot::Memory;
 use std::rc::Rc;
 

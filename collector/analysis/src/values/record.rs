@@ -2,7 +2,7 @@
 
 use super::location::constant;
 use super::types::Type;
-use crate::dwarf::{Entry, Reader};
+use lastgasp_binary::dwarf::{Entry, Reader};
 
 const MAX_MEMBERS: usize = 1024;
 /// How many members a search through nested types may look at.

@@ -1,7 +1,7 @@
 //! A type as its language spells it.
 
 use super::types::{Length, dimensions};
-use crate::dwarf::Entry;
+use lastgasp_binary::dwarf::Entry;
 
 /// Templates have names of many kilobytes.
 const MAX_LENGTH: usize = 200;

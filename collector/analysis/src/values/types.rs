@@ -4,8 +4,9 @@ use super::library::Container;
 use super::location::constant;
 use super::record::Record;
 use super::type_name;
-use crate::dwarf::Entry;
 use gimli::AttributeValue;
+use lastgasp_binary::Memo;
+use lastgasp_binary::dwarf::Entry;
 use std::sync::OnceLock;
 
 /// How many typedefs, qualifiers or dimensions may be stacked. Damaged debug info has cycles of them.
@@ -77,7 +78,8 @@ impl Type {
     }
 
     pub fn from(entry: Entry) -> &'static Self {
-        entry.unit.values.types.get(entry.offset(), || Self { entry: Some(entry), ..Self::default() })
+        let types: &Memo<gimli::UnitOffset, Self> = entry.unit.attachments.get();
+        types.get(entry.offset(), || Self { entry: Some(entry), ..Self::default() })
     }
 
     pub fn name(&self) -> &str {

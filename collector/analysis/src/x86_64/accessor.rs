@@ -1,7 +1,7 @@
 //! Works out what a small method returns, such as an exception's `what()`, by following its instructions.
 
 use super::instruction_at;
-use crate::Process;
+use crate::process::Process;
 use foldhash::HashMap;
 use iced_x86::{Instruction, Mnemonic, OpKind, Register};
 use lastgasp_snapshot::Memory;

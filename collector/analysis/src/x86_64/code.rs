@@ -3,7 +3,7 @@
 use super::decode;
 use super::disassembly::function_at;
 use super::registers::dwarf_number;
-use crate::Process;
+use crate::process::Process;
 use crate::unwind::MachineFrame;
 use foldhash::HashMap;
 use iced_x86::{FlowControl, Instruction, InstructionInfoFactory, Mnemonic, OpAccess, OpKind, Register};

@@ -2,7 +2,7 @@
 
 use super::registers::{FP, PC, Registers, SP};
 use super::{decode, instruction_at};
-use crate::Process;
+use crate::process::Process;
 use crate::unwind::MachineFrame;
 use iced_x86::{Instruction, Mnemonic};
 use lastgasp_report::FoundBy;

@@ -1,9 +1,9 @@
 //! The faulting function as text, with the names and strings that it refers to.
 
 use super::{Fault, MAX_INSTRUCTION_SIZE, decode};
-use crate::Process;
-use crate::demangle::symbol_name;
+use crate::process::Process;
 use iced_x86::{FastFormatter, Instruction, Mnemonic, OpKind};
+use lastgasp_binary::demangle::symbol_name;
 use lastgasp_report::{self as report, Address};
 use lastgasp_snapshot::Memory;
 use std::collections::VecDeque;

@@ -2,7 +2,7 @@
 
 use super::instruction_at;
 use super::registers::dwarf_number;
-use crate::Process;
+use crate::process::Process;
 use iced_x86::{Instruction, InstructionInfoFactory, OpAccess, Register, UsedMemory};
 use lastgasp_report::{Access, AccessKind, Address};
 use lastgasp_snapshot::arch::{Registers, Trap};

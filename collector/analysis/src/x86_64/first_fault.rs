@@ -1,7 +1,7 @@
 //! A fault whose handler ended the process by raising the signal again. A kernel core shows only the second signal.
 
 use super::{ExtendedState, SP};
-use crate::Process;
+use crate::process::Process;
 use crate::unwind::{MachineFrame, Unwinder};
 use lastgasp_snapshot::arch::{Context, Registers, Trap};
 use lastgasp_snapshot::{Memory, SigInfo, Thread, words};

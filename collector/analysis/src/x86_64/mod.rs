@@ -31,6 +31,7 @@ pub use registers::{FP, PC, Registers, SP, is_preserved};
 pub use results::{call_that_gave_pointer, last_call};
 pub use targets::{Target, call_target, jump_at, jump_before};
 
+use crate::process::Process;
 use iced_x86::{Decoder, DecoderOptions, Instruction};
 use lastgasp_snapshot::Memory;
 
@@ -46,6 +47,11 @@ fn decode(bytes: &[u8], address: u64) -> impl Iterator<Item = Instruction> {
     Decoder::with_ip(64, bytes, address, DecoderOptions::NONE).into_iter()
 }
 
+/// Whether `address` could be a return address.
+pub fn follows_call(process: &Process, address: u64) -> bool {
+    call_before(process, address).is_some()
+}
+
 /// `None` if its first byte cannot be read.
 fn instruction_at(memory: &dyn Memory, address: u64) -> Option<Instruction> {
     decode(&memory.some_bytes(address, MAX_INSTRUCTION_SIZE), address).next()
@@ -56,15 +62,4 @@ pub fn first_address_taken(memory: &dyn Memory, function: std::ops::Range<u64>) 
     let code = memory.some_bytes(function.start, function.end.saturating_sub(function.start).min(64) as usize);
     let taken = decode(&code, function.start).find(|next| next.mnemonic() == iced_x86::Mnemonic::Lea)?;
     taken.is_ip_rel_memory_operand().then(|| taken.ip_rel_memory_address())
-}
-
-/// For the relocations in debug info and call frames: the size of the field, and whether it is relative to its own address.
-pub fn relocation(kind: object::elf::RelocationType) -> Option<(usize, bool)> {
-    match kind {
-        object::elf::R_X86_64_64 => Some((8, false)),
-        object::elf::R_X86_64_32 => Some((4, false)),
-        object::elf::R_X86_64_PC64 => Some((8, true)),
-        object::elf::R_X86_64_PC32 => Some((4, true)),
-        _ => None,
-    }
 }

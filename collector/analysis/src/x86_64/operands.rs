@@ -3,7 +3,7 @@
 use super::code::function_around;
 use super::fault::{is_canonical, is_misaligned_vector};
 use super::{Fault, Registers, Source, Trace, instruction_at};
-use crate::Process;
+use crate::process::Process;
 use crate::unwind::MachineFrame;
 use iced_x86::{Mnemonic, OpKind, Register};
 use lastgasp_report::FoundBy;

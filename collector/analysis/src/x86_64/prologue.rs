@@ -3,7 +3,7 @@
 use super::convention::call_before;
 use super::decode;
 use super::registers::{PC, Registers, SP, dwarf_number, is_preserved};
-use crate::Process;
+use crate::process::Process;
 use crate::unwind::MachineFrame;
 use iced_x86::{Code, FlowControl, Register};
 use lastgasp_snapshot::Memory;

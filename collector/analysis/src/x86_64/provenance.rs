@@ -2,7 +2,7 @@
 
 use super::registers::{Registers, SP, dwarf_number};
 use super::{MAX_INSTRUCTION_SIZE, decode, disassembly};
-use crate::Process;
+use crate::process::Process;
 use crate::unwind::MachineFrame;
 use gimli::{Register, X86_64};
 use iced_x86::{FlowControl, Instruction, InstructionInfoFactory, Mnemonic, OpAccess, OpKind};

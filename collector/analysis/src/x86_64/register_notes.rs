@@ -2,7 +2,7 @@
 
 use super::ExtendedState;
 use super::registers::{PC, SP};
-use crate::Process;
+use crate::process::Process;
 use crate::stack::Stack;
 use crate::values::{float, quoted_c_string};
 use foldhash::HashMap;

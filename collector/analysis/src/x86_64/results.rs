@@ -4,7 +4,7 @@
 
 use super::Fault;
 use super::code::{ARGUMENTS, PRESERVED, function_around, writes};
-use crate::Process;
+use crate::process::Process;
 use crate::unwind::MachineFrame;
 use foldhash::HashMap;
 use iced_x86::{Instruction, Mnemonic, OpKind, Register};

@@ -1,7 +1,7 @@
 //! Where direct calls and jumps lead.
 
 use super::{decode, instruction_at};
-use crate::Process;
+use crate::process::Process;
 use iced_x86::{Instruction, Mnemonic, OpKind};
 use lastgasp_snapshot::Memory;
 

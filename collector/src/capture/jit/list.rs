@@ -4,7 +4,7 @@
 //! addresses mostly in order, so looking into one object of each stretch tells whether the others are worth it.
 
 use super::super::recorder::Recorder;
-use lastgasp_analysis::image::Elf;
+use lastgasp_binary::image::Elf;
 use lastgasp_snapshot::{Memory, words};
 use object::read::elf::{FileHeader, SectionHeader};
 use object::{LittleEndian as LE, elf, pod};

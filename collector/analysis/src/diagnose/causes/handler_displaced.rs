@@ -1,8 +1,8 @@
 //! A fault that Julia or the JVM makes on purpose, and whose handler is no longer theirs.
 
-use crate::Module;
 use crate::diagnose::Crash;
 use crate::diagnose::words::{finding, short_name};
+use crate::process::Module;
 use crate::stack::Frame;
 use lastgasp_report::{AccessKind, Finding, Kind, Language};
 use lastgasp_snapshot::{Mapping, PAGE_SIZE};

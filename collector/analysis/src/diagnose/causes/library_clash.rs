@@ -1,10 +1,10 @@
 //! Code that was built against one copy of a library ran against another.
 
-use crate::Module;
 use crate::diagnose::Crash;
 use crate::diagnose::bindings::{self, Binding, declared, is_own};
 use crate::diagnose::library_stem;
 use crate::diagnose::words::{finding, with_package};
+use crate::process::Module;
 use lastgasp_report::{Finding, Kind};
 use object::elf;
 use std::path::Path;
@@ -85,7 +85,7 @@ fn misbound<'a>(crash: &Crash<'a>, module: &'a Module<'a>, top: &[&Module]) -> O
         // Copies that can stand in for each other often do. That matters only if one of them crashed.
         let is_involved = top.first().is_some_and(|first| [binding.target.path, meant.path].contains(&first.path));
         (is_own(meant) && !is_one_package && is_involved).then_some(())?;
-        let symbol = crate::demangle::symbol_name(binding.symbol.as_bytes());
+        let symbol = lastgasp_binary::demangle::symbol_name(binding.symbol.as_bytes());
         let instead =
             if binding.has_own { "its own".to_owned() } else { format!("the one in {}", with_package(meant)) };
         let summary = format!(

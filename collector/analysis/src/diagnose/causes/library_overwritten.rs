@@ -1,9 +1,9 @@
 //! A loaded library was rewritten in place, which resets its code and data under the running process.
 
-use crate::Module;
 use crate::diagnose::Crash;
 use crate::diagnose::Layer;
 use crate::diagnose::words::finding;
+use crate::process::Module;
 use lastgasp_report::{Finding, Kind};
 use lastgasp_snapshot::{Origin, PAGE_SIZE};
 

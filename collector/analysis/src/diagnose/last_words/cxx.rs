@@ -1,8 +1,8 @@
 //! The C++ exception that a thread was handling, by the Itanium ABI's layout.
 
 use super::{Crash, LastWords, text_at};
-use crate::Process;
 use crate::diagnose::Layer;
+use crate::process::Process;
 use lastgasp_snapshot::Memory;
 
 // Offsets from the `_Unwind_Exception`, which lies between the ABI's header and the thrown object.
@@ -37,11 +37,14 @@ pub fn exception(process: &Process, values: &[u64]) -> Option<(String, Option<St
         let function = process.word(process.word(this)?.checked_add(WHAT)?)?;
         text_at(process, crate::arch::result_of_accessor(process, function, this)?)
     });
-    Some((crate::demangle::demangled(&format!("_Z{name}")).or_else(|| builtin_type(&name)).unwrap_or(name), what))
+    Some((
+        lastgasp_binary::demangle::demangled(&format!("_Z{name}")).or_else(|| builtin_type(&name)).unwrap_or(name),
+        what,
+    ))
 }
 
 fn builtin_type(name: &str) -> Option<String> {
-    Some(crate::demangle::demangled(&format!("_ZTS{name}"))?.strip_prefix("typeinfo name for ")?.to_owned())
+    Some(lastgasp_binary::demangle::demangled(&format!("_ZTS{name}"))?.strip_prefix("typeinfo name for ")?.to_owned())
 }
 
 fn thrown_object(process: &Process, unwind: u64) -> Option<u64> {

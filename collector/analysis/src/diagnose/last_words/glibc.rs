@@ -1,6 +1,6 @@
 //! glibc keeps the message of its own aborts for debuggers.
 
-use crate::Process;
+use crate::process::Process;
 use lastgasp_snapshot::Memory;
 
 pub fn message(process: &Process) -> Option<String> {

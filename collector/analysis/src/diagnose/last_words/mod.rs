@@ -6,7 +6,7 @@ mod glibc;
 mod rust;
 
 use super::Crash;
-use crate::Process;
+use crate::process::Process;
 use lastgasp_snapshot::{Memory, words};
 
 const MAX_TEXT: usize = 2000;

@@ -1,7 +1,7 @@
 //! A Rust panic's message, from the `PanicHookInfo` that the standard library built on the stack.
 
 use super::{Crash, LastWords, MAX_TEXT};
-use crate::Process;
+use crate::process::Process;
 use lastgasp_snapshot::{Memory, words};
 
 /// Parts of the names of the functions that raise a panic, and not of those that catch one.

@@ -30,7 +30,7 @@ pub fn rename(frames: &mut [Frame]) {
     }
 }
 
-fn is_generated_by_julia(module: &crate::Module) -> bool {
+fn is_generated_by_julia(module: &crate::process::Module) -> bool {
     module.is_jit() || module.export("jl_system_image_data").is_some()
 }
 

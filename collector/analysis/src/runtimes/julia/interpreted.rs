@@ -6,9 +6,9 @@
 use super::Julia;
 use super::objects::Object;
 use crate::arch;
-use crate::dwarf::Place;
 use crate::stack::Frame;
 use crate::unwind::MachineFrame;
+use lastgasp_binary::dwarf::Place;
 use lastgasp_report::{self as report, Language};
 use lastgasp_snapshot::{Memory, words};
 

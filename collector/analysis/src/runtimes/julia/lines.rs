@@ -1,7 +1,7 @@
 //! From a statement of a `CodeInfo` to its places: its line, then those of the macros that it was expanded from.
 
 use super::objects::Object;
-use crate::dwarf::Place;
+use lastgasp_binary::dwarf::Place;
 
 const MAX_PLACES: usize = 32;
 

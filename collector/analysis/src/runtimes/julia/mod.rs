@@ -9,9 +9,10 @@ mod plumbing;
 mod sources;
 mod top_level;
 
+use crate::arch;
+use crate::process::{Module, Process};
 use crate::stack::Stack;
 use crate::unwind::{MachineFrame, Unwinder};
-use crate::{Module, Process, arch};
 use lastgasp_report::{Language, Runtime};
 use lastgasp_snapshot::Memory;
 use lines::Lines;

@@ -1,7 +1,7 @@
 //! Finds Julia's own sources. Base's paths are relative, and the standard libraries' are those of the build machine.
 
 use super::Julia;
-use crate::Detail;
+use crate::process::Detail;
 use crate::stack::Stack;
 use foldhash::HashMap;
 use lastgasp_report::Language;

@@ -3,9 +3,9 @@
 use super::Julia;
 use super::interpreted::{MACRO_EXPANSION, TOP_LEVEL, frame};
 use super::plumbing::is_in_runtime;
-use crate::dwarf::Place;
 use crate::stack::{Frame, Stack};
 use bstr::ByteSlice;
+use lastgasp_binary::dwarf::Place;
 use lastgasp_report::Language;
 use lastgasp_snapshot::Memory;
 

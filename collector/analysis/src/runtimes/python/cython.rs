@@ -1,8 +1,8 @@
 //! Leads from the C that Cython wrote back to the user's line, by the comments in that C.
 
+use crate::process::{Detail, Process};
 use crate::source::{line_text, read};
 use crate::stack::Stack;
-use crate::{Detail, Process};
 use bstr::ByteSlice;
 use foldhash::HashMap;
 use std::path::Path;

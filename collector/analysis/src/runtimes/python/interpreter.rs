@@ -1,6 +1,6 @@
 //! Finds CPython among a process's modules, and tells its version.
 
-use crate::{Module, Process};
+use crate::process::{Module, Process};
 use lastgasp_snapshot::Memory;
 use std::ops::Range;
 

@@ -1,8 +1,8 @@
 //! CPython's JIT. Before 3.15 its code has no name, no call frame information and no frame pointer.
 
 use super::interpreter::EVAL;
-use crate::Process;
 use crate::arch::{self, FP, PC, Registers, SP};
+use crate::process::Process;
 use crate::unwind::MachineFrame;
 use lastgasp_snapshot::{Memory, words};
 
@@ -37,7 +37,7 @@ pub fn caller(process: &Process, frame: &MachineFrame) -> Option<Registers> {
     // If the interpreter has a frame pointer, the first piece of code that changed that register saved it.
     let is_frame_pointer = |saved: &u64| {
         saved.wrapping_sub(caller_sp) < super::merge::MAX_EVAL_FRAME
-            && process.word(saved.wrapping_add(8)).is_some_and(|address| process.follows_call(address))
+            && process.word(saved.wrapping_add(8)).is_some_and(|address| crate::arch::follows_call(process, address))
     };
     caller.set(FP, stack[..index].iter().rev().copied().chain(frame.registers.get(FP)).find(is_frame_pointer));
     Some(caller)

@@ -18,7 +18,7 @@ mod source;
 mod threads;
 mod values;
 
-use crate::Process;
+use crate::process::Process;
 use crate::stack::{Frame, Stack};
 use heap::Heap;
 use interpreter::Interpreter;

@@ -2,7 +2,7 @@
 
 use super::code::Code;
 use super::interpreter::Interpreter;
-use crate::Module;
+use crate::process::Module;
 use crate::stack::{Frame, Stack};
 
 /// How many of the interpreter's own functions are shown where it crashed.

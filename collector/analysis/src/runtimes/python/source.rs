@@ -3,8 +3,8 @@
 use super::code::Code;
 use super::encoding::Encoding;
 use super::lines::Span;
+use crate::process::{Detail, Process};
 use crate::source::{line_starts, line_text, read};
-use crate::{Detail, Process};
 use foldhash::HashMap;
 use std::borrow::Cow;
 use std::collections::BTreeSet;

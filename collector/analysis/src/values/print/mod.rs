@@ -13,7 +13,7 @@ use super::activation::Activation;
 use super::locals::Local;
 use super::object::{Known, Missing, Object};
 use super::types::{Kind, Pointing, Scalar, Shape, Type};
-use crate::Process;
+use crate::process::Process;
 use foldhash::HashMap;
 use lastgasp_report::Variable;
 use std::fmt::Write;

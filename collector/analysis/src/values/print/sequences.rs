@@ -2,10 +2,10 @@
 
 use super::Printer;
 use super::text::Ending;
-use crate::dwarf::Entry;
 use crate::values::location::{Location, constant};
 use crate::values::object::{Known, Missing, Object};
 use crate::values::types::{self, Kind, Length, Scalar, Shape, Type};
+use lastgasp_binary::dwarf::Entry;
 
 /// As in gdb.
 const MAX_ELEMENTS: u64 = 200;

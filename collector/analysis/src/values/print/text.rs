@@ -1,7 +1,7 @@
 //! Strings. Runs are not folded inside one, so that redaction can recognise it.
 
 use super::Printer;
-use crate::Process;
+use crate::process::Process;
 use crate::values::object::{Known, Missing, Object};
 use crate::values::types::{Kind, Scalar, Shape, Type};
 use std::fmt::Write;

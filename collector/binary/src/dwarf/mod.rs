@@ -4,7 +4,6 @@ mod definitions;
 mod entry;
 mod functions;
 mod lines;
-mod memo;
 mod names;
 mod scopes;
 mod split;
@@ -14,10 +13,10 @@ mod walk;
 pub use entry::Entry;
 pub use functions::Function;
 pub use lines::Place;
-pub use memo::Memo;
 pub use unit::Unit;
 
 use crate::image::Image;
+use crate::{DebugFiles, Memo};
 use gimli::{DebugInfoOffset, LittleEndian, Section};
 use std::sync::{Arc, OnceLock};
 use zerocopy::little_endian::U64;
@@ -41,7 +40,13 @@ const SECTIONS: [&str; 13] = [
     ".debug_types",
 ];
 
-pub(crate) type Sections = [&'static [u8]; SECTIONS.len()];
+/// What is kept with an image.
+#[derive(Default)]
+struct Parsed {
+    /// Many files may share the sections of one that `dwz` wrote.
+    sections: OnceLock<[&'static [u8]; SECTIONS.len()]>,
+    info: OnceLock<Option<DebugInfo>>,
+}
 
 /// Added to the offset of a unit in DWARF 4's `.debug_types`.
 const IN_TYPES_SECTION: usize = 1 << 62;
@@ -76,8 +81,14 @@ struct UnitRange {
     unit: U64,
 }
 
+impl Image {
+    pub fn debug_info(&'static self, files: &dyn DebugFiles) -> Option<&'static DebugInfo> {
+        self.attachments.get::<Parsed>().info.get_or_init(|| DebugInfo::new(self, self.supplementary(files))).as_ref()
+    }
+}
+
 impl DebugInfo {
-    pub(crate) fn new(image: &'static Image, supplementary: Option<&'static Image>) -> Option<Self> {
+    fn new(image: &'static Image, supplementary: Option<&'static Image>) -> Option<Self> {
         let mut info = Self::load(image);
         if let Some(shared) = supplementary {
             info.dwarf.set_sup(Self::load(shared).dwarf);
@@ -87,7 +98,7 @@ impl DebugInfo {
     }
 
     fn load(image: &'static Image) -> Self {
-        let sections = image.dwarf_sections.get_or_init(|| image.decompressed("dwarf", SECTIONS));
+        let sections = image.attachments.get::<Parsed>().sections.get_or_init(|| image.decompressed("dwarf", SECTIONS));
         let section = |name| SECTIONS.iter().position(|known| *known == name).map_or(&[][..], |index| sections[index]);
         let Ok(dwarf) =
             gimli::Dwarf::load(|id| Ok::<_, std::convert::Infallible>(Reader::new(section(id.name()), LittleEndian)));
@@ -143,11 +154,7 @@ impl DebugInfo {
     }
 
     fn headers(&self) -> impl Iterator<Item = gimli::UnitHeader<Reader>> {
-        // Reading one byte brings in the pages around it.
-        const MAPPED_AT_ONCE: usize = 64 << 10;
-        let mut scan = self.image.scan();
-        let headers = self.dwarf.units().map_while(Result::ok);
-        headers.inspect(move |header| scan.advance(header.unit_length().min(MAPPED_AT_ONCE)))
+        self.dwarf.units().map_while(Result::ok)
     }
 
     fn types_section(&self) -> &[gimli::UnitHeader<Reader>] {

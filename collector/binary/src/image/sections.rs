@@ -98,12 +98,11 @@ impl Image {
             elf::ELFCOMPRESS_ZSTD => Box::new(zstd::Decoder::with_buffer(section.input).ok()?),
             _ => return None,
         };
-        let (mut buffer, mut scan) = (vec![0; PIECE.min(section.size)], self.scan());
+        let mut buffer = vec![0; PIECE.min(section.size)];
         for start in (0..section.size).step_by(PIECE) {
             let piece = &mut buffer[..PIECE.min(section.size - start)];
             reader.read_exact(piece).ok()?;
             output(offset + start, piece)?;
-            scan.advance(piece.len());
         }
         // The checksum comes last.
         (reader.read(&mut buffer).ok()? == 0).then_some(())

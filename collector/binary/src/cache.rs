@@ -3,9 +3,6 @@
 use std::sync::Mutex;
 use zerocopy::{FromBytes, Immutable, IntoBytes, Unaligned};
 
-/// How much of a file a scan reads before it gives the pages back.
-const STRETCH: usize = 512 << 10;
-
 /// Takes bytes at an offset, from any thread.
 pub type Output<'a> = &'a (dyn Fn(usize, &[u8]) -> Option<()> + Sync);
 /// Makes an entry's contents.
@@ -19,9 +16,6 @@ pub trait Cache: Send + Sync {
 
     /// Makes an entry of what is on the heap for good.
     fn add(&self, name: &str, bytes: &'static [u8]);
-
-    /// Gives back the memory of what has been read of the file and its entries. Reading on brings it in again.
-    fn release_pages(&self);
 }
 
 /// For a file that is only in memory.
@@ -37,8 +31,6 @@ impl Cache for NoCache {
     }
 
     fn add(&self, _: &str, _: &'static [u8]) {}
-
-    fn release_pages(&self) {}
 }
 
 impl dyn Cache + '_ {
@@ -69,26 +61,5 @@ impl dyn Cache + '_ {
         let bytes = Box::leak(rows.into_boxed_slice()).as_bytes();
         self.add(name, bytes);
         bytes
-    }
-}
-
-/// A pass over much of a file, whose pages would otherwise all stay resident.
-pub(crate) struct Scan<'a> {
-    cache: &'a dyn Cache,
-    read: usize,
-}
-
-impl<'a> Scan<'a> {
-    pub fn new(cache: &'a dyn Cache) -> Self {
-        Self { cache, read: 0 }
-    }
-
-    /// Counts about so many bytes as read.
-    pub fn advance(&mut self, bytes: usize) {
-        self.read += bytes;
-        if self.read >= STRETCH {
-            self.read = 0;
-            self.cache.release_pages();
-        }
     }
 }

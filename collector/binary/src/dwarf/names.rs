@@ -68,7 +68,7 @@ impl Unit {
         let tags =
             [gimli::DW_TAG_namespace, gimli::DW_TAG_structure_type, gimli::DW_TAG_class_type, gimli::DW_TAG_union_type];
         // Where each entry is says enough, so none is wanted whole.
-        Walk::new(self.info.image, &self.parsed)?.next(&mut gimli::DebuggingInformationEntry::null(), |entry, _| {
+        Walk::new(&self.parsed)?.next(&mut gimli::DebuggingInformationEntry::null(), |entry, _| {
             let offset = U32::new(entry.offset.0 as u32);
             while let Some((_, index)) = open.pop_if(|open| open.0 >= entry.depth) {
                 containers[index].end = offset;

@@ -1,6 +1,7 @@
 //! A JIT's object: relocatable ELF whose section headers say where each section was loaded.
 
 use super::{Elf, Image};
+use crate::arch::{self, Relocation};
 use object::read::elf::{FileHeader, SectionHeader};
 use object::{LittleEndian as LE, SectionIndex, SymbolIndex, elf};
 use std::mem::offset_of;
@@ -15,7 +16,7 @@ struct Patch {
 
 impl Image {
     /// An object copied from a process. If relocatable, its symbols, debug info and call frames get their live addresses.
-    pub(crate) fn from_memory(path: PathBuf, mut object: Vec<u8>) -> Option<&'static Self> {
+    pub fn from_memory(path: PathBuf, mut object: Vec<u8>) -> Option<&'static Self> {
         for Patch { offset, size, value } in patches(&object)? {
             object.get_mut(offset as usize..)?.get_mut(..size)?.copy_from_slice(&value.to_le_bytes()[..size]);
         }
@@ -50,7 +51,8 @@ fn patches(object: &[u8]) -> Option<Vec<Patch>> {
             continue;
         }
         patches.extend(relocations.iter().filter_map(|relocation| {
-            let (size, is_relative) = crate::arch::relocation(relocation.r_type(LE, false))?;
+            let kind = arch::relocation(header.e_machine(LE), relocation.r_type(LE, false))?;
+            let Relocation::Address { size, is_relative } = kind else { return None };
             let offset = relocation.r_offset.get(LE);
             let origin = if is_relative { target.sh_addr(LE).wrapping_add(offset) } else { 0 };
             let symbol = address_of(SymbolIndex(relocation.r_sym(LE, false) as usize))?;

@@ -20,6 +20,10 @@ impl<'a> Headers<'a> {
         Some(Self { file, segments: file.program_headers(LE, data).ok()?, data })
     }
 
+    pub fn machine(&self) -> elf::Machine {
+        self.file.e_machine(LE)
+    }
+
     pub fn loads(&self) -> impl Iterator<Item = &'a Segment> + use<'a> {
         self.of_type(elf::PT_LOAD)
     }

@@ -1,8 +1,8 @@
 //! Split DWARF: the binary keeps a skeleton of each unit, and the entries are in a `.dwo` file or a `.dwp` package.
 
-use super::{DebugInfo, Memo, Reader, Unit};
+use super::{DebugInfo, Reader, Unit};
 use crate::image::Image;
-use crate::{Files, Link};
+use crate::{DebugFiles, DebugLink, Memo};
 use gimli::{DebugTypeSignature, DwarfPackage, LittleEndian};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
@@ -47,7 +47,7 @@ impl Package {
 
 impl Unit {
     /// The unit with the entries, if this is a skeleton and a file has its id. `binary` is the module's path.
-    pub fn whole(&'static self, files: &dyn Files, binary: &Path) -> &'static Self {
+    pub fn whole(&'static self, files: &dyn DebugFiles, binary: &Path) -> &'static Self {
         if self.parsed.dwo_id.is_none() {
             return self;
         }
@@ -56,9 +56,9 @@ impl Unit {
         self.split.get().copied().or_else(|| found().map(|unit| *self.split.get_or_init(|| unit))).unwrap_or(self)
     }
 
-    fn in_package(&'static self, files: &dyn Files, binary: &Path) -> Option<&'static Self> {
+    fn in_package(&'static self, files: &dyn DebugFiles, binary: &Path) -> Option<&'static Self> {
         let open = |beside: &Path| {
-            let image = files.debug_file(Link::Split { path: &beside.with_added_extension("dwp") }, binary)?;
+            let image = files.debug_file(DebugLink::Split { path: &beside.with_added_extension("dwp") }, binary)?;
             let empty = Reader::new(&[], LittleEndian);
             self.info
                 .packages
@@ -71,12 +71,12 @@ impl Unit {
         self.adopt(package.units.find_cu(self.parsed.dwo_id?, &self.info.dwarf).ok()??, Some(package))
     }
 
-    fn in_own_file(&'static self, files: &dyn Files, binary: &Path) -> Option<&'static Self> {
+    fn in_own_file(&'static self, files: &dyn DebugFiles, binary: &Path) -> Option<&'static Self> {
         let path = |text: Reader| Path::new(OsStr::from_bytes(text.slice()));
         let name = path(self.resolver().attr_string(self.parsed.dwo_name().ok()??).ok()?);
         let built_at = self.parsed.comp_dir.map(|folder| path(folder).join(name));
         built_at.as_deref().into_iter().chain([name, name.file_name()?.as_ref()]).find_map(|path| {
-            let mut dwarf = gimli::Dwarf::load(loader(files.debug_file(Link::Split { path }, binary)?)).ok()?;
+            let mut dwarf = gimli::Dwarf::load(loader(files.debug_file(DebugLink::Split { path }, binary)?)).ok()?;
             dwarf.make_dwo(&self.info.dwarf);
             self.adopt(dwarf, None)
         })

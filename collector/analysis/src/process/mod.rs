@@ -1,9 +1,25 @@
 //! The crashed process as the analysis sees it: a snapshot, its memory, and its modules' files.
 
-use crate::demangle::symbol_name;
-use crate::image::Symbol;
-use crate::{Detail, Files, Module};
+mod files;
+mod module;
+mod package_note;
+
+pub use files::Files;
+pub use module::Module;
+
+use lastgasp_binary::demangle::symbol_name;
+use lastgasp_binary::image::Symbol;
 use lastgasp_snapshot::{Memory, Origin, Snapshot};
+
+/// How much to attempt. A snapshot that defeats one level is tried again at the next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Detail {
+    /// No file is read: the signal, the registers, and what addresses can be found.
+    Bare,
+    /// Stacks with the names in symbol tables.
+    Symbols,
+    Full,
+}
 
 pub struct Process<'a> {
     pub snapshot: &'a Snapshot,
@@ -12,9 +28,6 @@ pub struct Process<'a> {
     /// In order of address.
     pub modules: Vec<Module<'a>>,
     memory: &'a dyn Memory,
-    /// By a function's address. The threads of a pool all ask about the same ones.
-    pub(crate) tail_recursive: std::cell::RefCell<foldhash::HashMap<u64, bool>>,
-    pub(crate) calls: crate::values::Calls,
 }
 
 impl<'a> Process<'a> {
@@ -24,15 +37,7 @@ impl<'a> Process<'a> {
             .modules
             .iter()
             .map(|facts| Module::new(facts, snapshot.maps.at(facts.range.start), memory, files, detail));
-        Self {
-            snapshot,
-            files,
-            detail,
-            modules: modules.collect(),
-            memory,
-            tail_recursive: Default::default(),
-            calls: Default::default(),
-        }
+        Self { snapshot, files, detail, modules: modules.collect(), memory }
     }
 
     pub fn module_at(&self, address: u64) -> Option<&Module<'a>> {
@@ -42,11 +47,6 @@ impl<'a> Process<'a> {
 
     pub fn symbol_at(&self, address: u64) -> Option<Symbol> {
         self.module_at(address)?.symbol_at(address)
-    }
-
-    /// Whether `address` could be a return address.
-    pub fn follows_call(&self, address: u64) -> bool {
-        crate::arch::call_before(self, address).is_some()
     }
 
     /// The symbol at `address`, as `name` or `name+12`.

@@ -1,6 +1,7 @@
 //! One compilation unit, and the tables derived from it.
 
-use super::{DebugInfo, Entry, Function, Memo, Reader, functions, lines, names, scopes};
+use super::{DebugInfo, Entry, Function, Reader, functions, lines, names, scopes};
+use crate::memo::{Attachments, Memo};
 use gimli::UnitOffset;
 use std::sync::OnceLock;
 use zerocopy::{FromBytes, Immutable, IntoBytes, Unaligned};
@@ -16,14 +17,15 @@ pub struct Unit {
     /// The two halves of a split unit know each other. The skeleton has the lines.
     pub(super) split: OnceLock<&'static Unit>,
     pub(super) skeleton: Option<&'static Unit>,
-    pub(crate) values: crate::values::Decoded,
+    /// The types and variables that the analysis has decoded are kept here.
+    pub attachments: Attachments,
     language: OnceLock<Option<gimli::DwLang>>,
 }
 
 impl Unit {
     pub(super) fn new(info: &'static DebugInfo, parsed: gimli::Unit<Reader>, skeleton: Option<&'static Self>) -> Self {
-        let (scopes, rows, containers, sites, functions, split, values, language) = Default::default();
-        Self { info, parsed, scopes, rows, containers, sites, functions, split, skeleton, values, language }
+        let (scopes, rows, containers, sites, functions, split, attachments, language) = Default::default();
+        Self { info, parsed, scopes, rows, containers, sites, functions, split, skeleton, attachments, language }
     }
 
     /// The unit together with its sections, which is how gimli resolves strings, addresses and lists.

@@ -52,7 +52,7 @@ impl DebugInfo {
     }
 
     fn read_classes(&self, unit: &gimli::Unit<super::Reader>, rows: &mut Vec<[U64; 2]>) -> gimli::Result<()> {
-        let (mut walk, mut entry) = (Walk::new(self.image, unit)?, gimli::DebuggingInformationEntry::null());
+        let (mut walk, mut entry) = (Walk::new(unit)?, gimli::DebuggingInformationEntry::null());
         let tags = [gimli::DW_TAG_structure_type, gimli::DW_TAG_class_type];
         while walk
             .next(&mut entry, |entry, kind| tags.contains(&entry.tag) && has_any(kind, &[gimli::DW_AT_byte_size]))?

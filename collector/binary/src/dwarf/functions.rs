@@ -80,7 +80,7 @@ impl Unit {
     }
 
     fn read_sites(&'static self, sites: &mut Vec<Site>) -> gimli::Result<()> {
-        let mut walk = Walk::new(self.info.image, &self.parsed)?;
+        let mut walk = Walk::new(&self.parsed)?;
         let mut entry = Entry { unit: self, raw: gimli::DebuggingInformationEntry::null() };
         let mut functions: Vec<(isize, Option<u64>)> = Vec::new();
         let tags = [gimli::DW_TAG_subprogram, gimli::DW_TAG_call_site, gimli::DW_TAG_GNU_call_site];

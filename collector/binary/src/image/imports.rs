@@ -1,8 +1,9 @@
 //! The slots that the loader fills with the addresses of other modules' symbols.
 
 use super::Image;
+use crate::arch::{self, Relocation};
+use object::LittleEndian as LE;
 use object::read::elf::{Rela, SectionHeader};
-use object::{LittleEndian as LE, elf};
 use zerocopy::little_endian::{U32, U64};
 use zerocopy::{FromBytes, Immutable, IntoBytes, Unaligned};
 
@@ -20,12 +21,11 @@ impl Image {
         self.imports.get_or_init(|| {
             let sections = || self.sections().iter().filter_map(|section| Some(section.rela(LE, self.data).ok()??.0));
             self.table("imports", sections().map(size_of_val).sum(), || {
-                let mut scan = self.scan();
                 let mut imports: Vec<_> = sections()
                     .flatten()
-                    .inspect(|&relocation| scan.advance(size_of_val(relocation)))
                     .filter(|relocation| {
-                        matches!(relocation.r_type(LE, false), elf::R_X86_64_JUMP_SLOT | elf::R_X86_64_GLOB_DAT)
+                        arch::relocation(self.headers.machine(), relocation.r_type(LE, false))
+                            == Some(Relocation::Import)
                     })
                     .map(|relocation| Import {
                         slot: relocation.r_offset(LE).into(),

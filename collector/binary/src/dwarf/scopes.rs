@@ -54,7 +54,7 @@ impl Unit {
     }
 
     fn read_scopes(&self, scopes: &mut Vec<Scope>) -> gimli::Result<()> {
-        let mut walk = Walk::new(self.info.image, &self.parsed)?;
+        let mut walk = Walk::new(&self.parsed)?;
         let mut entry = gimli::DebuggingInformationEntry::null();
         // The open functions with their depth, and whether the linker kept them.
         let mut functions: Vec<(isize, u32, bool)> = Vec::new();

@@ -2,7 +2,6 @@
 
 mod headers;
 mod imports;
-mod package;
 mod relocatable;
 mod sections;
 mod symbols;
@@ -10,15 +9,11 @@ mod symbols;
 pub use headers::Headers;
 pub use symbols::Symbol;
 
-use crate::cache::{NoCache, Scan};
-use crate::dwarf::DebugInfo;
-use crate::unwind::CallFrameInfo;
-use crate::{Cache, Files, Link};
+use crate::cache::{Cache, NoCache};
+use crate::memo::Attachments;
 use object::read::elf::{FileHeader, ProgramHeader, SectionHeader, SectionTable};
 use object::{LittleEndian as LE, elf};
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::OnceLock;
 use zerocopy::{FromBytes, Immutable, IntoBytes, Unaligned};
 
@@ -35,17 +30,15 @@ pub struct Image {
     sections: OnceLock<SectionTable<'static, Elf>>,
     symbols: OnceLock<symbols::Symbols>,
     imports: OnceLock<&'static [imports::Import]>,
-    call_frames: OnceLock<CallFrameInfo>,
     has_dwarf: OnceLock<bool>,
-    /// Many files may share one that `dwz` wrote.
-    pub(crate) dwarf_sections: OnceLock<crate::dwarf::Sections>,
-    debug_info: OnceLock<Option<DebugInfo>>,
+    /// The parsed DWARF and call frame information are kept here.
+    pub(crate) attachments: Attachments,
 }
 
 impl Image {
     pub fn new(path: PathBuf, data: &'static [u8], cache: Box<dyn Cache>) -> Option<&'static Self> {
         let headers = Headers::parse(data)?;
-        let (sections, symbols, imports, call_frames, debug_info) = Default::default();
+        let (sections, symbols, imports, has_dwarf, attachments) = Default::default();
         Some(Box::leak(Box::new(Self {
             path,
             data,
@@ -54,14 +47,12 @@ impl Image {
             sections,
             symbols,
             imports,
-            call_frames,
-            has_dwarf: OnceLock::new(),
-            dwarf_sections: OnceLock::new(),
-            debug_info,
+            has_dwarf,
+            attachments,
         })))
     }
 
-    pub(crate) fn without_file(path: PathBuf, data: &'static [u8]) -> Option<&'static Self> {
+    pub fn without_file(path: PathBuf, data: &'static [u8]) -> Option<&'static Self> {
         Self::new(path, data, Box::new(NoCache))
     }
 
@@ -90,47 +81,9 @@ impl Image {
         self.sections.get_or_init(|| self.headers.file.sections(LE, self.data).unwrap_or_default())
     }
 
-    pub(crate) fn call_frames(&'static self) -> &'static CallFrameInfo {
-        self.call_frames.get_or_init(|| CallFrameInfo::new(self))
-    }
-
     pub fn has_dwarf(&self) -> bool {
         let is_present = |name| self.section(name).is_some_and(|(_, bytes)| !bytes.is_empty());
         *self.has_dwarf.get_or_init(|| is_present(".debug_info") || is_present(".zdebug_info"))
-    }
-
-    pub fn debug_info(&'static self, files: &dyn Files) -> Option<&'static DebugInfo> {
-        self.debug_info.get_or_init(|| DebugInfo::new(self, self.supplementary(files))).as_ref()
-    }
-
-    /// The file that `.gnu_debuglink` names.
-    pub(crate) fn linked_debug_file(&self, files: &dyn Files) -> Option<&'static Self> {
-        let (name, rest) = self.link(".gnu_debuglink")?;
-        let crc = u32::from_le_bytes(*rest.last_chunk()?);
-        files.debug_file(Link::Checksum { name, crc, build_id: self.build_id().as_deref() }, &self.path)
-    }
-
-    /// The build id of the file that `dwz` moved part of this one's debug info to.
-    pub fn supplementary_id(&self) -> Option<String> {
-        self.link(".gnu_debugaltlink").map(|(_, build_id)| hex::encode(build_id))
-    }
-
-    pub fn supplementary(&self, files: &dyn Files) -> Option<&'static Self> {
-        let Some((path, build_id)) = self.link(".gnu_debugaltlink") else {
-            let (path, checksum) = self.debug_sup()?;
-            let file = files.debug_file(Link::Split { path }, &self.path)?;
-            return (file.debug_sup()?.1 == checksum).then_some(file);
-        };
-        files.debug_file(Link::Supplementary { path, build_id: &hex::encode(build_id) }, &self.path)
-    }
-
-    /// DWARF 5's form of that link, which both files have: after a version and a flag, a path and a checksum.
-    fn debug_sup(&self) -> Option<(&'static Path, &'static [u8])> {
-        path_and_rest(self.section(".debug_sup")?.1.get(3..)?)
-    }
-
-    fn link(&self, section: &str) -> Option<(&'static Path, &'static [u8])> {
-        path_and_rest(self.section(section)?.1)
     }
 
     /// A table that `build` derives from about `input_size` bytes of this file, kept on disk if that pays.
@@ -140,13 +93,4 @@ impl Image {
     {
         if input_size >= WORTH_CACHING { self.cache.table(name, build) } else { build().leak() }
     }
-
-    pub(crate) fn scan(&self) -> Scan<'_> {
-        Scan::new(&*self.cache)
-    }
-}
-
-fn path_and_rest(bytes: &[u8]) -> Option<(&Path, &[u8])> {
-    let end = memchr::memchr(0, bytes)?;
-    Some((Path::new(OsStr::from_bytes(&bytes[..end])), &bytes[end + 1..]))
 }

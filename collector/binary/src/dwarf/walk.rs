@@ -1,18 +1,15 @@
 //! A pass over all of a unit's entries that decodes only the wanted ones.
 
 use super::Reader;
-use crate::cache::Scan;
-use crate::image::Image;
 use gimli::{Abbreviation, DebuggingInformationEntry};
 
 pub(super) struct Walk<'a> {
     entries: gimli::EntriesRaw<'a, Reader>,
-    scan: Scan<'a>,
 }
 
 impl<'a> Walk<'a> {
-    pub fn new(image: &'a Image, unit: &'a gimli::Unit<Reader>) -> gimli::Result<Self> {
-        Ok(Self { entries: unit.entries_raw(None)?, scan: image.scan() })
+    pub fn new(unit: &'a gimli::Unit<Reader>) -> gimli::Result<Self> {
+        Ok(Self { entries: unit.entries_raw(None)? })
     }
 
     /// Reads the next wanted entry into `entry`, and says whether there was one. `is_wanted` sees where each is, but not
@@ -24,7 +21,6 @@ impl<'a> Walk<'a> {
     ) -> gimli::Result<bool> {
         while !self.entries.is_empty() {
             let offset = self.entries.next_offset();
-            self.scan.advance(offset.0.saturating_sub(entry.offset.0));
             (entry.depth, entry.offset) = (self.entries.next_depth(), offset);
             let Some(abbreviation) = self.entries.read_abbreviation()? else { continue };
             (entry.tag, entry.has_children) = (abbreviation.tag(), abbreviation.has_children());

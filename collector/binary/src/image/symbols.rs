@@ -1,8 +1,6 @@
 //! Symbols by address and by name.
 
 use super::{Elf, Image};
-use crate::cache::Scan;
-use lastgasp_report::SymbolDetail;
 use object::read::elf::{Sym, SymbolTable, Version, VersionTable};
 use object::{LittleEndian as LE, SymbolIndex, elf};
 use std::ops::Range;
@@ -21,7 +19,7 @@ pub(super) struct Symbols {
     /// The full table, or the exports where the file is stripped.
     table: SymbolTable<'static, Elf>,
     exports: SymbolTable<'static, Elf>,
-    detail: SymbolDetail,
+    is_stripped: bool,
     sorted: OnceLock<&'static [Row]>,
     versions: OnceLock<VersionTable<'static, Elf>>,
     mini_debug_file: OnceLock<Option<&'static Image>>,
@@ -40,16 +38,11 @@ impl Image {
         self.symbols.get_or_init(|| {
             let [full, exports] = [elf::SHT_SYMTAB, elf::SHT_DYNSYM]
                 .map(|kind| self.sections().symbols(LE, self.data, kind).unwrap_or_default());
-            let (table, detail) = match (full.is_empty(), exports.is_empty()) {
-                (false, _) => (full, SymbolDetail::SymbolTable),
-                _ if self.section(".gnu_debugdata").is_some() => (exports, SymbolDetail::SymbolTable),
-                (true, false) => (exports, SymbolDetail::Exports),
-                (true, true) => (exports, SymbolDetail::None),
-            };
+            let is_stripped = full.is_empty();
             Symbols {
-                table,
+                table: if is_stripped { exports } else { full },
                 exports,
-                detail,
+                is_stripped,
                 sorted: OnceLock::new(),
                 versions: OnceLock::new(),
                 mini_debug_file: OnceLock::new(),
@@ -57,8 +50,9 @@ impl Image {
         })
     }
 
-    pub fn symbol_detail(&self) -> SymbolDetail {
-        self.symbols().detail
+    /// Whether it names more functions than it exports.
+    pub fn has_symbol_table(&self) -> bool {
+        !self.symbols().is_stripped || self.section(".gnu_debugdata").is_some()
     }
 
     /// The dynamic symbol table.
@@ -74,8 +68,8 @@ impl Image {
 
     fn own_symbol_at(&self, address: u64) -> Option<Symbol> {
         let Symbols { table, sorted, .. } = self.symbols();
-        let sorted = sorted
-            .get_or_init(|| self.table("symbol-addresses", size_of_val(table.symbols()), || sort(table, self.scan())));
+        let sorted =
+            sorted.get_or_init(|| self.table("symbol-addresses", size_of_val(table.symbols()), || sort(table)));
         let before = &sorted[..sorted.partition_point(|row| row.address.get() <= address)];
         let holding = |row: &Row| {
             let symbol = table.symbols().get(row.index.get() as usize)?;
@@ -131,11 +125,7 @@ impl Image {
     pub fn variable_named(&self, name: &str, size: u64) -> Option<u64> {
         let table = &self.symbols().table;
         let found = self.table(name, size_of_val(table.symbols()), || {
-            let mut scan = self.scan();
-            let sized = table
-                .iter()
-                .inspect(|&symbol| scan.advance(size_of_val(symbol)))
-                .filter(|symbol| symbol.st_type() == elf::STT_OBJECT && symbol.st_size(LE) == size);
+            let sized = table.iter().filter(|symbol| symbol.st_type() == elf::STT_OBJECT && symbol.st_size(LE) == size);
             let named = sized.filter_map(|symbol| describe(table, symbol)).find(|found| found.name == name.as_bytes());
             vec![U64::new(named.map_or(0, |symbol| symbol.range.start))]
         });
@@ -155,7 +145,7 @@ fn describe(table: &SymbolTable<'static, Elf>, symbol: &elf::Sym64<LE>) -> Optio
     Some(Symbol { name, range: start..start.checked_add(symbol.st_size(LE).max(1))? })
 }
 
-fn sort(table: &SymbolTable<'static, Elf>, mut scan: Scan) -> Vec<Row> {
+fn sort(table: &SymbolTable<'static, Elf>) -> Vec<Row> {
     let has_address = |symbol: &elf::Sym64<LE>| {
         let kind = symbol.st_type();
         let is_code_or_data = matches!(kind, elf::STT_FUNC | elf::STT_GNU_IFUNC | elf::STT_OBJECT);
@@ -163,11 +153,7 @@ fn sort(table: &SymbolTable<'static, Elf>, mut scan: Scan) -> Vec<Row> {
             && !symbol.is_undefined(LE)
             && !symbol.is_absolute(LE)
     };
-    let symbols = table
-        .iter()
-        .inspect(|&symbol| scan.advance(size_of_val(symbol)))
-        .zip(0..)
-        .filter(|(symbol, _)| has_address(symbol));
+    let symbols = table.iter().zip(0..).filter(|(symbol, _)| has_address(symbol));
     let row =
         |(symbol, index): (&elf::Sym64<LE>, u32)| Row { address: symbol.st_value(LE).into(), index: index.into() };
     let mut sorted: Vec<_> = symbols.map(row).collect();

@@ -22,8 +22,6 @@ pub(super) struct Row {
 
 /// The file of a row that ends a sequence.
 const NO_CODE: u32 = u32::MAX;
-/// How many bytes of a line program make a row.
-const USUAL_ROW_SIZE: usize = 6;
 
 impl Unit {
     pub fn place_at(&self, address: u64) -> Place {
@@ -65,10 +63,9 @@ impl Unit {
 
     fn index_lines(&self) -> Vec<Row> {
         let Some(program) = self.parsed.line_program.clone() else { return Vec::new() };
-        let (mut program, mut scan) = (program.rows(), self.info.image.scan());
+        let mut program = program.rows();
         let (mut rows, mut sequence) = (Vec::<Row>::new(), Vec::<Row>::new());
         while let Ok(Some((_, row))) = program.next_row() {
-            scan.advance(USUAL_ROW_SIZE);
             let file = if row.end_sequence() { NO_CODE } else { row.file_index() as u32 };
             let line = row.line().map_or(0, |line| line.get() as u32);
             // Of rows at one address, the last describes the instruction.

@@ -37,8 +37,14 @@ pub struct CallFrameInfo {
     debug_frame: OnceLock<(Reader, &'static [[U64; 2]])>,
 }
 
+impl Image {
+    pub fn call_frames(&'static self) -> &'static CallFrameInfo {
+        self.attachments.get::<OnceLock<CallFrameInfo>>().get_or_init(|| CallFrameInfo::new(self))
+    }
+}
+
 impl CallFrameInfo {
-    pub fn new(image: &'static Image) -> Self {
+    fn new(image: &'static Image) -> Self {
         let by_program_header = || {
             let address = image.headers().of_type(elf::PT_GNU_EH_FRAME).next()?.p_vaddr(LE);
             let bases = BaseAddresses::default().set_eh_frame_hdr(address);
@@ -96,12 +102,10 @@ impl CallFrameInfo {
     fn index<Section: UnwindSection<Reader>>(&self, name: &str, section: &Section) -> &'static [[U64; 2]] {
         self.image.table(name, section.section().len(), || {
             let (mut index, mut entries) = (Vec::<[U64; 2]>::new(), section.entries(&self.bases));
-            let mut scan = self.image.scan();
             while let Ok(Some(entry)) = entries.next() {
                 if let CieOrFde::Fde(partial) = entry
                     && let Ok(entry) = partial.parse(Section::cie_from_offset)
                 {
-                    scan.advance(entry.entry_len());
                     index.push([entry.initial_address().into(), (entry.offset() as u64).into()]);
                 }
             }

@@ -1,8 +1,10 @@
 //! An ELF object as it was loaded in the process.
 
-use crate::dwarf::{DebugInfo, Unit};
-use crate::image::{Headers, Image, Symbol};
-use crate::{Detail, Files, Link};
+use super::package_note::noted_package;
+use super::{Detail, Files};
+use lastgasp_binary::DebugLink;
+use lastgasp_binary::dwarf::{DebugInfo, Unit};
+use lastgasp_binary::image::{Headers, Image, Symbol};
 use lastgasp_report::{Package, SymbolDetail, Symbols};
 use lastgasp_snapshot::{Mapping, Memory, ModuleFacts, Origin, PAGE_SIZE};
 use object::LittleEndian as LE;
@@ -109,7 +111,7 @@ impl<'a> Module<'a> {
                 return None;
             }
             let by_build_id =
-                self.facts.build_id.as_deref().and_then(|id| self.files.debug_file(Link::BuildId(id), self.path));
+                self.facts.build_id.as_deref().and_then(|id| self.files.debug_file(DebugLink::BuildId(id), self.path));
             by_build_id.or_else(|| self.image()?.linked_debug_file(self.files))
         })
     }
@@ -155,15 +157,18 @@ impl<'a> Module<'a> {
     pub fn package(&self) -> Option<Package> {
         let is_in_place =
             matches!(self.facts.origin, Origin::File(_)) && self.detail > Detail::Bare && !self.is_deleted;
-        let noted = || matches!(self.facts.origin, Origin::File(_)).then(|| self.image()?.noted_package())?;
+        let noted = || matches!(self.facts.origin, Origin::File(_)).then(|| noted_package(self.image()?))?;
         is_in_place.then(|| self.files.package(self.path)).flatten().or_else(noted)
     }
 
     /// Where its names came from, if any were asked for.
     pub(crate) fn symbols_used(&self) -> Option<Symbols> {
         let debug_file = self.debug_file.get()?.map(|file| file.path.to_string_lossy().into_owned());
-        let detail = |image: &Image| {
-            if image.has_dwarf() && self.detail == Detail::Full { SymbolDetail::Dwarf } else { image.symbol_detail() }
+        let detail = |image: &Image| match image {
+            _ if image.has_dwarf() && self.detail == Detail::Full => SymbolDetail::Dwarf,
+            _ if image.has_symbol_table() => SymbolDetail::SymbolTable,
+            _ if image.dynamic_symbols().is_empty() => SymbolDetail::None,
+            _ => SymbolDetail::Exports,
         };
         Some(Symbols { detail: self.images().map(detail).max().unwrap_or(SymbolDetail::None), debug_file })
     }
