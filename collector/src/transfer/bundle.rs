@@ -3,6 +3,7 @@
 
 use anyhow::{Context, Result, ensure};
 use lastgasp_report::{Report, VERSION};
+use lastgasp_snapshot::core_file;
 use std::io::Write;
 
 const REPORT: &str = "lastgasp-report.json";
@@ -37,27 +38,31 @@ impl<'a> Bundle<'a> {
 
     /// Takes the tar, decompressed.
     pub fn read(tar: &'a [u8]) -> Result<Self> {
-        let (mut report, mut snapshot) = (None::<Report>, None);
-        for entry in tar::Archive::new(tar).entries()? {
+        let (mut report, mut snapshot) = (None, None);
+        for entry in tar::Archive::new(tar).entries()?.raw(true) {
             let entry = entry.context("the bundle is damaged")?;
             let bytes =
                 tar.get(entry.raw_file_position() as usize..).and_then(|rest| rest.get(..entry.size() as usize));
             let bytes = bytes.context("the bundle is cut off")?;
             match str::from_utf8(&entry.path_bytes()) {
-                // The parser's message may quote the file.
-                Ok(REPORT) => {
-                    report = Some(serde_json::from_slice(bytes).ok().context("the bundle's report is damaged")?)
-                }
+                Ok(REPORT) => report = Some(bytes),
                 Ok(SNAPSHOT) => snapshot = Some(bytes),
                 _ => {}
             }
         }
-        let report = report.context("the bundle holds no report")?;
-        ensure!(
-            report.version <= VERSION,
-            "the bundle has format version {}, which needs a newer lastgasp",
-            report.version
-        );
-        Ok(Self { report, snapshot })
+        Ok(Self { report: parse(report.context("the bundle holds no report")?)?, snapshot })
     }
+}
+
+fn parse(json: &[u8]) -> Result<Report> {
+    #[derive(serde::Deserialize)]
+    struct Versioned {
+        version: u32,
+    }
+    // The parser's own message may quote the file.
+    const DAMAGED: &str = "the bundle's report is damaged";
+    core_file::check_json_size(json).context("the bundle's report is too large")?;
+    let Versioned { version } = serde_json::from_slice(json).ok().context(DAMAGED)?;
+    ensure!(version <= VERSION, "the bundle has format version {version}, which needs a newer lastgasp");
+    serde_json::from_slice(json).ok().context(DAMAGED)
 }

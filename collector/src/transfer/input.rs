@@ -8,30 +8,36 @@ use std::io::{BufRead, BufReader, Read};
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
-const ZSTD_MAGIC: &[u8] = &[0x28, 0xb5, 0x2f, 0xfd];
 const PIECE: usize = 64 << 10;
-const MAX_SIZE: u64 = 4 << 40;
+/// In GiB, unpacked.
+const LARGEST_CORE: u64 = 4096;
+const LARGEST_BUNDLE: u64 = 1;
 
 /// A file that can be mapped. One that is compressed or a pipe is copied into a nameless, sparse file in `scratch`.
 pub fn unpacked(file: File, scratch: &Path) -> Result<File> {
     let mut reader = BufReader::with_capacity(PIECE, &file);
-    let is_compressed = reader.fill_buf()?.starts_with(ZSTD_MAGIC);
+    // A stream may begin with a frame that decoders skip, as `pzstd` writes one.
+    let is_compressed =
+        matches!(reader.fill_buf()?, [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..]);
     if !is_compressed && file.metadata()?.is_file() {
-        return check_start(reader.buffer()).map(|()| file);
+        check_start(reader.buffer())?;
+        return check_size(is_bundle(reader.buffer()), file.metadata()?.len()).map(|()| file);
     }
     let mut source: Box<dyn Read> = if is_compressed { Box::new(decoder(reader)?) } else { Box::new(reader) };
     let copy = tempfile::tempfile_in(scratch).with_context(|| format!("cannot unpack it in {}", scratch.display()))?;
-    let (mut piece, mut length) = (Vec::with_capacity(PIECE), 0);
+    let (mut piece, mut length, mut holds_bundle) = (Vec::with_capacity(PIECE), 0, false);
     loop {
         piece.clear();
         let read = source.by_ref().take(PIECE as u64).read_to_end(&mut piece);
+        holds_bundle |= length == 0 && is_bundle(&piece);
         match read {
-            // What comes before a cut is still of use.
             Err(error) if error.kind() != std::io::ErrorKind::UnexpectedEof => {
                 bail!("its compressed data is damaged: {error}")
             }
+            // What comes before the cut is still of use in a core.
+            Err(_) if holds_bundle || length == 0 && piece.is_empty() => bail!("it is cut off; copy it again"),
             _ if length == 0 => check_start(&piece)?,
-            _ => ensure!(length < MAX_SIZE, "it unpacks to more than 4 TiB"),
+            _ => check_size(holds_bundle, length)?,
         }
         if piece[..] != [0; PIECE][..piece.len()] {
             copy.write_all_at(&piece, length).with_context(|| format!("cannot unpack it in {}", scratch.display()))?;
@@ -48,6 +54,12 @@ fn decoder<R: BufRead>(reader: R) -> std::io::Result<zstd::Decoder<'static, R>> 
     let mut decoder = zstd::Decoder::with_buffer(reader)?;
     // `zstd --long` suits cores.
     decoder.window_log_max(31).map(|()| decoder)
+}
+
+fn check_size(is_bundle: bool, length: u64) -> Result<()> {
+    let (limit, what) = if is_bundle { (LARGEST_BUNDLE, "bundle") } else { (LARGEST_CORE, "core") };
+    ensure!(length <= limit << 30, "it unpacks to more than {limit} GiB, which is the most for a {what}");
+    Ok(())
 }
 
 /// Refuses another kind of file before more of it is read.

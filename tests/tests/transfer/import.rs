@@ -34,6 +34,8 @@ fn a_compressed_core_and_a_piped_one_give_the_same_report_once() {
     let (sandbox, core) = (&crasher.sandbox, kernel_core(&crasher));
     sandbox.command("zstd").arg(&core).args(["-q", "-o", "core.zst"]).succeed();
     crasher.lastgasp(&["import", "core.zst"]);
+    sandbox.command("pzstd").arg(&core).args(["-q", "-o", "parallel.zst"]).succeed();
+    crasher.lastgasp(&["import", "parallel.zst"]);
     sandbox.command("sh").args(["-c", r#"cat "$0" | "$1" import /dev/stdin"#]).arg(&core).arg(binary()).succeed();
     assert_eq!(sandbox.report()["threads"], imported(&core)["threads"]);
 }
@@ -69,6 +71,35 @@ fn any_other_file_is_refused_by_name() {
         let outcome = sandbox.lastgasp(["import"]).arg(&file).finish();
         assert_refused(&outcome, cause);
         assert_refused(&outcome, file.to_str().unwrap());
+    }
+    assert_eq!(sandbox.list().len(), 0);
+}
+
+/// A core that has nothing but this description of the process.
+fn snapshot_with_facts(facts: &str) -> Vec<u8> {
+    let words = |words: &[u64]| Vec::from_iter(words.iter().flat_map(|word| word.to_le_bytes()));
+    let sizes = words(&[9 | (facts.len() as u64 + 4) << 32]);
+    let note = [&sizes[..], b"\x01\0GLLASTGASP\0\0\0\0\x01\0\0\0", facts.as_bytes()].concat();
+    let header = words(&[0x0001_0102_464c_457f, 0, 0x1_003e_0004, 0, 64, 0, 0x0038_0040 << 32, 1]);
+    [header, words(&[4, 120, 0, 0, note.len() as u64, 0, 4]), note].concat()
+}
+
+#[test]
+fn a_small_bundle_that_would_fill_the_memory_is_refused() {
+    let sandbox = Sandbox::new();
+    let report = |fields: String| format!(r#"{{"version":1,"id":"0123456789abcdef"{fields}}}"#);
+    let list = |name: &str, entry: &str| format!(r#","{name}":[{}{entry}]"#, format!("{entry},").repeat(2_000_000));
+    for (report, facts, cause) in [
+        (report(list("notes", "\"\"")), report(String::new()), "more than 1000000 entries"),
+        (report(list("threads", "{}")), report(String::new()), "more than 1000000 entries"),
+        (report(format!(r#","group":"{}""#, "a".repeat(9 << 20))), report(String::new()), "bytes in one string"),
+        (report(String::new()), report(list("modules", "{}")), "more than 1000000 entries"),
+        (r#"{"version":2,"notes":7}"#.to_owned(), report(String::new()), "needs a newer lastgasp"),
+    ] {
+        sandbox.write("lastgasp-report.json", report);
+        sandbox.write("snapshot.core", snapshot_with_facts(&facts));
+        sandbox.command("tar").args(["--zstd", "-cf", "bundle", "lastgasp-report.json", "snapshot.core"]).succeed();
+        assert_refused(&sandbox.lastgasp(["import", "bundle"]).finish(), cause);
     }
     assert_eq!(sandbox.list().len(), 0);
 }

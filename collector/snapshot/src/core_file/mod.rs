@@ -1,8 +1,10 @@
 //! A snapshot is a sparse ELF core with two more notes, so gdb opens it and a kernel core reads the same way.
 
+mod limits;
 mod read;
 mod write;
 
+pub use limits::{TooLarge, check_json_size};
 pub use read::{Core, Error, read};
 pub use write::write;
 

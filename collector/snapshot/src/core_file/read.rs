@@ -1,5 +1,6 @@
 //! Reads a snapshot, or a core that the kernel wrote.
 
+use super::limits::{TooLarge, at_most, check_json_size};
 use super::{FACTS_NOTE, MAPS_NOTE, OWN_NOTE, ProcessStatus, ThreadStatus, VERSION};
 use crate::{Maps, Segments, SigInfo, Snapshot, Thread, arch, text, words};
 use bstr::ByteSlice;
@@ -10,6 +11,12 @@ use std::io::Write;
 use zerocopy::FromBytes;
 
 type Header = elf::FileHeader64<LE>;
+
+/// Twice what the most generous distributions allow a process.
+const MOST_MAPPINGS: usize = 2_000_000;
+const MOST_THREADS: usize = 100_000;
+/// The notes are copied, while the memory is only mapped.
+const MOST_NOTE_BYTES: usize = 512 << 20;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -25,6 +32,8 @@ pub enum Error {
     Newer(u32),
     #[error("its description of the process is damaged: {0}")]
     Facts(#[from] serde_json::Error),
+    #[error(transparent)]
+    TooLarge(#[from] TooLarge),
 }
 
 pub struct Core<'a> {
@@ -50,6 +59,8 @@ pub fn read(data: &[u8]) -> Result<Core<'_>, Error> {
         &rest[..rest.len().min(segment.p_filesz(LE) as usize)]
     };
     let of_type = |kind| segments.iter().filter(move |segment| segment.p_type(LE) == kind);
+    at_most(segments.len(), MOST_MAPPINGS, "segments")?;
+    at_most(of_type(elf::PT_NOTE).next().map_or(0, |notes| present(notes).len()), MOST_NOTE_BYTES, "bytes of notes")?;
 
     let mut core = Core {
         snapshot: Snapshot::default(),
@@ -64,17 +75,22 @@ pub fn read(data: &[u8]) -> Result<Core<'_>, Error> {
         for note in notes.map_while(Result::ok) {
             match (note.name(), note.n_type(LE)) {
                 (OWN_NOTE, FACTS_NOTE) => core.read_facts(note.desc())?,
-                (OWN_NOTE, MAPS_NOTE) => core.snapshot.maps = Maps::parse(note.desc().to_vec()),
+                (OWN_NOTE, MAPS_NOTE) => {
+                    at_most(note.desc().lines().take(MOST_MAPPINGS + 1).count(), MOST_MAPPINGS, "mappings")?;
+                    core.snapshot.maps = Maps::parse(note.desc().to_vec());
+                }
                 (b"CORE", elf::NT_FILE) => files = note.desc(),
                 (b"CORE" | b"LINUX", kind) => drop(read_kernel_note(&mut core.snapshot, kind, note.desc())),
                 _ => {}
             }
+            at_most(core.snapshot.threads.len(), MOST_THREADS, "threads")?;
         }
     }
     if !core.is_snapshot {
         if core.snapshot.threads.is_empty() {
             return Err(Error::NoThreads);
         }
+        at_most(words(files).next().unwrap_or(0) as usize, MOST_MAPPINGS, "mappings")?;
         core.snapshot.maps = rebuild_maps(&core.snapshot, of_type(elf::PT_LOAD), files);
     }
     Ok(core)
@@ -86,6 +102,7 @@ impl Core<'_> {
         if version > VERSION {
             return Err(Error::Newer(version));
         }
+        check_json_size(json)?;
         self.snapshot.facts = serde_json::from_slice(json)?;
         self.is_snapshot = true;
         Ok(())
