@@ -1,6 +1,6 @@
 //! What each view shows of a real process's secrets.
 
-use lastgasp_tests::{Build, Sandbox, Signal, TestCommand, python};
+use lastgasp_tests::{Build, Sandbox, Signal, TestCommand, python, science_python};
 use std::process::Command;
 
 /// Outside the allow-list, with characters that a rendering escapes, and long enough to be cut short.
@@ -59,7 +59,9 @@ fn c_strings_are_private_and_the_environment_is_hidden() {
     for text in ["patientName", "inSource42", "onCommandLine"] {
         views.assert_only_private(text);
     }
-    views.shared.iter().for_each(|view| assert!(view.contains("count=77") && view.contains("\"***\""), "{view}"));
+    for (view, literal) in views.shared.iter().zip(["\"***\"", "\"***\"", "\"…\""]) {
+        assert!(view.contains("count=77") && view.contains(literal), "{view}");
+    }
     assert!(
         views.private[0].contains("password = ") && views.private[0].contains("<$DB_PASS>"),
         "{}",
@@ -126,4 +128,23 @@ fn a_pointer_that_a_hidden_value_overwrote_is_not_shown_as_a_number() {
     let digits = format!("{:x}", u64::from_le_bytes(*b"envTiger") >> 8);
     views.shared.iter().chain(&views.private).for_each(|view| assert!(!view.contains(&digits), "{view}"));
     assert_eq!(sandbox.report()["findings"][0]["kind"], "wild-pointer");
+}
+
+fn markdown(sandbox: &Sandbox) -> String {
+    sandbox.lastgasp(["show", "--format", "markdown"]).succeed()
+}
+
+#[test]
+fn markdown_names_the_test_without_its_parameters() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "test_login.py",
+        "import ctypes, pytest\n@pytest.mark.parametrize('word', ['inParameter'])\n\
+         def test_login(word):\n    ctypes.string_at(0)\n",
+    );
+    let arguments = ["-u", "-m", "pytest", "test_login.py::test_login[inParameter]", "--tb=short"];
+    sandbox.run(science_python()).args(arguments).finish().assert_signal(Signal::SIGSEGV);
+    let markdown = markdown(&sandbox);
+    assert!(markdown.contains(" -u -m pytest … --tb=…") && markdown.contains("::test_login[…]"), "{markdown}");
+    assert!(!markdown.contains("inParameter"), "{markdown}");
 }

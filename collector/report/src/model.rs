@@ -93,6 +93,9 @@ pub struct Signal {
     pub sender_pid: Option<u32>,
     /// What the program said as it aborted.
     pub message: Option<String>,
+    /// The pieces of `message` that the program's own files hold, which forwarding may send.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub fixed_text: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -205,6 +208,8 @@ pub struct Frame {
     pub found_by: Option<FoundBy>,
     /// The text of `line`.
     pub source: Option<String>,
+    /// The same with `…` for its string literals and comments, if it is a line that Markdown shows.
+    pub source_without_literals: Option<String>,
     pub variables: Vec<Variable>,
 }
 
@@ -238,7 +243,7 @@ pub struct Variable {
     pub value: String,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub argument: bool,
-    /// The value alone if it is a number, an enumerator or an address, which shared views may show.
+    /// The value alone if it is a number, an enumerator or an address, which the brief report and Markdown may show.
     pub scalar: Option<String>,
 }
 

@@ -46,7 +46,7 @@ pub fn counted(count: usize, noun: &str) -> String {
 
 /// Arguments as one would type them.
 pub fn shell_words(arguments: &[String]) -> String {
-    let is_plain = |character: char| character.is_alphanumeric() || "_-+=/.,:@%*".contains(character);
+    let is_plain = |character: char| character.is_alphanumeric() || "_-+=/.,:@%*…".contains(character);
     let quoted = arguments.iter().map(|argument| match !argument.is_empty() && argument.chars().all(is_plain) {
         true => argument.clone(),
         false => format!("'{}'", argument.replace('\'', r"'\''")),

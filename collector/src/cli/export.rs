@@ -3,10 +3,10 @@
 use super::stored::{self, Chosen};
 use crate::files;
 use crate::log::say;
-use crate::transfer::{bundle::Bundle, minidump};
+use crate::transfer::{bundle::Bundle, erase, minidump};
 use anyhow::{Context, Result};
 use lastgasp_report::Report;
-use lastgasp_snapshot::core_file;
+use lastgasp_snapshot::core_file::{self, Core};
 use lastgasp_store::Store;
 use std::fs::File;
 use std::io::Write;
@@ -61,24 +61,34 @@ pub fn run(args: Args) -> Result<()> {
     }
     output.write_all(&bytes).with_context(cannot_write)?;
     say(format_args!(
-        "wrote {}. It holds process memory, which may include secrets: share it with care",
+        "wrote {}. The environment's values are overwritten, but process memory may hold other secrets: share it with care",
         args.output.display()
     ));
     Ok(())
 }
 
 fn encode(format: Format, store: &Store, id: &str, snapshot: Option<File>) -> Result<Vec<u8>> {
-    let snapshot = snapshot.as_ref().map(files::map_whole).transpose()?;
-    let mut bytes = Vec::new();
-    if format == Format::Bundle {
-        Bundle { report: Report { seen: None, ..store.report(id)? }, snapshot: snapshot.as_deref() }
-            .write(&mut bytes)?;
-        return Ok(bytes);
+    let mut report = match store.report(id) {
+        // The other formats hold no report.
+        Err(_) if format != Format::Bundle => Report::default(),
+        report => Report { seen: None, ..report? },
+    };
+    let mut core = Vec::new();
+    if let Some(file) = &snapshot {
+        let stored = files::map_whole(file)?;
+        let Core { mut snapshot, mut memory, .. } = core_file::read(&stored).context("cannot read the snapshot")?;
+        erase::erase_environment(&mut report, &mut snapshot, &mut memory);
+        if format == Format::Minidump {
+            return minidump::encode(&snapshot, &memory);
+        }
+        core_file::write(&snapshot, &memory, &mut core)?;
+    } else {
+        erase::withhold_possible_values(&mut report);
     }
-    let core = core_file::read(snapshot.as_deref().unwrap_or_default()).context("cannot read the snapshot")?;
-    if format == Format::Minidump {
-        return minidump::encode(&core.snapshot, &core.memory);
+    if format == Format::Core {
+        return Ok(core);
     }
-    core_file::write(&core.snapshot, &core.memory, &mut bytes)?;
-    Ok(bytes)
+    let mut bundle = Vec::new();
+    Bundle { report, snapshot: snapshot.map(|_| &core[..]) }.write(&mut bundle)?;
+    Ok(bundle)
 }

@@ -14,7 +14,7 @@ pub use settings::{OTLP_HEADERS, Settings};
 
 use anyhow::Result;
 use client::{Exchange, Reply};
-use lastgasp_report::Report;
+use lastgasp_report::redact::Forwarded;
 use std::time::Duration;
 use ureq::http::HeaderMap;
 
@@ -25,7 +25,7 @@ trait Destination: Send + Sync {
     fn url(&self) -> &str;
     fn headers(&self) -> &HeaderMap;
     /// Posts the crash, and returns the reply that counts.
-    fn send(&self, report: &Report, exchange: &Exchange) -> Result<Reply>;
+    fn send(&self, report: &Forwarded, exchange: &Exchange) -> Result<Reply>;
     fn verdict(&self, reply: &Reply) -> Verdict;
     /// For how long the reply asks that nothing be sent.
     fn pause(&self, reply: &Reply) -> Option<Duration>;

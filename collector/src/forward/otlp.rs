@@ -8,7 +8,8 @@ use super::{Destination, Fate, Verdict};
 use crate::http;
 use anyhow::Result;
 use jiff::Timestamp;
-use lastgasp_report::{Report, render};
+use lastgasp_report::redact::Forwarded;
+use lastgasp_report::render;
 use messages::{
     AnyValue, ExportLogsPartialSuccess, ExportLogsServiceRequest, ExportLogsServiceResponse, InstrumentationScope,
     KeyValue, LogRecord, Resource, ResourceLogs, ScopeLogs, Status,
@@ -65,7 +66,7 @@ impl Destination for Otlp {
 
     /// A receiver may know only one encoding. One that knows only protobuf says so, but one that knows only JSON is
     /// often a plain web hook that takes anything, so JSON goes first.
-    fn send(&self, report: &Report, exchange: &Exchange) -> Result<Reply> {
+    fn send(&self, report: &Forwarded, exchange: &Exchange) -> Result<Reply> {
         let request = request(report);
         if !self.needs_protobuf.load(Relaxed) {
             let reply = exchange.post("application/json", &serde_json::to_vec(&request)?)?;
@@ -123,7 +124,7 @@ fn failure_message(reply: &Reply) -> String {
     }
 }
 
-fn request(report: &Report) -> ExportLogsServiceRequest {
+fn request(report: &Forwarded) -> ExportLogsServiceRequest {
     let (process, system) = (&report.process, &report.system);
     let resource = [
         ("service.name", Some(report.program())),

@@ -6,6 +6,7 @@ use crate::http;
 use crate::log::say;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use jiff::Timestamp;
+use lastgasp_report::redact::Forwarded;
 use lastgasp_report::text::{clip, printable};
 use lastgasp_store::{Outbox, Parcel, Store};
 use std::collections::HashSet;
@@ -171,7 +172,7 @@ impl Forwarder {
         if let Some(left) = self.pause_left(store) {
             bail!("the server asked for a pause, of which {} s are left", left.as_secs() + 1);
         }
-        let refusal = match store.report(id) {
+        let refusal = match store.report(id).map(Forwarded::new) {
             Err(error) => error.to_string(),
             Ok(report) => {
                 let agent = self.agent.get_or_init(|| http::agent(destination.url()));

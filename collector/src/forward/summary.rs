@@ -1,4 +1,4 @@
-//! What both protocols say of a crash.
+//! What both protocols say of a crash. Each report here is the inside of a [`redact::Forwarded`].
 
 use lastgasp_report::render::words;
 use lastgasp_report::{Report, redact, text};
@@ -29,7 +29,7 @@ pub fn cause(report: &Report) -> String {
 }
 
 pub fn command_line(report: &Report) -> String {
-    text::clip(&text::shell_words(&redact::command_line(&report.process.command_line)), 4 * LONGEST_TEXT).into_owned()
+    text::clip(&text::shell_words(&report.process.command_line), 4 * LONGEST_TEXT).into_owned()
 }
 
 /// Short values to search and group by.
@@ -60,6 +60,7 @@ pub fn details(report: &Report) -> impl Iterator<Item = (&'static str, String)> 
         ("findings", Some(lines(&mut report.findings.iter().map(|finding| &finding.summary)))),
         ("evidence", Some(lines(&mut report.findings.iter().flat_map(|finding| &finding.evidence)))),
         ("message", report.signal.as_ref().and_then(|signal| signal.message.as_deref()).map(shared)),
+        ("test", redact::test_name(report).as_deref().map(shared)),
         ("instruction", report.instruction.as_ref().map(|instruction| shared(&instruction.text))),
         ("notes", Some(lines(&mut report.notes.iter()))),
     ];

@@ -1,7 +1,7 @@
 //! Writes a snapshot as a minidump, in Breakpad's dialect for Linux.
 
 use anyhow::{Context, Result};
-use lastgasp_snapshot::{Memory, Segments, Snapshot, Thread, arch};
+use lastgasp_snapshot::{Segments, Snapshot, Thread, arch};
 use minidump_common::format::{self as md, MINIDUMP_LOCATION_DESCRIPTOR as Location, MINIDUMP_STREAM_TYPE as Stream};
 use scroll::ctx::{SizeWith, TryFromCtx, TryIntoCtx};
 use scroll::{Endian, LE, Pread, Pwrite};
@@ -21,7 +21,8 @@ pub fn encode(snapshot: &Snapshot, memory: &Segments) -> Result<Vec<u8>> {
     let mut out = Writer::default();
     out.part(zeroed::<md::MINIDUMP_HEADER>()?)?;
 
-    let pieces = contiguous(memory).into_iter().map(|(start_of_memory_range, bytes)| {
+    // A stack walker reads a stack from one piece only.
+    let pieces = super::contiguous(memory).into_iter().map(|(start_of_memory_range, bytes)| {
         Ok(md::MINIDUMP_MEMORY_DESCRIPTOR { start_of_memory_range, memory: out.raw(&bytes)? })
     });
     let pieces = pieces.collect::<Result<Vec<_>>>()?;
@@ -151,12 +152,6 @@ impl Writer {
 /// Few of the format's structures implement `Default`.
 fn zeroed<T: TryFromCtx<'static, Endian, Error = scroll::Error>>() -> Result<T> {
     Ok([0; 256].pread_with(0, LE)?)
-}
-
-/// A stack walker reads a stack from one piece only.
-fn contiguous(memory: &Segments) -> Vec<(u64, Vec<u8>)> {
-    let runs = super::joined(memory.ranges());
-    runs.into_iter().map(|run| (run.start, memory.some_bytes(run.start, (run.end - run.start) as usize))).collect()
 }
 
 fn context(thread: &Thread) -> md::CONTEXT_AMD64 {

@@ -1,10 +1,12 @@
 //! Crashes as files for other tools and other machines.
 
 pub mod bundle;
+pub mod erase;
 pub mod gdb;
 pub mod input;
 pub mod minidump;
 
+use lastgasp_snapshot::{Memory, Segments};
 use std::ops::Range;
 
 /// In order, with those that touch or overlap made one.
@@ -17,4 +19,10 @@ fn joined(ranges: impl IntoIterator<Item = Range<u64>>) -> Vec<Range<u64>> {
         touches
     });
     ranges
+}
+
+/// The memory in as few pieces as it can be.
+fn contiguous(memory: &Segments) -> Vec<(u64, Vec<u8>)> {
+    let runs = joined(memory.ranges());
+    runs.into_iter().map(|run| (run.start, memory.some_bytes(run.start, (run.end - run.start) as usize))).collect()
 }

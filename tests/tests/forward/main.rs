@@ -2,6 +2,7 @@
 
 mod daemon;
 mod otlp;
+mod privacy;
 mod proxy;
 mod receiver;
 mod refusals;
@@ -44,7 +45,7 @@ fn crash(sandbox: &Sandbox, settings: &[(&str, &str)]) {
 #[track_caller]
 fn assert_no_secret(sent: &str) {
     let secrets = ["patientName", "sourceLine", "onCommandLine", "inEnvironment7"];
-    assert!(sent.contains("--password ***") && !secrets.iter().any(|secret| sent.contains(secret)), "{sent}");
+    assert!(sent.contains("--password …") && !secrets.iter().any(|secret| sent.contains(secret)), "{sent}");
 }
 
 /// A Python server, and the address that it printed.

@@ -1,11 +1,11 @@
 //! Finds credentials in messages, source lines and command lines, by their label or their shape.
 
 use super::secret_name::is_secret_name;
-use super::{is_quote, is_word, masked, run_length};
+use super::{WITHHELD, is_quote, is_word, masked, run_length};
 use std::borrow::Cow;
 use std::ops::Range;
 
-const MASK: &str = "***";
+pub const MASK: &str = "***";
 const SHORTEST_KEY: usize = 16;
 
 /// How the keys of well-known services begin.
@@ -32,7 +32,7 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
             _ => None,
         };
         at = end.max(at + 1);
-        if let Some(secret) = secret.filter(|secret| !secret.is_empty()) {
+        if let Some(secret) = secret.filter(|secret| !secret.is_empty() && text.get(secret.clone()) != Some(WITHHELD)) {
             at = at.max(secret.end);
             secrets.push(secret);
         }
@@ -40,23 +40,29 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
     secrets
 }
 
-/// The arguments with their credentials masked. An argument is masked to its end, spaces and all.
-pub fn command_line(arguments: &[String]) -> Vec<String> {
+/// The arguments with their credentials masked.
+pub fn masked_arguments(arguments: &[String]) -> Vec<String> {
+    let mask = |(argument, secrets): (&str, Vec<_>)| {
+        masked(argument, secrets.into_iter().map(|secret| (secret, MASK)).collect()).into_owned()
+    };
+    in_arguments(arguments).map(mask).collect()
+}
+
+/// Each argument, and where its credentials are. A labelled one reaches to the argument's end, spaces and all.
+pub fn in_arguments(arguments: &[String]) -> impl Iterator<Item = (&str, Vec<Range<usize>>)> {
     let is_secret = |name: &str| name.bytes().all(|byte| is_name(byte) || byte == b'.') && is_secret_name(name);
     let previous = std::iter::once("").chain(arguments.iter().map(String::as_str));
-    let mask = |(previous, argument): (&str, &String)| {
-        if previous.starts_with('-') && is_secret(previous) && !argument.starts_with("--") {
-            return MASK.to_owned();
-        }
-        match (argument.split_once('='), argument.split_once(':')) {
-            (Some((name, _)), _) if is_secret(name) => format!("{name}={MASK}"),
+    previous.zip(arguments).map(move |(previous, argument)| {
+        let start = match (argument.split_once('='), argument.split_once(':')) {
+            _ if previous.starts_with('-') && is_secret(previous) && !argument.starts_with("--") => 0,
+            (Some((name, _)), _) if is_secret(name) => name.len() + 1,
             (_, Some((user, _))) if matches!(previous, "-u" | "--user") || user.starts_with("--user=") => {
-                format!("{user}:{MASK}")
+                user.len() + 1
             }
-            _ => credentials(argument).into_owned(),
-        }
-    };
-    previous.zip(arguments).map(mask).collect()
+            _ => return (argument.as_str(), find(argument)),
+        };
+        (argument.as_str(), std::iter::once(start..argument.len()).collect())
+    })
 }
 
 fn is_name(byte: u8) -> bool {
@@ -119,6 +125,15 @@ fn labelled(text: &str, word: Range<usize>) -> Option<Range<usize>> {
         rest.starts_with(' ').then(|| quoted_or_bare(rest, 1))?
     } else if in_query && (is_secret_name(name) || matches!(name, "key" | "sig") || name.ends_with("Signature")) {
         1..run_length(rest.as_bytes(), |byte| !ends_value(byte) && byte != b'&')
+    } else if name == "PWD" && rest.starts_with('=') && !rest.starts_with("=/") {
+        // ODBC's password has the name of the working directory.
+        1..run_length(rest.as_bytes(), |byte| !ends_value(byte) && byte != b';')
+    } else if let Some(colon) = prose_label(text, word.clone()) {
+        quoted_or_bare(rest, colon)
+    } else if let Some(tuple) = ["=(", " = (", "=[", " = ["].iter().find(|opening| rest.starts_with(**opening))
+        && rest[tuple.len()..].starts_with(['"', '\''])
+    {
+        is_secret_name(name).then(|| tuple.len()..rest.rfind(['"', '\'']).unwrap_or(0) + 1)?
     } else if takes_next_word && rest.starts_with(' ') && !rest.starts_with(" --") {
         is_secret_name(name).then(|| quoted_or_bare(rest, 1))?
     } else {
@@ -129,6 +144,19 @@ fn labelled(text: &str, word: Range<usize>) -> Option<Range<usize>> {
         quote.map(|quote| quoted_or_bare(rest, quote)).or_else(|| assigned_word(rest, operator?))?
     };
     Some(word.end + value.start..word.end + value.end)
+}
+
+/// How far after the word the value starts in `API key: x`, `token provided: x` and the like.
+fn prose_label(text: &str, word: Range<usize>) -> Option<usize> {
+    const VERBS: &[&str] = &[" provided: ", " given: ", " supplied: ", " used: ", " is: ", " was: "];
+    const KINDS_OF_KEY: &[&str] = &["api", "access", "secret", "private", "license"];
+    let (name, rest) = (&text[word.clone()], &text[word.end..]);
+    let is_key = name.eq_ignore_ascii_case("key") && {
+        let before = text[..word.start].rsplit(' ').nth(1).unwrap_or_default();
+        KINDS_OF_KEY.iter().any(|kind| kind.eq_ignore_ascii_case(before))
+    };
+    let label = VERBS.iter().chain(is_key.then_some(&": ")).find(|label| rest.starts_with(**label))?;
+    (is_key || is_secret_name(name)).then_some(label.len())
 }
 
 /// Where the string opens in ` = "…"`, `"] = "…"`, `: &str = "…"`, `, "…"` and the like.

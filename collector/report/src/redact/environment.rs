@@ -1,7 +1,10 @@
 //! Which environment variables a report may show.
 
 use super::credentials;
+use super::fields::{Field, each_field};
 use super::hidden::{Hidden, Origin};
+use super::memory::{ERASED, Eraser};
+use super::public::Public;
 use super::secret_name::is_secret_name;
 use crate::{Address, Report};
 use std::collections::{BTreeMap, HashMap};
@@ -52,7 +55,8 @@ impl Environment {
         let (mut allowed, mut hidden) = (BTreeMap::new(), Vec::new());
         for (name, value) in variables.iter().filter_map(|variable| variable.split_once('=')) {
             let shown = is_allowed(name).then(|| credentials(value));
-            if shown.as_deref() != Some(value) {
+            // An export has already overwritten the values of a crash that was imported.
+            if shown.as_deref() != Some(value) && !value.bytes().all(|byte| byte == ERASED) {
                 hidden.push((name.to_owned(), value.to_owned()));
             }
             if let Some(shown) = shown {
@@ -91,75 +95,61 @@ impl Environment {
 
     /// Puts `<$NAME>` wherever the report holds the value of a variable outside the allow-list.
     pub fn scrub(&self, report: &mut Report) {
-        let variables = self.hidden.iter().map(|(name, value)| (&**name, &**value, self.is_public(value, report)));
-        let hidden = Hidden::new(variables);
+        let public = Public::of(report, []).with_command_line(&report.process.command_line);
+        scrub(&Hidden::new(&self.hidden, public), report);
+    }
 
-        let findings = report.findings.iter_mut();
-        let prose = findings
-            .flat_map(|finding| [&mut finding.summary, &mut finding.advice].into_iter().chain(&mut finding.evidence))
-            .chain(report.signal.iter_mut().flat_map(|signal| &mut signal.message))
-            .chain(&mut report.notes)
-            .chain(&mut report.process.command_line)
-            .chain(
-                report
-                    .instruction
-                    .iter_mut()
-                    .chain(&mut report.disassembly)
-                    .flat_map(|code| code.comment.iter_mut().chain(&mut code.operands)),
-            );
-        prose.for_each(|text| hidden.scrub(text, Origin::Prose));
+    /// For an export, in which not even the command line may hold such a value. Scrubs the report so, and returns
+    /// what does the same to the memory.
+    pub fn for_export<'a>(&self, report: &mut Report, libraries: impl IntoIterator<Item = &'a str>) -> Eraser<'_> {
+        let hidden = Hidden::new(&self.hidden, Public::of(report, libraries));
+        scrub(&hidden, report);
+        Eraser(hidden)
+    }
+}
 
-        let is_hidden = |address: &mut Address| hidden.in_word(address.0).is_some();
-        if let Some(signal) = &mut report.signal {
-            signal.address.take_if(is_hidden);
-            signal.access.take_if(|access| is_hidden(&mut access.address));
+fn scrub(hidden: &Hidden, report: &mut Report) {
+    let prose = |text: &mut String| hidden.scrub(text, Origin::Prose);
+    let is_hidden = |address: &mut Address| hidden.in_word(address.0).is_some();
+    // Recursion and the threads of a pool repeat the same few lines.
+    let mut lines = HashMap::<String, String>::new();
+    each_field(report, &mut |field| match field {
+        Field::Prose(text) | Field::ThreadName(text) => prose(text),
+        Field::Message { text, fixed } => text.iter_mut().chain(fixed).for_each(prose),
+        Field::Command { arguments, name } => arguments.iter_mut().chain([name]).for_each(prose),
+        Field::Constant(text) => text.iter_mut().for_each(prose),
+        Field::Source { text, without_literals, .. } => {
+            for line in text.iter_mut().chain(without_literals) {
+                if let Some(scrubbed) = lines.get(line) {
+                    line.clone_from(scrubbed);
+                } else {
+                    let original = line.clone();
+                    prose(line);
+                    lines.insert(original, line.clone());
+                }
+            }
         }
-
-        // Recursion and the threads of a pool repeat the same few lines.
-        let mut lines = HashMap::<String, String>::new();
-        for thread in &mut report.threads {
-            thread.name.iter_mut().chain(&mut thread.python_name).for_each(|name| hidden.scrub(name, Origin::Prose));
-            thread.register_notes.values_mut().for_each(|note| hidden.scrub(note, Origin::Memory));
-            for (register, value) in &mut thread.registers {
+        // Most variables of optimized code have no value, and most of the rest are scalars.
+        Field::Value { text, .. } if text == "<optimized out>" => {}
+        Field::Value { text, scalar } => {
+            let is_scalar = scalar.as_ref() == Some(text);
+            hidden.scrub(text, Origin::Memory);
+            match scalar {
+                Some(scalar) if is_scalar => scalar.clone_from(text),
+                Some(scalar) => hidden.scrub(scalar, Origin::Memory),
+                None => {}
+            }
+        }
+        Field::Registers { values, notes } => {
+            notes.values_mut().for_each(|note| hidden.scrub(note, Origin::Memory));
+            for (register, value) in values {
                 if let Some(mask) = hidden.scrub_register(value) {
-                    thread.register_notes.insert(register.clone(), format!("bytes of {mask} are shown as zeros"));
-                }
-            }
-            for frame in &mut thread.frames {
-                frame.address.take_if(is_hidden);
-                if let Some(line) = &mut frame.source {
-                    if let Some(scrubbed) = lines.get(line) {
-                        line.clone_from(scrubbed);
-                    } else {
-                        let original = line.clone();
-                        hidden.scrub(line, Origin::Prose);
-                        lines.insert(original, line.clone());
-                    }
-                }
-                // Most variables of optimized code have no value, and most of the rest are scalars.
-                for variable in frame.variables.iter_mut().filter(|variable| variable.value != "<optimized out>") {
-                    let is_scalar = variable.scalar.as_ref() == Some(&variable.value);
-                    hidden.scrub(&mut variable.value, Origin::Memory);
-                    match &mut variable.scalar {
-                        Some(scalar) if is_scalar => scalar.clone_from(&variable.value),
-                        Some(scalar) => hidden.scrub(scalar, Origin::Memory),
-                        None => {}
-                    }
+                    notes.insert(register.clone(), format!("bytes of {mask} are shown as zeros"));
                 }
             }
         }
-    }
-
-    /// Whether the report knows this text from elsewhere, so that showing it tells nothing of the variable.
-    fn is_public(&self, value: &str, report: &Report) -> bool {
-        let process = &report.process;
-        let mut known = (self.allowed.values().flat_map(|allowed| allowed.split(':')))
-            .chain([&process.executable, &process.name].map(String::as_str))
-            .chain(process.command_line.first().map(String::as_str))
-            .chain(process.directory.as_deref());
-        let mut files = (report.modules.iter().map(|module| &module.path))
-            .chain(report.memory_map.iter().flat_map(|region| &region.path))
-            .chain(report.threads.iter().take(1).flat_map(|thread| &thread.frames).take(256).flat_map(|it| &it.file));
-        known.any(|text| text == value) || value.starts_with('/') && files.any(|path| path == value)
-    }
+        Field::Pointer(address) => _ = address.take_if(is_hidden),
+        Field::Access(access) => _ = access.take_if(|access| is_hidden(&mut access.address)),
+        Field::Environment(_) | Field::Code { .. } => {}
+    });
 }

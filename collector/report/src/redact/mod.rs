@@ -1,16 +1,33 @@
-//! What must not be shown: credentials in shared views, and the environment in any view.
+//! What each reader may see of a process's text.
+//!
+//! [`fields`] says what every part of a report holds, and each rule here is a `match` on that. No report holds the
+//! environment, the terminal masks credentials, and Markdown and forwarding show only what they allow.
 
+mod command;
 mod credentials;
 mod environment;
+mod fields;
 mod hidden;
+mod literals;
+mod memory;
+mod message;
+mod public;
 mod secret_name;
+mod shared;
+mod stretches;
 mod unescape;
 
-pub use credentials::{command_line, credentials};
+pub use credentials::{credentials, masked_arguments};
 pub use environment::{Environment, is_tuning_variable};
+pub use literals::line_without_literals;
+pub use memory::Eraser;
+pub use shared::{Forwarded, for_markdown, test_name, withhold_arguments};
 
 use std::borrow::Cow;
 use std::ops::Range;
+
+/// Stands for text that is not allowed out.
+const WITHHELD: &str = "…";
 
 fn is_word(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_'
@@ -23,6 +40,18 @@ fn is_quote(byte: u8) -> bool {
 /// How many bytes at the start satisfy `accept`.
 fn run_length(bytes: &[u8], accept: impl Fn(u8) -> bool) -> usize {
     bytes.iter().take_while(|&&byte| accept(byte)).count()
+}
+
+/// Whether a word goes on across the position `at`. Bytes outside ASCII count as letters.
+pub fn splits_word(text: &[u8], at: usize) -> bool {
+    let is_letter = |at: usize| text.get(at).is_some_and(|&byte| is_word(byte) || !byte.is_ascii());
+    at > 0 && is_letter(at - 1) && is_letter(at)
+}
+
+/// Where `part` stands in `text` without splitting a word.
+fn occurrences<'a>(text: &'a str, part: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
+    let ranges = text.match_indices(part).map(|(at, _)| at..at + part.len());
+    ranges.filter(|range| !splits_word(text.as_bytes(), range.start) && !splits_word(text.as_bytes(), range.end))
 }
 
 /// Puts each mask in place of its range. Ranges that overlap get the first one's mask.
@@ -41,4 +70,11 @@ fn masked<'a>(text: &'a str, mut masks: Vec<(Range<usize>, &str)>) -> Cow<'a, st
         done = done.max(text.ceil_char_boundary(range.end));
     }
     Cow::Owned(shown + &text[done..])
+}
+
+/// Puts `mask` in place of each range.
+fn replace(text: &mut String, ranges: impl IntoIterator<Item = Range<usize>>, mask: &str) {
+    if let Cow::Owned(replaced) = masked(text, ranges.into_iter().map(|range| (range, mask)).collect()) {
+        *text = replaced;
+    }
 }

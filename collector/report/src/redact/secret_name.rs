@@ -1,7 +1,7 @@
 //! Tells from the name of a variable, flag or header whether it holds a credential.
 
 /// These make a name secret wherever they stand in it.
-const STEMS: &[&str] = &["password", "passwd", "passphrase", "secret", "credential", "apikey", "api_key", "api-key"];
+const STEMS: &[&str] = &["password", "passwd", "passphrase", "secret", "credential", "apikey"];
 const ENDINGS: &[&str] = &["token", "authorization", "cookie", "accesskey", "privatekey", "accountkey"];
 /// These count only as a whole last word: `DB_PASS`, but not `bypass`.
 const LAST_WORDS: &[&str] = &["pass", "pw", "pwd", "auth", "jwt", "dsn", "key", "creds", "pat"];
@@ -21,8 +21,9 @@ pub fn is_secret_name(name: &str) -> bool {
     let word = &lower[last_word..];
     // Alone, these are a dictionary's key, Python's statement, a pattern and the working directory.
     let is_everyday = last_word == 0 && !is_flag && (matches!(word, "key" | "pass" | "pat") || name == "PWD");
+    let joined = lower.replace(['_', '-'], "");
     !ABOUT.contains(&word)
-        && (STEMS.iter().any(|stem| lower.contains(stem))
+        && (STEMS.iter().any(|stem| joined.contains(stem))
             || ENDINGS.iter().any(|ending| lower.ends_with(ending))
             || LAST_WORDS.contains(&word) && !is_everyday)
 }

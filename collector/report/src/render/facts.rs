@@ -10,10 +10,10 @@ fn known(facts: impl IntoIterator<Item = (&'static str, Option<String>)>) -> Fac
     facts.into_iter().filter_map(|(label, value)| Some((label, value.filter(|value| !value.is_empty())?))).collect()
 }
 
-/// What a maintainer needs, and nothing about the user or the host.
+/// What a maintainer needs, and nothing about the user or the host. Takes a report that is fit for Markdown.
 pub fn shared(report: &Report) -> Facts {
-    let command = shell_words(&redact::command_line(&report.process.command_line));
-    [known([("Command", Some(command))]), platform(report)].concat()
+    let command = shell_words(&report.process.command_line);
+    [known([("Command", Some(command)), ("Test", redact::test_name(report))]), platform(report)].concat()
 }
 
 pub fn private(report: &Report) -> Facts {

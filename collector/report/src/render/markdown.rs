@@ -12,6 +12,7 @@ const SMALL: usize = 4_000;
 const LONGEST_LINE: usize = 600;
 
 pub fn markdown(report: &Report) -> String {
+    let report = &redact::for_markdown(report.clone());
     let program = span(&words::shared(report.program(), 60));
     let place = report.culprit().map(|frame| format!(" in {}", span(&names::function(frame, 80)))).unwrap_or_default();
     let mut text = match &report.signal {
@@ -37,7 +38,9 @@ pub fn markdown(report: &Report) -> String {
     text.extend(sections.into_iter().filter_map(|(title, body)| Some(format!("\n### {title}\n{}", body?))));
     text.extend(folded.map(|body| format!("\n<details><summary>Other threads</summary>\n{body}\n</details>\n")));
     let (version, id) = (env!("CARGO_PKG_VERSION"), span(&clip(&report.id, 40)));
-    text + &format!("\nReport {id}, by lastgasp {version}. Strings from memory are left out, and credentials masked.\n")
+    text + &format!(
+        "\nReport {id}, by lastgasp {version}. Strings and arguments are left out, and credentials masked.\n"
+    )
 }
 
 fn cause(page: &mut Page, report: &Report) {

@@ -16,4 +16,4 @@ pub use brief::{brief, headline};
 pub use full::full;
 pub use html::html;
 pub use markdown::markdown;
-pub use stack::{plain_stack, shown_frames};
+pub use stack::{frames_with_source, plain_stack, shown_frames};

@@ -35,6 +35,12 @@ pub fn shown_frames<'a>(
     rows.into_iter().filter_map(|row| if let Row::Frame(index) = row { frames.get(index) } else { None })
 }
 
+/// The indices of the frames whose line of source is shown.
+pub fn frames_with_source(report: &Report, thread: &Thread) -> Vec<usize> {
+    let first_script = thread.frames.iter().position(|it| !it.plumbing && names::language_tag(it.language).is_some());
+    fold::key_frames(report, thread).into_iter().chain(first_script).collect()
+}
+
 /// Writes the stack that these threads have in common, under their names.
 pub fn stack(page: &mut Page, report: &Report, threads: &[&Thread], layout: Layout) {
     let thread = threads[0];
@@ -44,7 +50,7 @@ pub fn stack(page: &mut Page, report: &Report, threads: &[&Thread], layout: Layo
     let shown = fold::without_plumbing(&thread.frames, &keep);
     let rows = fold::fit(fold::collapse(&thread.frames, &shown, &keep), &thread.frames, &keep, layout.frames);
     let digits = shown.last().unwrap_or(&0).to_string().len();
-    let first_script = thread.frames.iter().position(|it| !it.plumbing && names::language_tag(it.language).is_some());
+    let with_source = frames_with_source(report, thread);
     let (mut table, mut nameless) = (Table::default(), Vec::new());
     for row in rows {
         let Row::Frame(index) = row else {
@@ -65,7 +71,7 @@ pub fn stack(page: &mut Page, report: &Report, threads: &[&Thread], layout: Layo
         ]);
         if let (Some(source), Some(line)) = (&frame.source, frame.line)
             && layout.source
-            && (keep.contains(&index) || Some(index) == first_script)
+            && with_source.contains(&index)
         {
             table.aside(PLAIN, format!("{line:>5} | {}", words::shared(&source.trim().replace('\t', " "), 110)));
         }

@@ -1,5 +1,5 @@
 use crate::{seeded, strings};
-use lastgasp_report::redact::{command_line, credentials};
+use lastgasp_report::redact::{credentials, masked_arguments};
 use proptest::prelude::*;
 
 #[test]
@@ -14,6 +14,10 @@ fn labelled_credentials_are_masked() {
         "Authorization: Bearer ***",
         "curl -H 'Authorization: Basic ***' host",
         "X-Api-Key: ***",
+        "Incorrect API key provided: ***",
+        "bad API key: ***",
+        "DRIVER={x};UID=sa;PWD=***;APP=etl",
+        "tool --pass-phrase *** --verbose",
         "login failed, password: ***",
         "password = ***",
         "api_key = \"***\"; crash();",
@@ -31,6 +35,7 @@ fn labelled_credentials_are_masked() {
         assert_eq!(credentials(&masked.replace("***", "hunter2")), masked);
     }
     assert_eq!(credentials(r#"password = "two \" words""#), r#"password = "***""#);
+    assert_eq!(credentials(r#"get(url, auth=("ada", "hunter2"))"#), "get(url, auth=(***))");
     assert_eq!(credentials("mysql://app:p@ss/w0rd@db"), "mysql://app:***@db");
 }
 
@@ -70,7 +75,7 @@ fn arguments_are_masked_whole() {
     let given =
         ["tool", "--password", "two words", "--token=a b", "-u", "ada:pw", "db.secret=x y", "--auth", "--lr", "1"];
     let masked = ["tool", "--password", "***", "--token=***", "-u", "ada:***", "db.secret=***", "--auth", "--lr", "1"];
-    assert_eq!(command_line(&strings(&given)), masked);
+    assert_eq!(masked_arguments(&strings(&given)), masked);
 }
 
 const PARTS: &[&str] =

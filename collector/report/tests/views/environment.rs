@@ -94,6 +94,55 @@ fn everyday_text_survives() {
 }
 
 #[test]
+fn a_value_on_the_command_line_is_shown_unless_it_has_a_secrets_name_or_shape() {
+    let variables = [
+        "MODEL=resnet50",
+        "RUN=night-77-a",
+        "OTHER=resnet50-finetuned",
+        "DB_PASS=tiger-1234",
+        "PIN=given-after-flag",
+        "HUB=hf_A1b2C3d4E5f6G7h8J9k0",
+    ];
+    let shown = ["train", "--model", "resnet50", "RUN=night-77-a", "--out=/runs/night-77-a/x"];
+    let report = scrubbed(&variables, |report| {
+        let secrets = ["tiger-1234", "--password", "given-after-flag", "hf_A1b2C3d4E5f6G7h8J9k0"];
+        report.process.command_line = strings(&[&shown[..], &secrets].concat());
+        report.threads[0].frames[0].variables[0].value = "'resnet50'".into();
+    });
+    assert_eq!(report.process.command_line, [&shown[..], &["<$DB_PASS>", "--password", "<$PIN>", "<$HUB>"]].concat());
+    assert_eq!(report.threads[0].frames[0].variables[0].value, "'resnet50'");
+}
+
+#[test]
+fn a_library_or_a_function_is_named_whatever_variable_holds_its_name() {
+    for name in ["/usr/lib/libblas.so", "libblas.so", "./libabsent.so.1", "init_extension"] {
+        let value = format!("\"{name}\"");
+        assert_eq!(as_value(&[&format!("PLUGIN={name}")], &value), value);
+    }
+}
+
+#[test]
+fn an_export_erases_values_whole_in_part_and_in_wide_characters() {
+    let environment =
+        Environment::new(&strings(&[VARIABLES, &["OLD=caf\u{fffd}", "BLAS=/usr/lib/libblas.so"]].concat()));
+    let eraser = environment.for_export(&mut sample(), []);
+    for (text, expected) in [
+        (&b"SHLVL=1\0OMP_NUM_THREADS=8\0OLD=caf\xe9\x001"[..], "SHLVL=*\0OMP_NUM_THREADS=8\0OLD=****\x001"),
+        (b"root\0chroot\0the tiger\0", "****\0chroot\0the *****\0"),
+        (b"id acme-4471-Zq9x, \x01\x024471-Zq9x", "id **************, \x01\x02*********"),
+        (b"BLAS=/usr/lib/libblas.so\0/usr/lib/libblas.so", "BLAS=*******************\0/usr/lib/libblas.so"),
+    ] {
+        for size in [1, 2, 4] {
+            let widen =
+                |text: &[u8]| Vec::from_iter(text.iter().flat_map(|&byte| [byte, 0, 0, 0].into_iter().take(size)));
+            let mut memory = widen(text);
+            eraser.erase(&mut memory);
+            assert_eq!(memory, widen(expected.as_bytes()), "{expected:?} in units of {size}");
+        }
+    }
+}
+
+#[test]
 fn a_vector_register_loses_only_the_value() {
     let digits = |text: &[u8]| text.iter().rev().map(|byte| format!("{byte:02x}")).collect::<String>();
     let register = format!("0x{}", digits(b"ER=acme-4471-Zq9"));

@@ -4,6 +4,7 @@ mod brief;
 mod credentials;
 mod environment;
 mod every_view;
+mod shared;
 
 use lastgasp_report::{Frame, Report};
 

@@ -7,7 +7,7 @@ use super::{Destination, Fate, Verdict, summary};
 use crate::http;
 use anyhow::Result;
 use jiff::Timestamp;
-use lastgasp_report::Report;
+use lastgasp_report::redact::Forwarded;
 use serde_json::json;
 use std::time::Duration;
 use ureq::http::HeaderMap;
@@ -49,7 +49,7 @@ impl Destination for Sentry {
         &self.headers
     }
 
-    fn send(&self, report: &Report, exchange: &Exchange) -> Result<Reply> {
+    fn send(&self, report: &Forwarded, exchange: &Exchange) -> Result<Reply> {
         let event = event::encode(report);
         let envelope = json!({"event_id": summary::event_id(report), "sent_at": Timestamp::now()});
         let item = json!({"type": "event", "length": event.len()});

@@ -1,0 +1,74 @@
+//! The parts of an abort's message that may not be forwarded, in the message and wherever a finding quotes it.
+
+use super::stretches::{SEED, Stretches};
+use super::{credentials, occurrences};
+use crate::{Kind, Report};
+use std::ops::Range;
+
+/// glibc's own words, for a report that was made without a look into its file.
+#[rustfmt::skip]
+const KNOWN_TEXT: &[&str] = &[
+    "free():", "malloc():", "realloc():", "munmap_chunk():", "malloc_consolidate():", "invalid pointer", "invalid size",
+    "invalid next size", "invalid chunk size", "double free or corruption", "double free detected in tcache",
+    "corrupted top size", "corrupted size vs. prev_size", "corrupted double-linked list", "memory corruption",
+    "unaligned tcache chunk detected", "*** stack smashing detected ***: terminated",
+    "*** buffer overflow detected ***: terminated", "Assertion `", "' failed.",
+];
+/// A finding that has so many bytes in common with withheld text is quoting it.
+const QUOTATION: usize = 12;
+
+/// What the program put into its message as it ran.
+pub struct VariableText {
+    message: String,
+    /// No range holds a line end, since a finding may quote one line.
+    pub ranges: Vec<Range<usize>>,
+}
+
+impl VariableText {
+    /// `program` is the name that the view shows.
+    pub fn of(report: &Report, program: &str) -> Self {
+        let signal = report.signal.clone().unwrap_or_default();
+        let message = signal.message.unwrap_or_default();
+        let is_exception = report.findings.iter().any(|finding| finding.kind == Kind::UncaughtException);
+        let type_name = message.split(": ").next().filter(|name| is_exception && !name.contains(' '));
+        // A failed assertion also names the program and the line, which the stack tells anyway.
+        let line = report.blamed_frame().and_then(|frame| Some(format!(":{}:", frame.line?)));
+
+        let mut is_fixed = vec![false; message.len()];
+        let known = KNOWN_TEXT.iter().copied().chain(type_name).chain([program]).chain(line.as_deref());
+        for piece in signal.fixed_text.iter().map(String::as_str).chain(known) {
+            occurrences(&message, piece).for_each(|range| is_fixed[range].fill(true));
+        }
+        credentials::find(&message).into_iter().for_each(|range| is_fixed[range].fill(false));
+        message.match_indices('\n').for_each(|(at, _)| is_fixed[at] = true);
+
+        let is_separator = |character: char| character.is_whitespace() || matches!(character, ':' | ',');
+        let (mut ranges, mut end) = (Vec::new(), 0);
+        for run in is_fixed.chunk_by(|one, next| one == next) {
+            end += run.len();
+            let text = if run[0] { "" } else { message[end - run.len()..end].trim_start_matches(is_separator) };
+            let start = end - text.len();
+            ranges.push(start..start + text.trim_end_matches(is_separator).len());
+        }
+        ranges.retain(|range| !range.is_empty());
+        Self { message, ranges }
+    }
+
+    /// Where a sentence quotes any of it.
+    pub fn quoted_in(&self, prose: &str) -> Vec<Range<usize>> {
+        let message = &self.message;
+        let whole = self.ranges.iter().flat_map(|range| {
+            let before = message[..range.start].chars().next_back().filter(|&it| it != '\n');
+            let after = message[range.end..].chars().next().filter(|&it| it != '\n');
+            // A short word or number is a quotation only between the characters that the message has around it.
+            occurrences(prose, &message[range.clone()]).filter(move |found| {
+                found.len() >= SEED
+                    || before.is_none_or(|it| prose[..found.start].ends_with(it))
+                        && after.is_none_or(|it| prose[found.end..].starts_with(it))
+            })
+        });
+        let stretches = Stretches::new(self.ranges.iter().map(|range| message[range.clone()].as_bytes()));
+        let parts = stretches.find(prose.as_bytes()).map(|it| it.range).filter(|range| range.len() >= QUOTATION);
+        whole.chain(parts).collect()
+    }
+}

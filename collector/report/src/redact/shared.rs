@@ -1,0 +1,169 @@
+//! A report with only what may leave the machine: as Markdown, which a person reads first, or forwarded unread.
+
+use super::credentials::{self, MASK};
+use super::fields::{Field, each_field};
+use super::message::VariableText;
+use super::stretches::SEED;
+use super::{WITHHELD, command, is_tuning_variable, literals, occurrences, replace, run_length};
+use crate::text::file_name;
+use crate::{Address, Report};
+use std::collections::HashSet;
+use std::ops::{Deref, Range};
+
+const CURRENT_TEST: &str = "PYTEST_CURRENT_TEST";
+/// The words in the names that Python gives to threads.
+const THREAD_WORDS: &[&str] = &["mainthread", "thread", "threadpoolexecutor", "dummy", "asyncio", "worker"];
+/// The kernel cuts a thread's name to this.
+const LONGEST_THREAD_NAME: usize = 15;
+
+/// A report that holds nothing but what may be forwarded.
+pub struct Forwarded(Report);
+
+impl Forwarded {
+    pub fn new(report: Report) -> Self {
+        Self(shared(report, Reader::Server))
+    }
+}
+
+impl Deref for Forwarded {
+    type Target = Report;
+
+    fn deref(&self) -> &Report {
+        &self.0
+    }
+}
+
+pub fn for_markdown(report: Report) -> Report {
+    shared(report, Reader::Person)
+}
+
+/// The pytest test that was running, with `…` for its parameters.
+pub fn test_name(report: &Report) -> Option<String> {
+    let test = report.process.environment.get(CURRENT_TEST)?;
+    Some(test.split_once('[').map_or_else(|| test.clone(), |(name, _)| format!("{name}[{WITHHELD}]")))
+}
+
+/// Leaves of the command line only the program, the script or module, and the names of flags.
+pub fn withhold_arguments(arguments: &mut Vec<String>, executable: &str) {
+    *arguments = command::without_values(arguments, executable);
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Reader {
+    Person,
+    Server,
+}
+
+fn shared(mut report: Report, reader: Reader) -> Report {
+    let process = report.process.clone();
+    let command = command::without_values(&process.command_line, &process.executable);
+    let has_title = process.command_line.first() != command.first();
+    let program = if has_title { file_name(&process.executable) } else { &process.name };
+    let variable = VariableText::of(&report, program);
+    let vocabulary = vocabulary(&report, &command);
+    let test = test_name(&report);
+    // A message may repeat, without its label, a credential that the program was given.
+    let given = credentials::in_arguments(&process.command_line);
+    let given = given.flat_map(|(argument, secrets)| secrets.into_iter().map(|secret| &argument[secret]));
+    let given: Vec<_> = given.filter(|secret| secret.len() >= SEED).collect();
+    let mask = |text: &mut String| {
+        let found: Vec<_> = given.iter().flat_map(|secret| occurrences(text, secret)).collect();
+        replace(text, found, MASK);
+        withhold_spelling(text);
+    };
+    let is_text = |address: &mut Address| spelling(address.0).is_some();
+
+    each_field(&mut report, &mut |field| match (field, reader) {
+        (Field::Prose(text), Reader::Person) => mask(text),
+        (Field::Prose(text), Reader::Server) => {
+            replace(text, variable.quoted_in(text), WITHHELD);
+            mask(text);
+        }
+        (Field::Message { text, fixed }, _) => {
+            if let (Some(text), Reader::Server) = (&mut *text, reader) {
+                replace(text, variable.ranges.clone(), WITHHELD);
+            }
+            text.iter_mut().for_each(mask);
+            fixed.clear();
+        }
+        (Field::Command { arguments, name }, _) => {
+            program.clone_into(name);
+            arguments.clone_from(&command);
+        }
+        (Field::Environment(variables), _) => {
+            variables.retain(|name, _| reader == Reader::Person && is_tuning_variable(name));
+            variables.extend(test.clone().map(|test| (CURRENT_TEST.to_owned(), test)));
+        }
+        (Field::ThreadName(name), _) => withhold_unknown_words(name, &vocabulary),
+        (Field::Source { language, file, text, without_literals }, Reader::Person) => {
+            let alone = |line: &String| literals::line_without_literals(None, line, language, file.unwrap_or(""));
+            *text = without_literals.take().or_else(|| text.as_ref().map(alone));
+        }
+        (Field::Source { text, without_literals, .. }, Reader::Server) => (*text, *without_literals) = (None, None),
+        (Field::Value { text, scalar }, _) => {
+            text.clear();
+            scalar.take_if(|_| reader == Reader::Server);
+            scalar.iter_mut().for_each(withhold_spelling);
+        }
+        (Field::Registers { values, notes }, _) => (*values, *notes) = Default::default(),
+        (Field::Code { text, bytes }, _) => {
+            withhold_spelling(text);
+            if text.contains(WITHHELD) {
+                bytes.clear();
+            }
+        }
+        (Field::Constant(text), _) => *text = None,
+        (Field::Pointer(address), _) => _ = address.take_if(is_text),
+        (Field::Access(access), _) => _ = access.take_if(|access| is_text(&mut access.address)),
+    });
+    report
+}
+
+/// The words, in lower case, of the names of code that a shared view shows.
+fn vocabulary(report: &Report, command: &[String]) -> HashSet<String> {
+    let frames = report.threads.iter().flat_map(|thread| &thread.frames);
+    let files = frames.clone().filter_map(|frame| frame.module.as_deref());
+    let files = files.chain(command.iter().map(String::as_str)).chain([report.process.executable.as_str()]);
+    let names: HashSet<_> = frames.filter_map(|frame| frame.function.as_deref()).chain(files.map(file_name)).collect();
+    let words = names.into_iter().flat_map(|name| name.split(|character: char| !character.is_alphanumeric()));
+    words.chain(THREAD_WORDS.iter().copied()).map(str::to_lowercase).collect()
+}
+
+/// A program may name a thread after its data, so the name ends before the first word that its code does not have.
+fn withhold_unknown_words(name: &mut String, vocabulary: &HashSet<String>) {
+    let mut start = 0;
+    for word in name.split([' ', '-', '_', '.', ':', '(', ')']) {
+        let (lower, end) = (word.to_lowercase(), start + word.len());
+        let is_small_number = word.len() <= 3 && word.bytes().all(|byte| byte.is_ascii_digit());
+        let is_cut = || end == LONGEST_THREAD_NAME && vocabulary.iter().any(|known| known.starts_with(&lower));
+        if !is_small_number && !vocabulary.contains(&lower) && !is_cut() {
+            return name.replace_range(start.., WITHHELD);
+        }
+        start = end + 1;
+    }
+}
+
+/// Takes out each hexadecimal number that is really text, and that text where the sentence spells it.
+fn withhold_spelling(text: &mut String) {
+    let mut found: Vec<Range<usize>> = Vec::new();
+    for (at, _) in text.match_indices("0x") {
+        let end = at + 2 + run_length(&text.as_bytes()[at + 2..], |byte| byte.is_ascii_hexdigit());
+        if let Some(spelling) = u64::from_str_radix(&text[at + 2..end], 16).ok().and_then(spelling) {
+            found.push(at..end);
+            found.extend(occurrences(text, &format!("{spelling:?}")));
+        }
+    }
+    replace(text, found, WITHHELD);
+}
+
+/// The text that overwrote a pointer. An offset may since have changed its lowest byte.
+fn spelling(pointer: u64) -> Option<String> {
+    let bytes = &pointer.to_le_bytes()[..8 - pointer.leading_zeros() as usize / 8];
+    let is_text = match bytes.len() {
+        7.. => bytes[1..].iter().all(|byte| matches!(byte, b' '..=b'~')),
+        // A real address has six bytes, which are now and then all printable.
+        5.. => bytes.iter().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'A')),
+        _ => false,
+    };
+    is_text.then(|| String::from_utf8_lossy(bytes).into_owned())
+}

@@ -1,0 +1,42 @@
+//! What of a process's own text reaches the servers.
+
+use crate::receiver::Receiver;
+use crate::{DSN, ENDPOINT, OK, script};
+use lastgasp_tests::{Build, Sandbox, Signal, TestCommand, Value, python};
+use std::ffi::OsStr;
+
+/// Crashes with each secret as an argument, and checks that neither server gets one. Returns OTLP's record.
+fn forwarded(sandbox: &Sandbox, command: &[&OsStr], signal: Signal) -> Value {
+    let (sentry, otlp) = (Receiver::answering(&[OK]), Receiver::answering(&[OK]));
+    let mut run = sandbox.run(command[0]);
+    run.args(&command[1..]).args(["S3cret-a", "-pS3cret-b", "UID=sa;PWD=S3cret-c", "--pass-phrase", "S3cret-d"]);
+    run.env("DB_PASSWORD", "S3cret-d").env(DSN, sentry.dsn()).env(ENDPOINT, otlp.endpoint());
+    run.finish().assert_signal(signal);
+    let bodies = [sentry, otlp].map(|server| server.wait_for_accepted(1).remove(0).body);
+    for body in &bodies {
+        assert!(body.contains("… -p… … --pass-phrase …") && !body.contains("S3cret"), "{body}");
+    }
+    script(sandbox, "parse_otlp.py").arg(sandbox.write("request.json", &bodies[1])).json()
+}
+
+#[test]
+fn a_process_that_is_not_dumpable_gives_away_no_argument() {
+    let program = Build::c(
+        "#include <sys/prctl.h>
+        int main(int argc, char **argv) { prctl(PR_SET_DUMPABLE, 0); prctl(PR_SET_NAME, argv[1]); return *(int *)0; }",
+    );
+    let sandbox = Sandbox::new();
+    forwarded(&sandbox, &[program.compile().as_ref()], Signal::SIGSEGV);
+    let markdown = sandbox.lastgasp(["show", "--format", "markdown"]).succeed();
+    assert!(markdown.contains("not dumpable") && !markdown.contains("S3cret"), "{markdown}");
+}
+
+#[test]
+fn python_sends_neither_its_code_nor_a_threads_name_nor_a_message_of_its_data() {
+    let code = "import ctypes, sys, threading\n\
+                threading.current_thread().name = sys.argv[1]\n\
+                ctypes.pythonapi.Py_FatalError(b'S3cret-e ' + sys.argv[1].encode())";
+    let record = forwarded(&Sandbox::new(), &[python("3.12").as_ref(), "-c".as_ref(), code.as_ref()], Signal::SIGABRT);
+    assert!(record["process.command_line"].as_str().unwrap().contains(" -c … …"), "{record}");
+    assert!(record["exception.message"].as_str().unwrap().starts_with("Fatal Python error"), "{record}");
+}
