@@ -2,7 +2,7 @@
 
 use crate::loader::{next::next, runtimes::Runtime};
 use crate::signals::forwarded;
-use crate::{arch, crash};
+use crate::{arch, deliver};
 use core::ffi::{CStr, c_char, c_int};
 use core::time::Duration;
 
@@ -15,9 +15,9 @@ pub fn notice_reset(signal: c_int) {
     if let Some(current) = forwarded::innermost(arch::current_sp())
         && current.fault.signal() == signal
         && Runtime::Julia.owns(current.handler)
-        && crash::report_doomed(&current.fault)
+        && deliver::report_doomed(&current.fault)
     {
-        crash::watchdog::arm(&current.fault, HANDLER_TIME);
+        deliver::watchdog::arm(&current.fault, HANDLER_TIME);
     }
 }
 

@@ -2,12 +2,13 @@
 //!
 //! `interpose` defines the functions of libc's through which a program could hide a crash, or see the agent.
 //! `signals` decides whether a signal is a crash, while the program sees the dispositions and masks that it set.
-//! `crash` tells a collector about one, without allocating or taking any lock of the program's.
+//! `deliver` tells a collector about one, without allocating or taking any lock of the program's.
 
 // The standard library's panic machinery would make up most of the agent, and of the loader's work on it.
 #![cfg_attr(panic = "abort", no_std)]
 
-mod crash;
+mod arch;
+mod deliver;
 mod go;
 mod interpose;
 mod julia;
@@ -19,13 +20,11 @@ mod signals;
 mod stacks;
 mod sys;
 mod text;
-mod x86_64;
 
 use core::ffi::{c_char, c_int};
 use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use loader::objects;
 use settings::Environment;
-use x86_64 as arch;
 
 /// The kernel maps nothing this close below the main thread's stack.
 const MAIN_STACK_ROOM: usize = 128 << 20;

@@ -2,7 +2,7 @@
 
 use crate::signals::{overdue, relay};
 use crate::text::file_name;
-use crate::{crash, local, sys};
+use crate::{deliver, local, sys};
 use core::sync::atomic::{AtomicBool, AtomicI32, Ordering::Relaxed};
 
 static OWNER: AtomicI32 = AtomicI32::new(0);
@@ -25,8 +25,8 @@ pub extern "C" fn after_fork() {
     local::get().forwarded.set(core::ptr::null());
     overdue::reset();
     relay::reset();
-    crash::tracer::remember(0);
-    crash::turn::reset();
+    deliver::tracer::remember(0);
+    deliver::turn::reset();
 }
 
 /// Whether the agent has started and is not disabled.

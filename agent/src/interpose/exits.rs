@@ -4,7 +4,7 @@
 use super::jump_after;
 use crate::signals::fault::Fault;
 use crate::signals::{forwarded, mask, own::KernelAction, table};
-use crate::{arch, crash, process, sys};
+use crate::{arch, deliver, process, sys};
 use core::ffi::c_int;
 
 /// Returning from `main` reaches `exit` inside libc, where it cannot be interposed.
@@ -24,10 +24,10 @@ pub fn before_exit(status: c_int) {
         if status == libc::EXIT_SUCCESS || is_instruction_probe(&fault) {
             forwarded::forget_all();
         } else {
-            crash::report_doomed(&fault);
+            deliver::report_doomed(&fault);
         }
     }
-    crash::turn::let_crash_finish();
+    deliver::turn::let_crash_finish();
 }
 
 /// A program may try an instruction in a child, whose status gives the answer. A crash handler would take SIGSEGV too.
@@ -47,7 +47,7 @@ jump_after!(abort => |function| {
     if let Some(fault) = forwarded::first_fault(arch::current_sp())
         && process::owns_memory()
     {
-        crash::report_doomed(&fault);
+        deliver::report_doomed(&fault);
     }
     before_signal_to_self(libc::SIGABRT);
     function.address()
@@ -71,11 +71,11 @@ fn before_signal_to_self(signal: c_int) {
     let Some(fault) = forwarded::first_fault(arch::current_sp()) else { return };
     if process::owns_memory() && !process::is_init() {
         if table::ends_process(signal) {
-            crash::report_doomed(&fault);
+            deliver::report_doomed(&fault);
             // The handler's stack may have no room for the frame of a second signal, as Rust's has not.
             KernelAction::plain(libc::SIG_DFL).install(signal);
         } else if passes_fault_on(&fault, signal) {
-            crash::report_doomed(&fault);
+            deliver::report_doomed(&fault);
         }
     }
     // From a handler, the signal must stay pending until the handler returns.

@@ -1,7 +1,7 @@
 //! The system calls that concern the agent, where a program makes them through `syscall` or `prctl`.
 
 use super::{exits, forks, jump_after};
-use crate::crash::tracer;
+use crate::deliver::tracer;
 use crate::loader::next::next;
 use crate::process;
 use crate::signals::{mask, set::Set, table};

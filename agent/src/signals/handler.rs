@@ -7,7 +7,7 @@ use super::{forwarded, mask, overdue, set::Set, snap};
 use crate::arch::{self, SignalContext};
 use crate::loader::runtimes::Runtime;
 use crate::sys::{self, syscall};
-use crate::{crash, go, process, stacks};
+use crate::{deliver, go, process, stacks};
 use core::ffi::c_int;
 use libc::siginfo_t;
 
@@ -26,9 +26,9 @@ pub unsafe extern "C" fn handle(signal: c_int, info: *mut siginfo_t, context: *m
     };
     if signal == own::SIGNAL {
         match (Purpose::of(&fault), own::displaced_handler()) {
-            (Some(Purpose::RollCall), _) => crash::roll_call::answer(&fault),
-            (Some(Purpose::GuardExpired), _) => crash::guard::expire(&fault),
-            (Some(Purpose::Watchdog), _) => crash::watchdog::expire(&fault),
+            (Some(Purpose::RollCall), _) => deliver::roll_call::answer(&fault),
+            (Some(Purpose::GuardExpired), _) => deliver::guard::expire(&fault),
+            (Some(Purpose::Watchdog), _) => deliver::watchdog::expire(&fault),
             (Some(Purpose::HandlerOverdue), _) => overdue::expire(&fault),
             // SAFETY: glibc installed it as a handler of this signal.
             (None, Some(handler)) => unsafe { arch::call_handler(signal, info, context, handler) },
@@ -36,11 +36,11 @@ pub unsafe extern "C" fn handle(signal: c_int, info: *mut siginfo_t, context: *m
         }
         return;
     }
-    if crash::guard::recover(&fault) {
+    if deliver::guard::recover(&fault) {
         return;
     }
     if let Some(first) = forwarded::overflowed_handler(&fault) {
-        crash::report_doomed(&first);
+        deliver::report_doomed(&first);
     }
 
     let action = table::get(signal);
@@ -89,7 +89,7 @@ pub unsafe extern "C" fn handle(signal: c_int, info: *mut siginfo_t, context: *m
     };
     if is_crash_signal {
         if go::dies_of(&fault, action.handler) {
-            crash::report_doomed(&fault);
+            deliver::report_doomed(&fault);
         }
         forwarded::during(fault, action.handler, blocked, call);
         report_if_abort(&fault);
@@ -104,7 +104,7 @@ pub unsafe extern "C" fn handle(signal: c_int, info: *mut siginfo_t, context: *m
 /// `abort` now resets the signal, where the agent cannot see it, and raises it again.
 fn report_if_abort(fault: &Fault) {
     if fault.is_abort() {
-        crash::report_doomed(&forwarded::first_fault(fault.sp()).unwrap_or(*fault));
+        deliver::report_doomed(&forwarded::first_fault(fault.sp()).unwrap_or(*fault));
     }
 }
 
@@ -160,13 +160,13 @@ fn die(fault: &Fault) {
     if fault.was_sent() && process::is_init() {
         // The kernel would have dropped it. `abort` goes on until it faults.
         if fault.is_abort() {
-            crash::report_doomed(&first);
+            deliver::report_doomed(&first);
         }
         return;
     }
     if process::is_qemu() && fault.info().si_code == libc::SI_USER && fault.was_sent_by_self() {
         // This is how it passes on the death of its guest, whose own agent has reported that.
-        return crash::end_with(fault.info(), fault);
+        return deliver::end_with(fault.info(), fault);
     }
-    crash::report_and_die(&first, fault);
+    deliver::report_and_die(&first, fault);
 }

@@ -5,7 +5,7 @@ use super::fault::Fault;
 use super::own::{Purpose, Timer};
 use super::{forwarded, mask};
 use crate::loader::runtimes::Runtime;
-use crate::{arch, crash, local, process, sys};
+use crate::{arch, deliver, local, process, sys};
 use core::cell::Cell;
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use core::time::Duration;
@@ -93,9 +93,9 @@ pub fn expire(timer_signal: &Fault) {
     // A handler that was left unseen leaves its record behind, and the thread may since have gone deeper than that.
     let is_in_handler = fault.alternate_stack().contains(&timer_signal.sp())
         || mask::believed(timer_signal.mask()).has(fault.signal())
-        || crash::is_on_call_stack(&fault);
+        || deliver::is_on_call_stack(&fault);
     if is_in_handler {
-        crash::report_doomed(&fault);
+        deliver::report_doomed(&fault);
     }
 }
 
@@ -126,7 +126,7 @@ pub fn count_return(fault: &Fault, handler: usize, registers: u64) {
         } else if now - repeats.first > FIRST_WAIT {
             repeats.first = now;
             if must_be_quick(fault, handler) && will_fault_again(fault) {
-                crash::report_doomed(fault);
+                deliver::report_doomed(fault);
             }
         }
         repeats.last = now;

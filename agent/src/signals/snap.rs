@@ -3,7 +3,7 @@
 use super::table::{self, Action};
 use super::{fault::Fault, set::Set};
 use crate::sys::{self, syscall};
-use crate::{crash, settings};
+use crate::{deliver, settings};
 use core::ffi::c_int;
 
 /// Whether the report is all that the signal does. Only one that has no meaning of its own is used up.
@@ -21,7 +21,7 @@ pub fn answer(request: &Fault, action: Action) {
     if signal != settings::get().snap_on || is_programs_own {
         return;
     }
-    crash::report_live(request);
+    deliver::report_live(request);
     if action.handler == libc::SIG_DFL && !consumes(signal) {
         // The process ends or stops as soon as the signal is unblocked.
         table::step_aside(signal, || {

@@ -4,7 +4,7 @@
 //! run's settings. Its agent removes both before the program can see them; see `settings::remove_added`.
 
 use super::target::{Fit, Target};
-use crate::crash::guard;
+use crate::deliver::guard;
 use crate::settings::{self, Environment, value_of};
 use crate::text::file_name;
 use crate::{arch, process, sys};

@@ -3,7 +3,7 @@
 use super::{Fate, roll_call};
 use crate::signals::fault::Fault;
 use crate::sys::{self, Deadline};
-use crate::{arch, crash::guard};
+use crate::{arch, deliver::guard};
 use core::sync::atomic::{AtomicI32, AtomicU32, AtomicU64, Ordering::*};
 use core::time::Duration;
 
