@@ -154,7 +154,11 @@ fn deliver(fault: &Fault, fate: Fate) {
     let answer =
         socket::each(|path| conversation::hold(&crash, &socket::connect(path, &patience).ok()?, &mut patience, false))
             .or_else(|| {
-                conversation::hold(&crash, &one_shot::spawn(patience.for_one_shot()).ok()?, &mut patience, true)
+                let collector = one_shot::spawn(patience.for_one_shot());
+                if matches!(collector, Err(libc::EAGAIN)) {
+                    crash.add_flag(flag::AT_TASK_LIMIT);
+                }
+                conversation::hold(&crash, &collector.ok()?, &mut patience, true)
             });
     match answer {
         Some(Answer::Printed) => {}

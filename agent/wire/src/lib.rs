@@ -133,6 +133,8 @@ pub mod flag {
     pub const FORKED: u32 = 8;
     /// An earlier way out got this crash, or a part of it, and may yet store it too.
     pub const RESENT: u32 = 16;
+    /// The kernel refused the agent a new process, at a limit on their number.
+    pub const AT_TASK_LIMIT: u32 = 32;
 }
 
 payload! { 152,

@@ -25,6 +25,8 @@ pub struct Facts {
     pub forked: bool,
     /// The process kept its memory to itself, and all registers but the program counter and stack pointer.
     pub not_dumpable: bool,
+    /// The process was killed, or stopped answering, before all of it was captured.
+    pub partial: bool,
     pub errno: Option<i32>,
     pub trap: Option<crate::arch::Trap>,
     pub cpu: Option<crate::arch::Cpu>,
@@ -42,6 +44,8 @@ pub struct Facts {
     pub cgroup_tasks: Option<u64>,
     /// How many of its user's tasks counted against `RLIMIT_NPROC`, if that limit may have been near.
     pub user_tasks: Option<u64>,
+    /// No process could be started at the crash, so no collector was there to count tasks.
+    pub at_task_limit: bool,
     /// The name of the process that sent the signal.
     pub sender: Option<String>,
     pub faulted_file: Option<FaultedFile>,

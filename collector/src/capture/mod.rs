@@ -13,6 +13,7 @@ mod recorder;
 mod resident;
 mod shortages;
 mod stacks;
+mod tasks;
 mod threads;
 mod tracer;
 

@@ -1,13 +1,12 @@
-//! What explains a signal but is gone once the process is: a file's size, free space, a cgroup's tasks, the sender.
+//! What explains a signal but is gone once the process is: a file's size, free space, the number of tasks, the sender.
 
-use super::Live;
+use super::{Live, tasks};
 use crate::files::Root;
-use bstr::ByteSlice;
 use lastgasp_snapshot::{FaultedFile, Mapping, Snapshot};
 use std::fs::{self, File, Metadata};
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 /// How many of a process's descriptors are searched for a deleted file.
 const MAX_DESCRIPTORS: usize = 4096;
@@ -25,11 +24,8 @@ pub fn measure(snapshot: &mut Snapshot, root: &Root, live: Option<&Live>) {
         let name = root.open_any(Path::new(&format!("/proc/{pid}/comm"))).filter(is_in_proc);
         facts.sender = name.and_then(|name| Some(std::io::read_to_string(name).ok()?.trim_end().to_owned()));
     }
-    if (signal.number() == libc::SIGABRT || facts.errno == Some(libc::EAGAIN))
-        && let Some((limit, tasks)) = tightest_task_limit(live)
-    {
-        facts.limits.insert("pids.max".to_owned(), limit);
-        facts.cgroup_tasks = Some(tasks);
+    if signal.number() == libc::SIGABRT || facts.errno == Some(libc::EAGAIN) {
+        tasks::count(facts, live);
     }
 }
 
@@ -62,18 +58,4 @@ fn by_descriptor(mapping: &Mapping, live: &Live) -> Option<Metadata> {
     let descriptors = fs::read_dir(format!("/proc/self/fd/{}/fd", live.folder.as_raw_fd())).ok()?;
     let mut files = descriptors.flatten().take(MAX_DESCRIPTORS).filter_map(|entry| fs::metadata(entry.path()).ok());
     files.find(|file| file.is_file() && file.ino() == mapping.inode)
-}
-
-/// The limit with the least room, of the process's cgroup and those above it, and how many tasks count against it.
-fn tightest_task_limit(live: &Live) -> Option<(u64, u64)> {
-    let groups = live.contents("cgroup")?;
-    let folder = |marker: &str, mount: &str| {
-        let path = groups.lines().find_map(|line| line.split_once_str(marker))?.1;
-        Some(PathBuf::from(format!("{mount}{}", path.to_str().ok()?)))
-    };
-    let group = folder(":pids:", "/sys/fs/cgroup/pids").or_else(|| folder("0::", "/sys/fs/cgroup"))?;
-    let number = |folder: &Path, name| fs::read_to_string(folder.join(name)).ok()?.trim().parse::<u64>().ok();
-    let groups = group.ancestors().take_while(|folder| folder.starts_with("/sys/fs/cgroup"));
-    let limits = groups.filter_map(|folder| Some((number(folder, "pids.max")?, number(folder, "pids.current")?)));
-    limits.min_by_key(|(limit, tasks)| limit.saturating_sub(*tasks))
 }

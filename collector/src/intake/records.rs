@@ -34,6 +34,7 @@ impl Crash {
         facts.pid = signal.pid;
         facts.errno = Some(signal.errno);
         facts.forked = signal.flags & flag::FORKED != 0;
+        facts.at_task_limit = signal.flags & flag::AT_TASK_LIMIT != 0;
         facts.not_dumpable = signal.flags & flag::NOT_DUMPABLE != 0;
         Some(())
     }

@@ -132,9 +132,14 @@ fn task_limit(crash: &Crash) -> Option<(String, String)> {
         return Some((format!("{limit} tasks (the cgroup's pids.max)"), format!("The cgroup had {tasks}.")));
     }
     let tasks = crash.facts.user_tasks.unwrap_or(0).max(crash.stacks.len() as u64);
-    let limit = reached("RLIMIT_NPROC", tasks).filter(|_| crash.facts.uid != Some(0))?;
-    Some((
-        format!("{limit} processes and threads (RLIMIT_NPROC, `ulimit -u`)"),
-        format!("The user had at least {tasks}."),
-    ))
+    if let Some(limit) = reached("RLIMIT_NPROC", tasks).filter(|_| crash.facts.uid != Some(0)) {
+        let limit = format!("{limit} processes and threads (RLIMIT_NPROC, `ulimit -u`)");
+        return Some((limit, format!("The user had at least {tasks}.")));
+    }
+    crash.facts.at_task_limit.then(|| {
+        let of_user = crash.facts.limits.get("RLIMIT_NPROC").filter(|_| crash.facts.uid != Some(0));
+        let of_user = of_user.map(|limit| format!("`ulimit -u`, which is {limit}, or ")).unwrap_or_default();
+        let limit = format!("processes and threads ({of_user}a cgroup's pids.max)");
+        (limit, "At the crash, the kernel refused to start another process.".to_owned())
+    })
 }
