@@ -121,16 +121,29 @@ impl Maps {
 
     /// The same map, with mappings split so that these ranges are executable.
     pub fn with_code(&self, code: &[Range<u64>]) -> Self {
+        self.with_changed(code, |mapping| mapping.executable = true)
+    }
+
+    /// The same map, with a mapping split so that this range allows no access.
+    pub fn with_guard(&self, guard: Range<u64>) -> Self {
+        self.with_changed(&[guard], |part| (part.readable, part.writable, part.executable) = (false, false, false))
+    }
+
+    fn with_changed(&self, ranges: &[Range<u64>], change: impl Fn(&mut Mapping)) -> Self {
         let mut text = Vec::new();
         for mapping in self.iter() {
-            let inside = code.iter().flat_map(|code| [code.start, code.end]).filter(|cut| mapping.range.contains(cut));
+            let inside =
+                ranges.iter().flat_map(|range| [range.start, range.end]).filter(|cut| mapping.range.contains(cut));
             let mut cuts: Vec<_> = inside.chain([mapping.range.start, mapping.range.end]).collect();
             cuts.sort_unstable();
             cuts.dedup();
             for &[start, end] in cuts.array_windows() {
-                let executable = mapping.executable || code.iter().any(|code| code.contains(&start));
                 let offset = mapping.offset.wrapping_add(start - mapping.range.start);
-                text.extend(Mapping { range: start..end, executable, offset, ..mapping.clone() }.line());
+                let mut part = Mapping { range: start..end, offset, ..mapping.clone() };
+                if ranges.iter().any(|range| range.contains(&start)) {
+                    change(&mut part);
+                }
+                text.extend(part.line());
             }
         }
         Self::parse(text)

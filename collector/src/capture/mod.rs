@@ -2,6 +2,7 @@
 
 mod blocks;
 mod emulator;
+mod guards;
 mod host;
 mod jit;
 pub mod link_map;
@@ -78,6 +79,7 @@ fn gather(
     let resident = live.and_then(|live| Resident::of(live, &snapshot.maps, &files.root));
     let source = resident.as_ref().map_or(source, |resident| resident);
     emulator::restore_code(snapshot, source);
+    guards::reveal(snapshot, live);
     let maps = snapshot.maps.clone();
     let memory = Recorder::new(source, &maps);
     let stacks = stacks::keep(snapshot, &memory);
