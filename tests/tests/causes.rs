@@ -1,9 +1,11 @@
 //! What the examples' headers cannot state: causes from kernel cores and without symbols, and a displaced library.
 
 use lastgasp_tests::{
-    Build, Example, SYSTEM_PYTHON, Sandbox, TestCommand, Value, finding_kinds, frames, items, repository,
+    Build, Example, SCRATCH_USER, SYSTEM_PYTHON, Sandbox, Signal, TestCommand, Value, binary, finding_kinds, frames,
+    items, repository,
 };
 use std::fs;
+use std::os::unix::process::CommandExt;
 
 #[test]
 fn a_kernel_core_gives_the_same_causes() {
@@ -102,4 +104,79 @@ fn a_null_check_of_the_jvm_is_fatal_once_a_library_has_reset_its_handler() {
         System.load(words[0]); System.out.println(none.length); } }";
     sandbox.run("java").arg(sandbox.write("Job.java", program)).arg(library).finish();
     assert_eq!(finding_kinds(&sandbox.report()), ["handler-displaced"]);
+}
+
+#[test]
+fn a_users_limit_on_tasks_is_a_cause_only_once_it_is_reached() {
+    let source = "#include <sys/resource.h>\n#include <unistd.h>\n#include <errno.h>\n#include <stdlib.h>
+        int main(int count, char **words) {
+            struct rlimit limit;
+            getrlimit(RLIMIT_NPROC, &limit);
+            limit.rlim_cur = atoi(words[1]);
+            setrlimit(RLIMIT_NPROC, &limit);
+            int ends[2];
+            pipe(ends);
+            for (int started = 0; started < 30; started++)
+                if (fork() == 0) return close(ends[1]), read(ends[0], words, 1);
+            errno = EAGAIN;
+            return *(volatile int *)0;
+        }";
+    let sandbox = Sandbox::new();
+    let (program, lastgasp) = (sandbox.copy(&Build::c(source).compile()), sandbox.copy(&binary()));
+    let is_root = nix::unistd::geteuid().is_root();
+    if is_root {
+        // Root is exempt from the limit.
+        sandbox.command("chown").args(["-R", &SCRATCH_USER.to_string(), "."]).succeed();
+    }
+    let as_user = |arguments: &[&str]| {
+        let mut command = sandbox.command(&lastgasp);
+        command.args(arguments).env_remove("XDG_CACHE_HOME").env_remove("XDG_DATA_HOME");
+        if is_root {
+            command.uid(SCRATCH_USER).gid(SCRATCH_USER);
+        }
+        command
+    };
+    let crash_at = |limit: &str| {
+        as_user(&["run", "--"]).arg(&program).arg(limit).finish().assert_signal(Signal::SIGSEGV);
+        as_user(&["show", "--json"]).json()["findings"][0]["summary"].as_str().unwrap().to_owned()
+    };
+    let assert_holds = |summary: String, words| assert!(summary.contains(words), "{summary}");
+    assert_holds(crash_at("4096"), "Null pointer");
+    // No collector can start at the limit, but a daemon can count the user's tasks.
+    assert_holds(crash_at("20"), "at the limit of processes and threads (`ulimit -u`, which is 20,");
+    let _daemon = sandbox.start_daemon(&mut as_user(&["daemon"]));
+    assert_holds(crash_at("4096"), "Null pointer");
+    assert_holds(crash_at("20"), "at the limit of 20 processes and threads");
+}
+
+#[test]
+fn a_line_of_c_is_found_whatever_ends_the_lines() {
+    for line_end in ["\r", "\r\n"] {
+        let sandbox = Sandbox::new();
+        let source = "\u{feff}// größe\n\x0c\nint main(void) {\n    return *(volatile int *)0;\n}\n";
+        sandbox.write("job.c", source.replace('\n', line_end));
+        sandbox.command("gcc").args(["-g", "job.c"]).succeed();
+        sandbox.run("./a.out").finish();
+        assert_eq!(frames(&sandbox.report())[0]["source"], "    return *(volatile int *)0;", "{line_end:?}");
+    }
+}
+
+/// Only a debug build can be made to panic.
+#[cfg(debug_assertions)]
+#[test]
+fn a_panic_in_the_analysis_costs_no_report_and_fails_any_test() {
+    let program = Build::file("examples/causes/assertion.c").compile();
+    fn is_rejected(step: impl FnOnce()) -> bool {
+        let panic = std::panic::catch_unwind(std::panic::AssertUnwindSafe(step)).err();
+        panic.is_some_and(|panic| panic.downcast_ref::<String>().unwrap().starts_with("the analysis panicked"))
+    }
+    for step in ["evidence", "modules", "generated code", "Python frames", "values", "links to other crashes"] {
+        let sandbox = Sandbox::new();
+        let mut crash = sandbox.run(&program);
+        crash.env("LASTGASP_FAIL_STEP", step).stderr(std::process::Stdio::null());
+        crash.start_uncaptured().finish().assert_signal(Signal::SIGABRT);
+        assert_eq!(sandbox.list().len(), 1, "{step}");
+        assert!(is_rejected(|| drop(sandbox.reports())), "{step}: reading the report");
+        assert!(is_rejected(|| drop(sandbox)), "{step}: leaving the report unread");
+    }
 }

@@ -1,7 +1,12 @@
 //! One bug is one group, and two bugs are two.
 
-use lastgasp_tests::{Build, Sandbox, TestCommand, python};
-use std::collections::HashSet;
+use lastgasp_tests::{Build, Sandbox, TestCommand, frames, items, python, repository, wait_until};
+use lastgasp_wire::role;
+use std::collections::{BTreeMap, HashSet};
+use std::fs;
+use std::io::{Read, Write};
+use std::os::unix::net::{UnixListener, UnixStream};
+use std::path::Path;
 use std::process::Command;
 
 /// The first argument chooses the bug. The second changes its depth and addresses.
@@ -97,4 +102,137 @@ fn a_crash_in_libc_or_the_interpreter_is_grouped_by_its_python_line() {
     let groups = ["name()", "body()", "both(True)", "both(False)"].map(|call| crash("", call));
     assert_eq!(HashSet::from(groups.clone()).len(), 4, "{groups:?}");
     assert_eq!(crash("\n\n", "(lambda: name())()"), groups[0]);
+}
+
+const TWO_FAULTS: &str = "static void store(volatile int *first, volatile int *second) {
+    *first = 1;
+    *second = 2;
+}
+int main(int count, char **words) { store(*words[1] == 'j' ? 0 : &count, 0); }
+";
+
+#[test]
+fn a_bug_has_one_group_with_and_without_its_source_file() {
+    for has_source_at_first in [true, false] {
+        let sandbox = Sandbox::new();
+        let build = |lines_above: &str| {
+            sandbox.write("job.c", format!("{lines_above}{TWO_FAULTS}"));
+            sandbox.command("gcc").args(["-g", "job.c"]).succeed();
+        };
+        let crash = |bug: &str, has_source: bool| {
+            let (source, hidden) = (sandbox.path().join("job.c"), sandbox.path().join("hidden"));
+            let _ = if has_source { fs::rename(hidden, source) } else { fs::rename(source, hidden) };
+            let group = group(&sandbox, sandbox.run("./a.out").arg(bug));
+            assert_eq!(frames(&sandbox.lastgasp(["show", "--json"]).json())[0]["source"].is_string(), has_source);
+            group
+        };
+        build("");
+        let first = crash("j", has_source_at_first);
+        assert_ne!(crash("k", true), first);
+        for has_source in [false, true, false, true] {
+            assert_eq!(crash("j", has_source), first, "with its source: {has_source}");
+        }
+        build("\n\n\n\n");
+        assert_eq!([crash("j", true), crash("j", false)], [first.as_str(); 2], "after an edit");
+    }
+}
+
+#[test]
+fn a_script_has_one_group_with_and_without_its_file() {
+    let sandbox = Sandbox::new();
+    let script = "import ctypes, os, sys\nif sys.argv[1:]: os.remove(__file__)\nctypes.string_at(0)";
+    let crash =
+        |words: &[&str]| group(&sandbox, sandbox.run(python("3.12")).arg(sandbox.write("job.py", script)).args(words));
+    assert_eq!(crash(&[]), crash(&["remove"]));
+}
+
+/// `make-store` made the fixture with the first release, from this program.
+#[test]
+fn a_bug_in_a_released_store_keeps_its_group_and_count() {
+    let fixtures = repository().join("tests/fixtures");
+    let script = fs::read_to_string(fixtures.join("make-store")).unwrap();
+    let source = script.split_once("<<'SOURCE'\n").unwrap().1.split_once("SOURCE\n").unwrap().0;
+    for has_source in [true, false] {
+        let sandbox = Sandbox::new();
+        sandbox.command("cp").arg("-r").arg(fixtures.join("store-1")).arg(sandbox.store()).succeed();
+        let counts = || -> BTreeMap<String, u64> {
+            let groups = sandbox.lastgasp(["groups", "--json"]).json();
+            items(&groups).iter().map(|row| (row["group"].to_string(), row["count"].as_u64().unwrap())).collect()
+        };
+        let mut expected = counts();
+        let file = sandbox.write("demo.c", source);
+        sandbox.command("gcc").args(["-g", "-o", "demo", "demo.c"]).succeed();
+        if !has_source {
+            fs::remove_file(file).unwrap();
+        }
+        sandbox.run("./demo").finish();
+        sandbox.run("./demo").arg("extra").finish();
+        expected.values_mut().for_each(|count| *count += 1);
+        assert_eq!(counts(), expected, "with its source: {has_source}");
+    }
+}
+
+/// The name is the one that the first release gave it.
+#[test]
+fn a_line_in_a_declared_encoding_keeps_its_released_group() {
+    let sandbox = Sandbox::new();
+    let script =
+        sandbox.write("job.py", b"# coding: latin-1\nimport ctypes\nctypes.CDLL(None).strlen(8, 'gr\xf6\xdfe')\n");
+    assert_eq!(group(&sandbox, sandbox.run(python("3.12")).arg(script)), "b14d9a126cf32124");
+}
+
+/// What a crashing program has sent if it is killed after its descriptors, which come before the memory map.
+fn start_of_stream(program: &Path, bug: &str) -> Vec<u8> {
+    let sandbox = Sandbox::new();
+    let listener = UnixListener::bind(sandbox.socket()).unwrap();
+    let running = sandbox.preloaded(program).arg(bug).start();
+    let mut connection = listener.accept().unwrap().0;
+    let (mut stream, mut length) = (vec![0; lastgasp_wire::MAX_STREAM], 0);
+    // A read ends where descriptors arrive.
+    while !stream[..length].ends_with(&[role::PROC, role::MEMORY, role::ROOT]) {
+        length += Some(connection.read(&mut stream[length..]).unwrap()).filter(|&count| count > 0).unwrap();
+    }
+    drop(running);
+    stream[..length].to_vec()
+}
+
+#[test]
+fn a_process_that_is_killed_as_it_reports_joins_the_group_of_its_bug() {
+    let sandbox = Sandbox::new();
+    let program = Build::c(TWO_FAULTS).compile();
+    let _daemon = sandbox.daemon();
+    let whole = ["j", "k"].map(|bug| group(&sandbox, sandbox.run(&program).arg(bug)));
+    assert_ne!(whole[0], whole[1]);
+    for bug in ["j", "k"] {
+        UnixStream::connect(sandbox.socket()).unwrap().write_all(&start_of_stream(&program, bug)).unwrap();
+    }
+    let reports = sandbox.wait_for_reports(4);
+    let partial = reports.iter().rev().filter(|report| report["partial"] == true);
+    assert_eq!(partial.map(|report| report["group"].as_str().unwrap()).collect::<Vec<_>>(), whole);
+}
+
+#[test]
+fn a_partial_report_joins_a_whole_one_that_is_finished_after_it() {
+    let (sandbox, elsewhere) = (Sandbox::new(), Sandbox::new());
+    let program = Build::c(TWO_FAULTS).compile();
+    let _daemon = sandbox.daemon();
+    elsewhere.run(&program).arg("j").finish();
+    let whole = elsewhere.report();
+    let id = whole["id"].as_str().unwrap();
+    // The lock tells every collector that the whole crash is being analysed.
+    let analysis = fs::File::create(elsewhere.path().join("pending")).unwrap();
+    zstd::stream::copy_decode(
+        fs::File::open(elsewhere.store().join(format!("snapshots/{id}.core.zst"))).unwrap(),
+        &analysis,
+    )
+    .unwrap();
+    analysis.lock().unwrap();
+    fs::rename(elsewhere.path().join("pending"), sandbox.store().join(format!("pending/{id}.core"))).unwrap();
+
+    UnixStream::connect(sandbox.socket()).unwrap().write_all(&start_of_stream(&program, "j")).unwrap();
+    wait_until("the partial report", || fs::read_dir(sandbox.store().join("reports")).unwrap().next().map(drop));
+    drop(analysis);
+    wait_until("one group", || {
+        (sandbox.list().iter().filter(|row| row["group"] == whole["group"]).count() == 2).then_some(())
+    });
 }

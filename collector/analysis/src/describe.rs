@@ -24,6 +24,7 @@ pub fn outline(process: &Process, environment: &Environment) -> Report {
         process: identity(facts, environment),
         signal: snapshot.signal.as_ref().map(signal),
         notes: facts.notes.iter().cloned().chain(reduced.map(str::to_owned)).collect(),
+        partial: facts.partial,
         memory_map: snapshot.maps.iter().map(region).collect(),
         system: report::System {
             host: facts.host.name.clone(),

@@ -34,58 +34,70 @@ pub fn warm_up() {
 
 /// Opens what nearly every analysis comes to need, for a second core to do while [`analyse`] starts on the stacks.
 pub fn prefetch(process: &Process) {
-    process.modules.iter().for_each(|module| drop(module.package()));
-    let _ = process.modules.iter().find(|module| module.is_libc()).map(Module::debug_info);
+    // The analysis notes a failure itself, if it comes to need the same.
+    attempt(&mut Vec::new(), "files", || {
+        process.modules.iter().for_each(|module| drop(module.package()));
+        let _ = process.modules.iter().find(|module| module.is_libc()).map(Module::debug_info);
+    });
 }
 
 /// Reads all memory that [`analyse`] will need beyond stacks and what they point to, so that capture can keep it.
-pub fn touch<'a>(process: &'a Process<'a>) {
-    runtimes::touch(process);
-    diagnose::touch(process);
+pub fn touch<'a>(process: &'a Process<'a>, notes: &mut Vec<String>) {
+    runtimes::touch(process, notes);
+    attempt(notes, "evidence", || diagnose::touch(process));
 }
 
-pub fn analyse<'a>(process: &'a Process<'a>) -> Report {
+/// The report, and what its group's name was made of.
+pub fn analyse<'a>(process: &'a Process<'a>) -> (Report, Fingerprint) {
     let environment =
         Environment::new(&process.snapshot.facts.environment).with_former(&process.snapshot.facts.former_environment);
     let mut report = describe::outline(process, &environment);
-    let mut stacks = Vec::new();
-    attempt(&mut report.notes, "stacks", || stacks = stack::native_stacks(process));
-    let mut omissions = Vec::new();
-    attempt(&mut report.notes, "variables", || values::add_variables(process, &mut stacks, &mut omissions));
-    report.notes.append(&mut omissions);
-    attempt(&mut report.notes, "registers", || arch::describe_registers(process, &mut stacks));
+    let mut notes = Vec::new();
+    let mut stacks = attempt(&mut notes, "stacks", || stack::native_stacks(process)).unwrap_or_default();
+    attempt(&mut notes, "variables", || values::add_variables(process, &mut stacks, &mut report.notes));
+    attempt(&mut notes, "registers", || arch::describe_registers(process, &mut stacks));
     runtimes::add_frames(process, &mut stacks, &mut report);
-    attempt(&mut report.notes, "source lines", || source::add_lines(process, &mut stacks, &mut omissions));
-    report.notes.append(&mut omissions);
+    attempt(&mut notes, "source lines", || source::add_lines(process, &mut stacks, &mut report.notes));
 
-    let fault = arch::Fault::of(process);
+    let fault = attempt(&mut notes, "details of the fault", || arch::Fault::of(process)).flatten();
     if let Some(fault) = &fault {
         if let Some(signal) = &mut report.signal {
             signal.access = fault.access;
         }
-        attempt(&mut report.notes, "disassembly", || {
+        attempt(&mut notes, "disassembly", || {
             (report.instruction, report.disassembly) = arch::disassemble(process, fault)
         });
     }
 
-    let mut notes = std::mem::take(&mut report.notes);
-    let mut last_words = None;
-    attempt(&mut notes, "causes", || {
+    let last_words = attempt(&mut notes, "causes", || {
         stacks.iter_mut().for_each(diagnose::mark_plumbing);
-        last_words = fault.as_ref().and_then(|fault| diagnose::explain(process, &stacks, fault, &mut report));
+        diagnose::explain(process, &stacks, fault.as_ref()?, &mut report)
     });
-    report.notes = notes;
-
-    report.group = Fingerprint::of(process, &report, &stacks, last_words.as_ref()).group();
+    let last_words = last_words.flatten();
+    let fingerprint = attempt(&mut notes, "links to other crashes", || {
+        Fingerprint::of(process, &report, &stacks, last_words.as_ref())
+    })
+    .unwrap_or_else(|| Fingerprint::of(process, &report, &[], None));
+    report.group = fingerprint.group();
     report.threads = stacks.into_iter().map(stack::Stack::into_report).collect();
-    describe::add_modules(process, &mut report);
+    attempt(&mut notes, "modules", || describe::add_modules(process, &mut report));
+    report.notes.append(&mut notes);
     environment.scrub(&mut report);
-    report
+    (report, fingerprint)
 }
 
-/// A defect in one step costs that step's detail, not the report.
-fn attempt(notes: &mut Vec<String>, what: &str, step: impl FnOnce()) {
-    if catch_unwind(AssertUnwindSafe(step)).is_err() {
-        notes.push(format!("Some {what} may be missing: that part of the analysis failed on this process's data."));
+/// Runs one step of the analysis. A defect in it costs that step's detail, not the report, and leaves a note.
+pub fn attempt<T>(notes: &mut Vec<String>, what: &str, step: impl FnOnce() -> T) -> Option<T> {
+    let outcome = catch_unwind(AssertUnwindSafe(|| {
+        // Only a debug build lets a test make a step fail.
+        debug_assert!(std::env::var("LASTGASP_FAIL_STEP").as_deref() != Ok(what), "a test asked for this");
+        step()
+    }));
+    if outcome.is_err() {
+        let note = format!("Some {what} may be missing: that part of the analysis failed on this process's data.");
+        if !notes.contains(&note) {
+            notes.push(note);
+        }
     }
+    outcome.ok()
 }

@@ -31,6 +31,9 @@ pub struct Report {
     pub blame: Option<Blame>,
     /// What is missing from this report, and why.
     pub notes: Vec<String>,
+    /// The process was killed, or stopped answering, before all of it was captured.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub partial: bool,
     pub runtimes: Vec<Runtime>,
     /// The crashed thread first.
     pub threads: Vec<Thread>,

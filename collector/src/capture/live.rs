@@ -43,6 +43,11 @@ impl Live {
         self.open(name)?.take(64 << 20).read_to_end(&mut contents).ok().map(|_| contents)
     }
 
+    /// Whether its memory is gone. Until then the kernel answers a read of an unmapped address with an error.
+    pub fn has_ended(&self) -> bool {
+        self.memory.read_at(&mut [0], 0).is_ok_and(|length| length == 0)
+    }
+
     /// Files that may be the mapped one, although it has been deleted.
     pub(super) fn mapped_files<'a>(
         &'a self,

@@ -26,7 +26,7 @@ pub use tracer::Stopped;
 
 use crate::files::ProcessFiles;
 use crate::second_core;
-use lastgasp_analysis::{Detail, Process};
+use lastgasp_analysis::{Detail, Process, attempt, certain_backtrace, touch};
 use lastgasp_snapshot::{Memory, Segments, Snapshot, nul_terminated};
 use recorder::Recorder;
 use resident::Resident;
@@ -78,7 +78,8 @@ fn gather(
 ) -> Segments<'static> {
     let resident = live.and_then(|live| Resident::of(live, &snapshot.maps, &files.root));
     let source = resident.as_ref().map_or(source, |resident| resident);
-    emulator::restore_code(snapshot, source);
+    let mut notes = Vec::new();
+    attempt(&mut notes, "frames", || emulator::restore_code(snapshot, source));
     guards::reveal(snapshot, live);
     let maps = snapshot.maps.clone();
     let memory = Recorder::new(source, &maps);
@@ -86,16 +87,20 @@ fn gather(
     let loaded = link_map::keep(snapshot, &memory);
     let follow_pointers = pointers::prepare_search(snapshot, &maps, source, &stacks, &loaded);
     let keep_modules = || {
-        modules::map_those_in_use_first(snapshot, &memory, files);
-        snapshot.facts.modules = modules::find(snapshot, &memory, &loaded, live, files);
-        modules::keep_what_files_lack(snapshot, &memory, &stacks);
-        jit::keep(snapshot, &memory, &stacks, files);
+        attempt(&mut notes, "modules", || {
+            modules::map_those_in_use_first(snapshot, &memory, files);
+            snapshot.facts.modules = modules::find(snapshot, &memory, &loaded, live, files);
+            modules::keep_what_files_lack(snapshot, &memory, &stacks);
+        });
+        attempt(&mut notes, "generated code", || jit::keep(snapshot, &memory, &stacks, files));
         if let Some(ask) = ask_for_backtrace {
             let process = Process::new(snapshot, &memory, files, Detail::Symbols);
-            snapshot.facts.backtrace = lastgasp_analysis::certain_backtrace(&process).unwrap_or_else(ask);
+            let certain = attempt(&mut notes, "frames", || certain_backtrace(&process));
+            snapshot.facts.backtrace = certain.flatten().unwrap_or_else(ask);
         }
         // An embedded interpreter is found by the backtrace.
-        lastgasp_analysis::touch(&Process::new(snapshot, &memory, files, Detail::Symbols));
+        touch(&Process::new(snapshot, &memory, files, Detail::Symbols), &mut notes);
+        snapshot.facts.notes.append(&mut notes);
     };
     let (pointed_to, ()) = if loaded.len() > FEW_MODULES {
         second_core::join(follow_pointers, keep_modules)

@@ -5,7 +5,7 @@ use crate::files::{Library, ProcessFiles, Root};
 use anyhow::{Context, Result, bail, ensure};
 use bstr::ByteSlice;
 use jiff::Timestamp;
-use lastgasp_analysis::{Detail, Process, first_fault};
+use lastgasp_analysis::{Detail, Process, attempt, first_fault};
 use lastgasp_snapshot::core_file::Core;
 use lastgasp_snapshot::{Maps, Memory, Segments, Snapshot, nul_terminated, words};
 use nix::unistd::Pid;
@@ -96,8 +96,12 @@ pub fn of_kernel_core(core: Core, time: Timestamp, files: &ProcessFiles) -> (Sna
     let notes = facts.notes.len();
     let mut kept = gather(&mut snapshot, &memory, None, files, None);
     // Unwinding needs the modules, and what is worth keeping depends on the fault.
-    let first = first_fault(&Process::new(&snapshot, &memory, files, Detail::Symbols));
-    if let Some(first) = first {
+    let mut failures = Vec::new();
+    let first = attempt(&mut failures, "details of the fault", || {
+        first_fault(&Process::new(&snapshot, &memory, files, Detail::Symbols))
+    });
+    snapshot.facts.notes.append(&mut failures);
+    if let Some(first) = first.flatten() {
         (snapshot.signal, snapshot.facts.trap, snapshot.threads[0]) =
             (Some(first.signal), Some(first.trap), first.thread);
         snapshot.facts.handlers.insert(first.signal.number(), first.handler);

@@ -20,7 +20,7 @@ impl Collector {
             let files = ProcessFiles::new(&self.library, Root::own());
             super::with_stored(&snapshot, |snapshot, memory| {
                 crate::capture::pin_those_that_were_missing(snapshot, memory, &files);
-                Ok(super::analyse(snapshot, memory, &files, Detail::Full))
+                Ok(super::analyse(&self.store, snapshot, memory, &files, Detail::Full))
             })
         };
         let mut new = analyse()?;

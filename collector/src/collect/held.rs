@@ -92,6 +92,10 @@ impl Held {
             std::mem::take(&mut self.crash.snapshot.facts.backtrace)
         };
         let memory = capture::of_crash(&mut snapshot, sent, live.as_ref(), &files, can_ask.then_some(ask));
+        if !snapshot.facts.partial && (!self.stream.get_ref().is_open() || live.is_some_and(|live| live.has_ended())) {
+            snapshot.facts.partial = true;
+            snapshot.facts.notes.push("This report is partial: the process ended while it was captured.".to_owned());
+        }
         let pending = collector.add_pending(&self.crash, &snapshot, &memory)?;
         self.reply(reply::STORED);
         Ok(pending.map(|pending| Captured { pending, snapshot, memory, files }))

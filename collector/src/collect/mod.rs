@@ -2,6 +2,7 @@
 
 mod again;
 mod allocator;
+mod grouping;
 mod held;
 mod printer;
 mod progress;
@@ -160,6 +161,9 @@ impl Collector {
         };
         let filed = filed.inspect_err(|error| waiting.iter_mut().for_each(|held| held.explain(error)))?;
         self.announce(waiting, &filed, &snapshot, is_last_chance);
+        if filed.report.partial {
+            grouping::join_later(&self.store, &filed.report)?;
+        }
         drop((files, filed, snapshot, memory));
         supervisor::give_way();
         self.last_size.store(pending.size(), Relaxed);
@@ -199,7 +203,7 @@ impl Collector {
         detail: Detail,
     ) -> Result<Filed> {
         let _watch = self.supervisor.watch(supervisor::ANALYSIS_LIMIT);
-        let mut report = analyse(snapshot, memory, files, detail);
+        let mut report = analyse(&self.store, snapshot, memory, files, detail);
         let added = self.store.add_report(&report)?;
         report.seen = Some(added.seen);
         if self.role == Role::Worker {
@@ -235,9 +239,9 @@ fn with_stored<T>(snapshot: &File, work: impl FnOnce(&Snapshot, &Segments) -> Re
     work(&core.snapshot, &core.memory)
 }
 
-fn analyse(snapshot: &Snapshot, memory: &Segments, files: &ProcessFiles, detail: Detail) -> Report {
+fn analyse(store: &Store, snapshot: &Snapshot, memory: &Segments, files: &ProcessFiles, detail: Detail) -> Report {
     let analyse = || lastgasp_analysis::analyse(&Process::new(snapshot, memory, files, detail));
-    let mut report = if files.library.has_served() {
+    let (mut report, fingerprint) = if files.library.has_served() {
         analyse()
     } else {
         let files = files.share();
@@ -258,6 +262,7 @@ fn analyse(snapshot: &Snapshot, memory: &Segments, files: &ProcessFiles, detail:
     report.notes.extend(stalled.chain(cramped).map(|(why, when)| {
         format!("Names and source lines may be missing, since {why}. `lastgasp reanalyze` adds them {when}.")
     }));
+    grouping::join_known_bug(store, &mut report, &fingerprint);
     report.process.user = report.process.uid.and_then(user_name);
     report
 }

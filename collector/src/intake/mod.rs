@@ -80,6 +80,7 @@ impl Crash {
         facts.command_line = nul_terminated(&self.command_line);
         facts.environment = nul_terminated(&self.environment);
         if !self.is_complete {
+            facts.partial = true;
             facts.notes.push("This report is partial: the process's account of the crash was cut off.".to_owned());
         }
     }

@@ -52,7 +52,7 @@ fn report(mut stream: &[u8]) -> Result<Report, Refusal> {
     let mut file = Vec::new();
     core_file::write(&crash.snapshot, &memory, &mut file).unwrap();
     let core = core_file::read(&file).unwrap();
-    let report = analyse(&Process::new(&core.snapshot, &core.memory, &files, Detail::Full));
+    let (report, _) = analyse(&Process::new(&core.snapshot, &core.memory, &files, Detail::Full));
     assert!(!report.notes.iter().any(|note| note.contains("analysis failed")), "{:?}", report.notes);
     Ok(report)
 }

@@ -65,6 +65,10 @@ impl Store {
         self.summary(id).is_some()
     }
 
+    pub fn has_group(&self, group: &str) -> bool {
+        self.tally(group).seen.count > 0
+    }
+
     /// The report with this whole id, and how often its bug was seen.
     pub fn report(&self, id: &str) -> Result<Report> {
         let _owner = self.enter()?;

@@ -12,25 +12,31 @@ fn mpi_ranks_with_one_bug_print_one_report() {
         .compile();
     let sandbox = Sandbox::new();
     sandbox.copy(&solver);
-    let mut before = 0;
-    // Each launch prints its own, though the store knows the bug by then.
-    for script in [blocks("MPI")[0], "lastgasp run -- mpirun -n 4 ./solver", "mpirun -n 4 lastgasp run -- ./solver"] {
+    let mut launches = 0;
+    let mut launch = |script: &str, ends_ranks: bool| {
         // Open MPI names a launch by its host and pid, which each of these namespaces would repeat.
-        let mut command = shell(&sandbox, &launchers, &format!("hostname node{before}\n{script}"));
+        launches += 1;
+        let mut command = shell(&sandbox, &launchers, &format!("hostname node{launches}\n{script}"));
         command.env("OMPI_ALLOW_RUN_AS_ROOT", "1").env("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1");
+        command.env("PRTE_MCA_state_base_recoverable", if ends_ranks { "0" } else { "1" });
+        let before = sandbox.list().len();
         let outcome = command.env("PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe").finish();
-        let lines = outcome.stderr.matches("lastgasp show ").count();
-        assert_printed_once(&outcome.stderr, "solver.c:8", lines);
         assert_eq!(outcome.stderr.contains("Process received signal"), !script.contains("opal_signal"), "{outcome}");
-        let stored = sandbox.list().len();
-        assert!(stored >= before + lines, "{outcome}");
-        before = stored;
+        (outcome.stderr, sandbox.list().len() - before)
+    };
+    // Every rank crashes if `mpirun` ends none. Each launch prints its own report, though the store knows the bug by then.
+    for script in ["lastgasp run -- mpirun -n 4 ./solver", "mpirun -n 4 lastgasp run -- ./solver"] {
+        let (printed, stored) = launch(script, false);
+        assert_printed_once(&printed, "solver.c:8", 4);
+        assert_eq!(stored, 4, "{printed}");
     }
-    // A rank that `mpirun` kills before it has sent its memory map has no frames to be grouped by.
-    let mut reports = sandbox.reports();
-    reports.retain(|report| !report["notes"].to_string().contains("This report is partial"));
-    let groups: std::collections::BTreeSet<_> = reports.iter().map(|report| report["group"].as_str()).collect();
-    assert_eq!(groups.len(), 1, "{}", sandbox.lastgasp(["groups"]).succeed());
+    // By default it kills the others when the first has died: before their fault, as they report, or too late.
+    let (printed, stored) = launch(blocks("MPI")[0], true);
+    assert_eq!(printed.matches("Null pointer: ").count(), 1, "{printed}");
+    assert!((1..=64).contains(&stored), "{printed}");
+    let groups = sandbox.lastgasp(["groups", "--json"]).json();
+    let counts: Vec<_> = items(&groups).iter().map(|group| &group["count"]).collect();
+    assert_eq!(counts, [8 + stored], "{groups}");
 }
 
 #[test]

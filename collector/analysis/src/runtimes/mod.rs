@@ -12,9 +12,9 @@ use crate::stack::Stack;
 use lastgasp_report::Report;
 
 /// Reads all that [`add_frames`] will.
-pub fn touch<'a>(process: &'a Process<'a>) {
-    attempt(&mut Vec::new(), "Python frames", || python::touch(process));
-    attempt(&mut Vec::new(), "Julia frames", || julia::touch(process));
+pub fn touch<'a>(process: &'a Process<'a>, notes: &mut Vec<String>) {
+    attempt(notes, "Python frames", || python::touch(process));
+    attempt(notes, "Julia frames", || julia::touch(process));
 }
 
 pub fn add_frames<'a>(process: &'a Process<'a>, stacks: &mut Vec<Stack<'a>>, report: &mut Report) {
@@ -22,6 +22,6 @@ pub fn add_frames<'a>(process: &'a Process<'a>, stacks: &mut Vec<Stack<'a>>, rep
     let mut remarks = Vec::new();
     attempt(notes, "Python frames", || runtimes.extend(python::add_frames(process, stacks, &mut remarks)));
     attempt(notes, "Julia frames", || runtimes.extend(julia::add_frames(process, stacks, &mut remarks)));
-    numba::rename(stacks);
+    attempt(notes, "names of Numba's functions", || numba::rename(stacks));
     notes.append(&mut remarks);
 }

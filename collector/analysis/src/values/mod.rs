@@ -15,6 +15,7 @@ mod types;
 pub use naming::{name_of_bad_pointer, name_of_divisor};
 pub use print::{float, quoted_c_string};
 
+use crate::attempt;
 use crate::process::Process;
 use crate::stack::Stack;
 use activation::{Activation, Context};
@@ -22,7 +23,6 @@ use entry_value::KnownCalls;
 use lastgasp_report::Variable;
 use locals::Local;
 use object::Missing;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// Which frames of a deep stack get variables.
 const INNERMOST: usize = 200;
@@ -51,7 +51,7 @@ pub fn add_variables(process: &Process, stacks: &mut [Stack], notes: &mut Vec<St
                 continue;
             }
             let limit = if number == 0 && found.len() < NEAR_FRAMES { NEAR_LENGTH } else { FAR_LENGTH };
-            let variables = variables(frame, limit, &mut symbols);
+            let variables = variables(frame, limit, &mut symbols, notes);
             used += variables
                 .iter()
                 .map(|it| it.name.len() + it.value.len() + it.type_name.as_ref().map_or(0, String::len))
@@ -66,10 +66,15 @@ pub fn add_variables(process: &Process, stacks: &mut [Stack], notes: &mut Vec<St
     }
 }
 
-fn variables(frame: Activation, limit: usize, symbols: &mut print::SymbolNames) -> Vec<Variable> {
-    let locals = catch_unwind(AssertUnwindSafe(|| locals::in_scope(&frame.native.call.scopes, frame.address())));
+fn variables(
+    frame: Activation,
+    limit: usize,
+    symbols: &mut print::SymbolNames,
+    notes: &mut Vec<String>,
+) -> Vec<Variable> {
+    let locals = attempt(notes, "variables", || locals::in_scope(&frame.native.call.scopes, frame.address()));
     let variable = |local: &Local| {
-        catch_unwind(AssertUnwindSafe(|| print::variable(frame, local, limit, symbols))).unwrap_or_else(|_| Variable {
+        attempt(notes, "values", || print::variable(frame, local, limit, symbols)).unwrap_or_else(|| Variable {
             name: local.name.clone(),
             value: Missing::Unreadable.text().to_owned(),
             argument: local.is_argument,

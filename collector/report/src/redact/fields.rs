@@ -58,6 +58,7 @@ type Visit<'a> = &'a mut dyn FnMut(Field);
 pub fn each_field(report: &mut Report, visit: Visit) {
     let Report {
         version: _,
+        partial: _,
         id: _,
         time: _,
         group: _,
