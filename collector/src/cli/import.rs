@@ -37,7 +37,12 @@ fn import(path: &Path, store: Store) -> Result<Report> {
     let time = Timestamp::try_from(file.metadata()?.modified()?)?;
     let bytes = files::map_whole(&input::unpacked(file, store.path())?)?;
     if is_bundle(&bytes) {
-        return add_bundle(Bundle::read(&bytes)?, &store);
+        let report = add_bundle(Bundle::read(&bytes)?, &store)?;
+        // The bundle brings its report, which only debug files that the sender lacked can improve.
+        if std::env::var_os(files::DEBUG_DIR_VARIABLE).is_some() && store.has_snapshot(&report.id) {
+            return Collector::new(store, Role::OneShot).reanalyse_offline(&report.id);
+        }
+        return Ok(report);
     }
     let collector = Collector::new(store, Role::OneShot);
     let files = ProcessFiles::new(collector.library(), Root::own());

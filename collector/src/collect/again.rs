@@ -14,6 +14,15 @@ const DOWNLOAD_ROUNDS: usize = 3;
 impl Collector {
     /// Downloads what `DEBUGINFOD_URLS` offers, and stores the result.
     pub fn reanalyse(&self, id: &str) -> Result<Report> {
+        self.reanalyse_with(id, DOWNLOAD_ROUNDS)
+    }
+
+    /// The same with only the files that are here.
+    pub fn reanalyse_offline(&self, id: &str) -> Result<Report> {
+        self.reanalyse_with(id, 0)
+    }
+
+    fn reanalyse_with(&self, id: &str, download_rounds: usize) -> Result<Report> {
         let (old, snapshot) = (self.store.report(id)?, self.store.snapshot(id)?);
         let analyse = || {
             let _watch = self.supervisor.watch(supervisor::ANALYSIS_LIMIT);
@@ -24,7 +33,7 @@ impl Collector {
             })
         };
         let mut new = analyse()?;
-        for _ in 0..DOWNLOAD_ROUNDS {
+        for _ in 0..download_rounds {
             if !debuginfod::fetch_missing(&new, &self.library) {
                 break;
             }
@@ -72,13 +81,14 @@ fn best_of(mut old: Report, mut new: Report) -> Report {
 /// A source file may have been edited or deleted since the crash.
 fn keep_sources(old: &Report, new: &mut Report) {
     let frames = old.threads.iter().flat_map(|thread| &thread.frames);
-    let sources: HashMap<_, _> =
-        frames.filter_map(|frame| Some(((frame.file.as_deref()?, frame.line?), frame.source.as_ref()?))).collect();
+    let sources: HashMap<_, _> = frames
+        .filter_map(|frame| Some(((frame.file.as_deref()?, frame.line?), frame.source.as_ref().and(Some(frame))?)))
+        .collect();
     for frame in new.threads.iter_mut().flat_map(|thread| &mut thread.frames) {
-        if let Some(source) =
-            frame.file.as_deref().zip(frame.line).and_then(|place| sources.get(&place).map(|text| text.to_string()))
+        if let Some(old) = frame.file.as_deref().zip(frame.line).and_then(|place| sources.get(&place).copied())
+            && old.source != frame.source
         {
-            frame.source = Some(source);
+            (frame.source, frame.source_without_literals) = (old.source.clone(), old.source_without_literals.clone());
         }
     }
 }

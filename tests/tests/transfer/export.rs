@@ -70,6 +70,17 @@ fn a_bundle_gives_the_same_report_where_the_binaries_are_not() {
     assert_refused(&Sandbox::new().lastgasp(["import"]).arg(without_checksum).finish(), "cut off");
 }
 
+#[test]
+fn a_bundle_is_analysed_again_with_the_debug_files_that_import_is_given() {
+    let crasher = Crasher::new();
+    let debug_file = crasher.strip(&crasher.library);
+    assert_eq!(functions(&crasher.crash())[0], "?");
+    let elsewhere = Sandbox::new();
+    let mut import = elsewhere.lastgasp(["import"]);
+    import.arg(export(&crasher, "bundle")).arg("--debug-dir").arg(debug_file.parent().unwrap()).succeed();
+    assert_eq!(functions(&elsewhere.report())[0], "write_slot");
+}
+
 #[track_caller]
 fn assert_not_exported(sandbox: &Sandbox, pieces: &[&str], kept: &str) {
     for format in ["core", "minidump", "bundle"] {
