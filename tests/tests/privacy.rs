@@ -1,6 +1,7 @@
 //! What each view shows of a real process's secrets.
 
-use lastgasp_tests::{Build, Sandbox, Signal, TestCommand, python, science_python};
+use lastgasp_tests::{Build, Sandbox, Signal, TestCommand, julia, python, science_python};
+use std::path::PathBuf;
 use std::process::Command;
 
 /// Outside the allow-list, with characters that a rendering escapes, and long enough to be cut short.
@@ -135,6 +136,39 @@ fn markdown(sandbox: &Sandbox) -> String {
 }
 
 #[test]
+fn markdown_has_the_code_of_a_line_and_none_of_its_literals() {
+    let sandbox = Sandbox::new();
+    let script = |interpreter: PathBuf, name: &str, source: &str| {
+        let mut command = sandbox.run(interpreter);
+        command.arg(sandbox.write(name, source));
+        command
+    };
+    let in_python = |name, line: &str| {
+        script(python("3.12"), name, &format!("import ctypes\nconnect = lambda *_: ctypes.string_at(0)\n{line}\n"))
+    };
+    let cases = [
+        (
+            in_python("plain.py", "print({'user': 'S3positional'}, ctypes.string_at(0))  # S3comment"),
+            "print({'…': '…'}, ctypes.string_at(0))  #…",
+        ),
+        (in_python("long.py", "url = f'''\nS3middle {ctypes.string_at(0)} S3rest\n'''"), "4 | …"),
+        (
+            script(julia("1.10"), "long.jl", "print([1]', unsafe_store!(Ptr{Int}(16), 1), \"S3first\nS3last\")\n"),
+            "print([1]', unsafe_store!(Ptr{Int}(16), 1), \"…",
+        ),
+        (
+            sandbox.run(Build::cpp("int main() { auto key = R\"(\nS3raw \" )\"; return *(int *)0 + *key; }").compile()),
+            "…)\"; return *(int *)0 + *key; }",
+        ),
+    ];
+    for (mut command, code) in cases {
+        command.finish().assert_signal(Signal::SIGSEGV);
+        let markdown = markdown(&sandbox);
+        assert!(markdown.contains(code) && !markdown.contains("S3"), "no {code} in {markdown}");
+    }
+}
+
+#[test]
 fn markdown_names_the_test_without_its_parameters() {
     let sandbox = Sandbox::new();
     sandbox.write(
@@ -147,4 +181,27 @@ fn markdown_names_the_test_without_its_parameters() {
     let markdown = markdown(&sandbox);
     assert!(markdown.contains(" -u -m pytest … --tb=…") && markdown.contains("::test_login[…]"), "{markdown}");
     assert!(!markdown.contains("inParameter"), "{markdown}");
+}
+
+#[test]
+fn private_views_name_an_argument_and_every_view_a_library_that_variables_hold_too() {
+    let plugin = Build::c("int work(void) { return 1; }").library("libplugin.so").compile();
+    let program = Build::c(
+        r#"#include <dlfcn.h>
+        #include <stdlib.h>
+        int main(void) {
+            void *plugin = dlopen(getenv("PLUGIN"), RTLD_NOW);
+            int (*work)(void) = dlsym(plugin, "work");
+            dlclose(plugin);
+            return work();
+        }"#,
+    );
+    let sandbox = Sandbox::new();
+    let mut command = sandbox.run(program.compile());
+    command.args(["--model", "resnet50", "envTiger5"]).env("MODEL", "resnet50").env("PLUGIN", &plugin);
+    let views = views_of(&sandbox, &mut command, Signal::SIGSEGV);
+    views.assert_only_private("resnet50");
+    for view in views.shared.iter().chain(&views.private) {
+        assert!(view.contains("libplugin.so") && !view.contains("of <$PLUGIN>"), "{view}");
+    }
 }

@@ -10,6 +10,7 @@ mod diagnose;
 mod fingerprint;
 mod process;
 mod runtimes;
+mod shareable;
 mod source;
 mod stack;
 mod symbolize;
@@ -82,7 +83,7 @@ pub fn analyse<'a>(process: &'a Process<'a>) -> (Report, Fingerprint) {
     report.threads = stacks.into_iter().map(stack::Stack::into_report).collect();
     attempt(&mut notes, "modules", || describe::add_modules(process, &mut report));
     report.notes.append(&mut notes);
-    environment.scrub(&mut report);
+    shareable::finish(process, &environment, &mut report);
     (report, fingerprint)
 }
 

@@ -32,6 +32,36 @@ fn a_process_that_is_not_dumpable_gives_away_no_argument() {
 }
 
 #[test]
+fn a_message_is_sent_as_its_fixed_text() {
+    let cpp = |body: &str| {
+        let headers = "#include <cassert>\n#include <cstdio>\n#include <cstdlib>\n#include <stdexcept>\n";
+        Build::cpp(format!("{headers}int main(int argc, char **argv) {{ {body} }}"))
+    };
+    let formatted = r#"char text[99]; sprintf(text, "no row %s in table %d", argv[1], argc);"#;
+    for (program, message) in [
+        (
+            cpp(r#"throw std::runtime_error(std::string("login failed for ") + argv[1] + " with " + argv[5]);"#),
+            "std::runtime_error: login failed for … with …",
+        ),
+        (cpp(&format!("{formatted} throw std::range_error(text);")), "std::range_error: no row … in table …"),
+        (cpp("assert(argc == 1);"), "Assertion `argc == 1' failed."),
+        (cpp(r#"__assert_fail(argv[1], "a.c", 1, "main");"#), "Assertion `…' failed."),
+        (cpp("void *block = malloc(8); free(block); free(block);"), "free(): double free detected in tcache"),
+        (
+            Build::rust(r#"fn main() { panic!("cannot reach the host {} today", std::env::args().nth(1).unwrap()) }"#)
+                .flags("-Cpanic=abort"),
+            "cannot reach the host … today",
+        ),
+    ] {
+        let sandbox = Sandbox::new();
+        let record = forwarded(&sandbox, &[program.compile().as_ref()], Signal::SIGABRT);
+        assert!(record["lastgasp.message"].as_str().unwrap().contains(message), "no {message} in {record}");
+        let markdown = sandbox.lastgasp(["show", "--format", "markdown"]).succeed();
+        assert_eq!(markdown.contains("S3cret-a"), message.contains('…'), "{markdown}");
+    }
+}
+
+#[test]
 fn python_sends_neither_its_code_nor_a_threads_name_nor_a_message_of_its_data() {
     let code = "import ctypes, sys, threading\n\
                 threading.current_thread().name = sys.argv[1]\n\

@@ -93,9 +93,10 @@ impl Environment {
         names.iter().filter_map(|name| self.allowed.get(*name))
     }
 
-    /// Puts `<$NAME>` wherever the report holds the value of a variable outside the allow-list.
-    pub fn scrub(&self, report: &mut Report) {
-        let public = Public::of(report, []).with_command_line(&report.process.command_line);
+    /// Puts `<$NAME>` wherever the report holds the value of a variable outside the allow-list. `libraries` are the
+    /// paths of those that the report does not list.
+    pub fn scrub<'a>(&self, report: &mut Report, libraries: impl IntoIterator<Item = &'a str>) {
+        let public = Public::of(report, libraries).with_command_line(&report.process.command_line);
         scrub(&Hidden::new(&self.hidden, public), report);
     }
 

@@ -22,7 +22,7 @@ const VARIABLES: &[&str] = &[
 fn scrubbed(variables: &[&str], change: impl FnOnce(&mut Report)) -> Report {
     let mut report = sample();
     change(&mut report);
-    Environment::new(&strings(variables)).scrub(&mut report);
+    Environment::new(&strings(variables)).scrub(&mut report, ["/plugins/unloaded.bin"]);
     report
 }
 
@@ -115,7 +115,7 @@ fn a_value_on_the_command_line_is_shown_unless_it_has_a_secrets_name_or_shape() 
 
 #[test]
 fn a_library_or_a_function_is_named_whatever_variable_holds_its_name() {
-    for name in ["/usr/lib/libblas.so", "libblas.so", "./libabsent.so.1", "init_extension"] {
+    for name in ["/usr/lib/libblas.so", "libblas.so", "/plugins/unloaded.bin", "./libabsent.so.1", "init_extension"] {
         let value = format!("\"{name}\"");
         assert_eq!(as_value(&[&format!("PLUGIN={name}")], &value), value);
     }
