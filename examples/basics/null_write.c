@@ -6,6 +6,8 @@
 // top: set_total inlined at account->total = total
 // next: settle at set_total(account, sum)
 // next: main in null_write at settle(find_account(
+// json: /process/limits = *
+// cluster json: /process/limits = *:4096*
 #include <stddef.h>
 #include <stdio.h>
 
