@@ -52,6 +52,10 @@ pub enum Kind {
     AtExit,
     AfterFork,
     ThreadRace,
+    /// One that a later release has added.
+    #[serde(other)]
+    #[schemars(skip)]
+    Unknown,
 }
 
 impl Kind {

@@ -188,6 +188,10 @@ pub enum Language {
     Native,
     Python,
     Julia,
+    /// One that a later release has added.
+    #[serde(other)]
+    #[schemars(skip)]
+    Unknown,
 }
 
 #[skip_serializing_none]
@@ -233,6 +237,10 @@ pub enum FoundBy {
     TailCall,
     /// The backtrace that the agent took inside the process.
     Agent,
+    /// One that a later release has added.
+    #[serde(other)]
+    #[schemars(skip)]
+    Unknown,
 }
 
 #[skip_serializing_none]

@@ -35,6 +35,31 @@ fn a_report_of_a_later_version_is_left_alone() {
 }
 
 #[test]
+fn kinds_and_languages_that_a_later_release_adds_are_read() {
+    let sandbox = Sandbox::new();
+    edited_crash(&sandbox, |report| {
+        report["findings"] =
+            json!([{"kind": "cosmic-ray", "summary": "A ray struck.", "evidence": [], "advice": "Duck."}]);
+        report["runtimes"] = json!([{"language": "ruby"}]);
+        report["threads"] =
+            json!([{"crashed": true, "frames": [{"language": "ruby", "function": "greet", "found_by": "luck"}]}]);
+    });
+    for view in [&[][..], &["--full"], &["--json"], &["--format", "markdown"], &["--format", "html"]] {
+        let shown = sandbox.lastgasp(["show"]).args(view).succeed();
+        assert!(shown.contains("A ray struck.") && shown.contains("greet"), "{shown}");
+    }
+}
+
+#[test]
+fn a_damaged_report_is_made_again_from_its_snapshot() {
+    let sandbox = Sandbox::new();
+    let (id, _) = edited_crash(&sandbox, |report| report["threads"] = json!("damaged"));
+    assert!(sandbox.lastgasp(["show"]).finish().stderr.contains(&format!("`lastgasp reanalyze {id}` remakes it")));
+    sandbox.lastgasp(["reanalyze", &id]).succeed();
+    assert_eq!(functions(&sandbox.report())[0], "main");
+}
+
+#[test]
 fn a_report_dated_in_the_future_does_not_stay_the_newest() {
     let sandbox = Sandbox::new();
     let (id, _) = edited_crash(&sandbox, |report| report["time"] = json!("2099-01-01T00:00:00Z"));

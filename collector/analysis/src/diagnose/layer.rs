@@ -85,7 +85,7 @@ impl Layer {
         let is_standard = match frame.language {
             Language::Python => file.starts_with("<frozen") || is_in_python_library(file),
             Language::Julia => is_julia_base(frame, file),
-            Language::Native => match frame.module.as_deref().map(Self::of_module) {
+            Language::Native | Language::Unknown => match frame.module.as_deref().map(Self::of_module) {
                 Some(Self::Own) if python_jit::is_named_code(frame) => return Self::Python,
                 Some(Self::Own) => is_standard_native(frame.function.as_deref().unwrap_or_default(), file),
                 Some(layer) => return layer,

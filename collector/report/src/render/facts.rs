@@ -63,6 +63,7 @@ fn runtime(runtime: &Runtime) -> String {
         Language::Native => "native",
         Language::Python => "Python",
         Language::Julia => "Julia",
+        Language::Unknown => "another language",
     };
     let flag = |flag: Option<bool>, word: &str| (flag == Some(true)).then(|| word.to_owned());
     listed([

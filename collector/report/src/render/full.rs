@@ -108,7 +108,7 @@ fn frame(page: &mut Page, index: usize, frame: &Frame) {
 pub fn origin(frame: &Frame) -> String {
     let offset = frame.module_offset.map(|offset| format!("+{offset}")).unwrap_or_default();
     let found_by = frame.found_by.and_then(|found_by| match found_by {
-        FoundBy::Registers | FoundBy::Cfi => None,
+        FoundBy::Registers | FoundBy::Cfi | FoundBy::Unknown => None,
         FoundBy::SignalContext => Some("interrupted by a signal"),
         FoundBy::FramePointer => Some("found by frame pointer"),
         FoundBy::ReturnAddress => Some("found by the return address on top of the stack"),

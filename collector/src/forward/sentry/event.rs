@@ -90,7 +90,7 @@ fn frame(report: &Report, frame: &Frame, address: Option<Address>) -> Value {
         "platform": match frame.language {
             Language::Native => "native",
             Language::Python => "python",
-            Language::Julia => "other",
+            Language::Julia | Language::Unknown => "other",
         },
         "function": names::function(frame, 256),
         "filename": file.or(frame.module.as_deref().map(file_name)).map(shared),

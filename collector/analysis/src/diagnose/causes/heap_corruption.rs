@@ -87,7 +87,7 @@ pub fn find(crash: &Crash) -> Option<Finding> {
     let tool = match crash.language() {
         Language::Python => "rerun with PYTHONMALLOC=debug, or under valgrind",
         Language::Julia => "rerun with --check-bounds=yes, and check each `ccall` and `unsafe_` call",
-        Language::Native => "rerun under valgrind, or build with -fsanitize=address",
+        Language::Native | Language::Unknown => "rerun under valgrind, or build with -fsanitize=address",
     };
     finding(Kind::HeapCorruption, summary, evidence, format!("the damage came earlier, perhaps in other code: {tool}."))
 }

@@ -34,7 +34,9 @@ pub fn find(crash: &Crash) -> Option<Finding> {
         Language::Python => {
             "check the indices, shapes and strides that were passed in; in Cython, turn `boundscheck` on."
         }
-        Language::Native => "check the index against the length; -fsanitize=address finds the first bad access.",
+        Language::Native | Language::Unknown => {
+            "check the index against the length; -fsanitize=address finds the first bad access."
+        }
     };
     let evidence = crash.access_evidence().into_iter().chain([format!("The buffer is in {}.", describe(buffer))]);
     finding(Kind::OutOfBounds, summary, evidence, advice)

@@ -27,7 +27,7 @@ pub fn find(crash: &Crash) -> Option<Finding> {
             "check that the buffers passed in are still alive, and that their sizes and strides are right."
         }
         Language::Julia => "rerun with --check-bounds=yes, and check that `GC.@preserve` covers each pointer.",
-        Language::Native => {
+        Language::Native | Language::Unknown => {
             "look for memory that was freed, overwritten or never set; valgrind or -fsanitize=address finds it."
         }
     };
