@@ -23,7 +23,11 @@ impl Collector {
     }
 
     fn reanalyse_with(&self, id: &str, download_rounds: usize) -> Result<Report> {
-        let (old, snapshot) = (self.store.report(id)?, self.store.snapshot(id)?);
+        let old = match self.store.report(id) {
+            Err(lastgasp_store::Error::Damaged { .. }) => None,
+            old => Some(old?),
+        };
+        let snapshot = self.store.snapshot(id)?;
         let analyse = || {
             let _watch = self.supervisor.watch(supervisor::ANALYSIS_LIMIT);
             let files = ProcessFiles::new(&self.library, Root::own());
@@ -39,7 +43,11 @@ impl Collector {
             }
             new = analyse()?;
         }
-        self.store.add_report(&Report { seen: None, ..best_of(old, new) })?;
+        let best = match old {
+            Some(old) => best_of(old, new),
+            None => Report { id: id.to_owned(), ..new },
+        };
+        self.store.add_report(&Report { seen: None, ..best })?;
         self.library.save();
         Ok(self.store.report(id)?)
     }
