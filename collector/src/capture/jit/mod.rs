@@ -62,7 +62,7 @@ fn generated_code_on_stacks(process: &Process, stacks: &[Stack]) -> BTreeSet<u64
     let returns = (stacks.iter().flat_map(Stack::words).filter(is_generated))
         .filter(|&address| seen.insert(address))
         .take(MAX_ADDRESSES)
-        .filter(|&address| lastgasp_analysis::follows_call(&process, address));
+        .filter(|&address| lastgasp_analysis::follows_call(process, address));
     let interrupted = stacks.iter().flat_map(|stack| arch::interrupted_places(&stack.bytes)).map(|place| place.pc);
     let stopped = threads.iter().map(|thread| thread.registers.pc()).chain(interrupted).filter(is_generated);
     stopped.chain(returns.map(|address| address - 1)).collect()
