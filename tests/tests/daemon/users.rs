@@ -205,6 +205,8 @@ fn root_s_commands_finish_a_user_s_snapshot_as_that_user() {
     let Some(mut machine) = Machine::new() else { return };
     machine.crash(ADA, &[], "./program");
     let id = machine.list(ADA)[0]["id"].as_str().unwrap().to_owned();
+    let pending = machine.store_of(ADA).join(format!("pending/{id}.core"));
+    wait_until("the snapshot to be archived", || (!pending.exists()).then_some(()));
     let script = format!("zstd -qd --rm snapshots/{id}.core.zst -o pending/{id}.core; rm reports/*");
     machine.command(ADA, "sh").args(["-ec", &script]).current_dir(machine.store_of(ADA)).succeed();
     assert_eq!(functions(&machine.lastgasp(0, &["show", "--json"]).json())[0], "main");
