@@ -3,12 +3,17 @@
 //! It is made of what survives another run and a rebuild: names, never addresses or native line numbers. The cause is
 //! left out, since one bad pointer is null in one run and wild in the next.
 
-use crate::arch;
-use crate::diagnose::{LastWords, Layer, bare_name, cycle, library_stem, plain_name};
+use crate::arch::{self, Fault};
+use crate::diagnose::Diagnosis;
+use crate::evidence::Evidence;
+use crate::last_words::{LastWords, asserted_condition};
 use crate::process::Process;
-use crate::stack::{Frame, Stack};
+use crate::trace::names::{bare_name, library_stem, plain_name, without_numbers};
+use crate::trace::recursion::cycle;
+use crate::trace::{ClassifiedFrame, Frame, Layer};
+use lastgasp_report::Kind;
 use lastgasp_report::text::file_name;
-use lastgasp_report::{Kind, Language, Report};
+use lastgasp_snapshot::SigInfo;
 use std::rc::Rc;
 
 /// The blamed function and its caller. More would split a bug by the ways that lead to it.
@@ -35,8 +40,8 @@ struct Line {
 
 impl Line {
     fn of(frame: &Frame, position: usize) -> Self {
-        let text = frame.undecoded_source.clone().or_else(|| frame.shown.source.clone());
-        Self { position, text, number: frame.shown.line, is_native: frame.shown.language == Language::Native }
+        let text = frame.undecoded_source.clone().or_else(|| frame.source.clone());
+        Self { position, text, number: frame.line, is_native: frame.is_native() }
     }
 
     fn part(&self, text: Option<&str>) -> Option<String> {
@@ -70,92 +75,89 @@ impl Fingerprint {
         format!("{:016x}", xxhash_rust::xxh3::xxh3_64(key.as_bytes()))
     }
 
-    pub(crate) fn of(process: &Process, report: &Report, stacks: &[Stack], last_words: Option<&LastWords>) -> Self {
-        let frames = stacks.first().map_or(&[][..], |stack| &stack.frames);
-        let signal = report.signal.as_ref();
-        // A bad pointer gives SIGBUS in place of SIGSEGV if it happens to be in `rbp`.
-        let number = signal.map(|signal| {
-            if signal.code.as_deref() == Some("SI_KERNEL") && signal.access.is_some() {
-                libc::SIGSEGV
-            } else {
-                signal.number
-            }
-        });
-        let is_from_outside =
-            signal.and_then(|signal| signal.sender_pid).is_some_and(|sender| sender != report.process.pid);
-        let parts = match report.cause().map(|cause| cause.kind) {
+    pub(crate) fn of(
+        process: &Process,
+        evidence: Option<Evidence>,
+        fault: Option<&Fault>,
+        diagnosis: &Diagnosis,
+    ) -> Self {
+        let (signal, facts) = (process.snapshot.event.signal(), &process.snapshot.facts);
+        // A pointer that is no possible address gives SIGBUS in place of SIGSEGV if it is in the frame pointer's register.
+        let is_bad_pointer =
+            |signal: &SigInfo| signal.code() == libc::SI_KERNEL && fault.is_some_and(|fault| fault.access.is_some());
+        let number = signal.map(|signal| if is_bad_pointer(&signal) { libc::SIGSEGV } else { signal.number() });
+        let is_from_outside = signal.and_then(|signal| signal.sender()).is_some_and(|(sender, _)| sender != facts.pid);
+        let program = file_name(&facts.executable).to_owned();
+        let (parts, line) = match evidence {
             // Where the process happened to be says nothing.
-            _ if is_from_outside => vec![file_name(&report.process.executable).to_owned(), outermost_script(frames)],
-            Some(Kind::StackOverflow) => recursion(process, frames),
-            _ => Vec::new(),
+            _ if is_from_outside => (vec![program, evidence.map(outermost_script).unwrap_or_default()], None),
+            Some(evidence) => recursion(&evidence, diagnosis)
+                .map(|members| (members, None))
+                .or_else(|| callers(&evidence, diagnosis, number))
+                .unwrap_or((vec![program], None)),
+            None => (vec![program], None),
         };
-        let (parts, line) = if parts.is_empty() {
-            callers(process, report, frames, last_words.is_none() && number == Some(libc::SIGABRT))
-        } else {
-            (parts, None)
-        };
-        Self { signal: number, parts, line, said: last_words.and_then(constant_part) }
+        Self { signal: number, parts, line, said: diagnosis.last_words.as_ref().and_then(constant_part) }
     }
 }
 
-fn outermost_script(frames: &[Frame]) -> String {
-    let script =
-        frames.iter().rfind(|frame| frame.shown.language != Language::Native && Layer::of(&frame.shown) == Layer::Own);
-    script.and_then(|frame| frame.shown.file.as_deref()).map(file_name).unwrap_or_default().to_owned()
+fn outermost_script(evidence: Evidence) -> String {
+    let script = evidence.trace.frames.iter().rfind(|frame| !frame.is_native() && frame.layer == Layer::Own);
+    script.and_then(|frame| frame.file.as_deref()).map(file_name).unwrap_or_default().to_owned()
 }
 
 /// The functions of the cycle, wherever in it the stack ran out.
-fn recursion(process: &Process, frames: &[Frame]) -> Vec<String> {
-    let mut members: Vec<_> = cycle(frames).into_iter().map(|frame| identity(process, frame)).collect();
+fn recursion(evidence: &Evidence, diagnosis: &Diagnosis) -> Option<Vec<String>> {
+    diagnosis.cause().filter(|&cause| cause == Kind::StackOverflow)?;
+    let mut members: Vec<_> =
+        cycle(&evidence.trace.frames).into_iter().map(|frame| identity(evidence, frame)).collect();
     members.sort_unstable();
     members.dedup();
-    members
+    Some(members).filter(|members| !members.is_empty())
 }
 
-fn callers(process: &Process, report: &Report, frames: &[Frame], is_bare_abort: bool) -> (Vec<String>, Option<Line>) {
-    let (skipped, frames) = frames.split_at(report.blame.as_ref().map_or(0, |blame| blame.frame).min(frames.len()));
-    let Some(blamed) = frames.first() else { return (vec![file_name(&report.process.executable).to_owned()], None) };
-    let mut parts = vec![identity(process, blamed)];
-    if blamed.shown.language != Language::Native {
+/// The blamed function, what called it, and the blamed line. `None` if the trace has no frames.
+fn callers(evidence: &Evidence, diagnosis: &Diagnosis, signal: Option<i32>) -> Option<(Vec<String>, Option<Line>)> {
+    let (trace, index) =
+        diagnosis.blame.as_ref().map_or((evidence.trace, 0), |blame| (&evidence.traces[blame.trace], blame.frame));
+    let (skipped, frames) = trace.frames.split_at(index);
+    let blamed = frames.first()?;
+    let mut parts = vec![identity(evidence, blamed)];
+    if !blamed.is_native() {
         // One line can reach several bugs of the interpreter.
-        let is_interpreter = |frame: &&Frame| matches!(Layer::of(&frame.shown), Layer::Python | Layer::Julia);
-        let failed_in = skipped.iter().find(|frame| Layer::of(&frame.shown) != Layer::System).filter(is_interpreter);
-        parts.extend(
-            failed_in
-                .filter(|_| report.cause().is_none_or(|cause| cause.kind != Kind::HeapCorruption))
-                .map(|frame| identity(process, frame)),
-        );
+        let failed_in =
+            skipped.iter().find(|frame| frame.layer != Layer::System).filter(|frame| frame.layer.is_interpreter());
+        let is_telling = diagnosis.cause() != Some(Kind::HeapCorruption);
+        parts.extend(failed_in.filter(|_| is_telling).map(|frame| identity(evidence, frame)));
         // A script's line is its bug.
-        return (parts, Some(Line::of(blamed, 1)));
+        return Some((parts, Some(Line::of(blamed, 1))));
     }
+    let is_bare_abort = diagnosis.last_words.is_none() && signal == Some(libc::SIGABRT);
     // Programs abort through helpers of their own, such as `die` and `check`.
     let depth = DEPTH + usize::from(is_bare_abort);
     let mut previous = blamed;
     // A recursion comes to the same few places again and again.
     let mut seen = foldhash::HashSet::default();
-    let is_new = |frame: &&Frame| {
-        frame.native.as_ref().is_none_or(|native| seen.insert((Rc::as_ptr(&native.call), frame.shown.plumbing)))
+    let is_new = |frame: &&ClassifiedFrame| {
+        frame.native.as_ref().is_none_or(|native| seen.insert((Rc::as_ptr(&native.call), frame.is_plumbing)))
     };
-    let is_own = |frame: &&Frame| !frame.shown.plumbing && Layer::of(&frame.shown) == Layer::Own;
-    for frame in frames.iter().take(REACH).filter(is_new).filter(is_own) {
+    for frame in frames.iter().take(REACH).filter(is_new).filter(|frame| frame.is_own_work()) {
         // A bug in an extension is the same bug from every script, unless the extension was only told to abort.
-        let is_script = frame.shown.language != Language::Native;
+        let is_script = !frame.is_native();
         if parts.len() == depth || is_script && !is_bare_abort {
             break;
         }
-        if std::mem::replace(&mut previous, frame).shown.address != frame.shown.address
-            || frame.shown.function.is_some()
-        {
+        if std::mem::replace(&mut previous, frame).address() != frame.address() || frame.function.is_some() {
             parts.extend(
-                Some(identity(process, frame))
-                    .filter(|part| !parts.contains(part) && !is_same_function(process, blamed, frame)),
+                Some(identity(evidence, frame))
+                    .filter(|part| !parts.contains(part) && !is_same_function(evidence.process, blamed, frame)),
             );
         }
     }
     // One function may have several bugs. Compilers merge calls to `abort`, so only a fault's line can be trusted.
-    let is_fault = report.signal.as_ref().is_some_and(|signal| signal.number != libc::SIGABRT);
+    let is_fault = signal.is_some_and(|signal| signal != libc::SIGABRT);
     let line = is_fault.then(|| Line::of(blamed, parts.len()));
-    (parts, line)
+    Some((parts, line))
 }
 
 /// A stripped function that calls itself is stopped at two places.
@@ -164,7 +166,7 @@ fn is_same_function(process: &Process, one: &Frame, other: &Frame) -> bool {
         Some(
             arch::function_at(
                 process,
-                frame.native.as_ref().filter(|_| frame.shown.function.is_none())?.machine.code_address(),
+                frame.native.as_ref().filter(|_| frame.function.is_none())?.machine.code_address(),
             )?
             .start,
         )
@@ -172,37 +174,32 @@ fn is_same_function(process: &Process, one: &Frame, other: &Frame) -> bool {
     start(one).is_some_and(|one| Some(one) == start(other))
 }
 
-fn identity(process: &Process, frame: &Frame) -> String {
-    let shown = &frame.shown;
-    if shown.language != Language::Native {
-        // Julia numbers its anonymous functions in the order in which it meets them.
-        let function = shown.function.as_deref().unwrap_or_default();
-        let function = if function.contains('#') { without_numbers(function) } else { function.to_owned() };
-        return format!("{} {function}", file_name(shown.file.as_deref().unwrap_or_default()));
+fn identity(evidence: &Evidence, frame: &Frame) -> String {
+    if let Some(runtime) = evidence.runtime_of(frame.language) {
+        let function = runtime.stable_name(frame.function.as_deref().unwrap_or_default());
+        return format!("{} {function}", file_name(frame.file.as_deref().unwrap_or_default()));
     }
-    let code = match (&shown.function, &frame.native) {
+    let code = match (&frame.function, &frame.native) {
         // One template may stand for hundreds of kernels, which only its arguments tell apart.
         (Some(function), _) if function.split('(').next().is_some_and(|name| name.contains('<')) => {
             function.split(" [clone").next().unwrap_or_default().to_owned()
         }
         (Some(function), _) => bare_name(&plain_name(function)).to_owned(),
-        (None, Some(native)) if native.module.is_some() => arch::likeness(process, native.machine.code_address())
-            .unwrap_or_else(|| format!("{:?}", shown.module_offset)),
+        (None, Some(native)) if native.module.is_some() => {
+            arch::likeness(evidence.process, native.machine.code_address())
+                .unwrap_or_else(|| format!("{:?}", frame.location().module_offset))
+        }
         (None, _) => String::new(),
     };
-    format!("{} {code}", library_stem(shown.module.as_deref().unwrap_or_default()))
+    format!("{} {code}", library_stem(&frame.module_path().unwrap_or_default()))
 }
 
 /// What tells one check from another in the same function, without the values that it failed on.
 fn constant_part(last_words: &LastWords) -> Option<String> {
     match last_words {
-        LastWords::Libc(message) => crate::diagnose::asserted_condition(message).map(str::to_owned),
+        LastWords::Libc(message) => asserted_condition(message).map(str::to_owned),
         LastWords::Exception { type_name, .. } => Some(type_name.clone()),
         LastWords::Panic { text, .. } => text.as_deref()?.split([':', '"', '\'', '/']).next().map(without_numbers),
         LastWords::Fatal { text, .. } => text.as_deref().map(without_numbers),
     }
-}
-
-fn without_numbers(text: &str) -> String {
-    text.replace(|letter: char| letter.is_ascii_digit(), "")
 }

@@ -4,29 +4,30 @@
 //! `'static`, since a worker keeps them for the next crash and exits when they have grown too many.
 #![forbid(unsafe_code)]
 
+mod assemble;
+mod attempt;
 mod calls;
-mod describe;
 mod diagnose;
+mod evidence;
 mod fingerprint;
+mod last_words;
 mod process;
 mod runtimes;
-mod shareable;
-mod source;
-mod stack;
-mod symbolize;
+mod trace;
 mod unwind;
 pub mod values;
 mod x86_64;
 
 pub use arch::{FirstFault, first_fault, follows_call};
+pub use attempt::attempt;
 pub use fingerprint::Fingerprint;
 pub use process::{Detail, Files, Module, Process};
 pub use unwind::certain_backtrace;
 use x86_64 as arch;
 
+use assemble::Parts;
+use evidence::Evidence;
 use lastgasp_report::Report;
-use lastgasp_report::redact::Environment;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// Builds the tables that every analysis needs, for a thread that has nothing else to do while a crash is captured.
 pub fn warm_up() {
@@ -36,69 +37,49 @@ pub fn warm_up() {
 /// Opens what nearly every analysis comes to need, for a second core to do while [`analyse`] starts on the stacks.
 pub fn prefetch(process: &Process) {
     // The analysis notes a failure itself, if it comes to need the same.
-    attempt(&mut Vec::new(), "files", || {
+    attempt(&mut Vec::new(), "files", |_| {
         process.modules.iter().for_each(|module| drop(module.package()));
         let _ = process.modules.iter().find(|module| module.is_libc()).map(Module::debug_info);
     });
 }
 
-/// Reads all memory that [`analyse`] will need beyond stacks and what they point to, so that capture can keep it.
-pub fn touch<'a>(process: &'a Process<'a>, notes: &mut Vec<String>) {
-    runtimes::touch(process, notes);
-    attempt(notes, "evidence", || diagnose::touch(process));
+/// Reads all the memory that [`analyse`] will need beyond the stacks and what they point to, so that capture keeps it.
+pub fn read_needed_memory<'a>(process: &'a Process<'a>, notes: &mut Vec<String>) {
+    let runtimes = runtimes::read(process, notes);
+    for runtime in &runtimes {
+        attempt(notes, &runtime.vocabulary().frames(), |_| runtime.read_needed_memory());
+    }
+    attempt(notes, "evidence", |_| evidence::read_needed_memory(process, &runtimes));
 }
 
 /// The report, and what its group's name was made of.
+///
+/// The steps run in this order, and each sees only what the earlier ones found. The report is built last.
 pub fn analyse<'a>(process: &'a Process<'a>) -> (Report, Fingerprint) {
-    let environment =
-        Environment::new(&process.snapshot.facts.environment).with_former(&process.snapshot.facts.former_environment);
-    let mut report = describe::outline(process, &environment);
-    let mut notes = Vec::new();
-    let mut stacks = attempt(&mut notes, "stacks", || stack::native_stacks(process)).unwrap_or_default();
-    attempt(&mut notes, "variables", || values::add_variables(process, &mut stacks, &mut report.notes));
-    attempt(&mut notes, "registers", || arch::describe_registers(process, &mut stacks));
-    runtimes::add_frames(process, &mut stacks, &mut report);
-    attempt(&mut notes, "source lines", || source::add_lines(process, &mut stacks, &mut report.notes));
+    let notes = &mut Vec::new();
+    let mut runtimes = runtimes::read(process, notes);
 
-    let fault = attempt(&mut notes, "details of the fault", || arch::Fault::of(process)).flatten();
-    if let Some(fault) = &fault {
-        if let Some(signal) = &mut report.signal {
-            signal.access = fault.access;
-        }
-        attempt(&mut notes, "disassembly", || {
-            (report.instruction, report.disassembly) = arch::disassemble(process, fault)
-        });
+    // What each thread was doing.
+    let generated_code = |frame: &_| runtimes.iter().find_map(|runtime| runtime.caller_of_generated_code(frame));
+    let mut traces = attempt(notes, "stacks", |_| trace::of_threads(process, &generated_code)).unwrap_or_default();
+    attempt(notes, "variables", |notes| values::add_variables(process, &mut traces, notes));
+    for runtime in &mut runtimes {
+        attempt(notes, &runtime.vocabulary().frames(), |notes| runtime.add_frames(&mut traces, notes));
     }
+    attempt(notes, "source lines", |notes| trace::source::add_lines(process, &mut traces, notes));
 
-    let last_words = attempt(&mut notes, "causes", || {
-        stacks.iter_mut().for_each(diagnose::mark_plumbing);
-        diagnose::explain(process, &stacks, fault.as_ref()?, &mut report)
-    });
-    let last_words = last_words.flatten();
-    let fingerprint = attempt(&mut notes, "links to other crashes", || {
-        Fingerprint::of(process, &report, &stacks, last_words.as_ref())
-    })
-    .unwrap_or_else(|| Fingerprint::of(process, &report, &[], None));
-    report.group = fingerprint.group();
-    report.threads = stacks.into_iter().map(stack::Stack::into_report).collect();
-    attempt(&mut notes, "modules", || describe::add_modules(process, &mut report));
-    report.notes.append(&mut notes);
-    shareable::finish(process, &environment, &mut report);
-    (report, fingerprint)
-}
+    // Whose code each frame is. From here on, no frame changes.
+    let traces = evidence::classify(traces, &runtimes, notes);
 
-/// Runs one step of the analysis. A defect in it costs that step's detail, not the report, and leaves a note.
-pub fn attempt<T>(notes: &mut Vec<String>, what: &str, step: impl FnOnce() -> T) -> Option<T> {
-    let outcome = catch_unwind(AssertUnwindSafe(|| {
-        // Only a debug build lets a test make a step fail.
-        debug_assert!(std::env::var("LASTGASP_FAIL_STEP").as_deref() != Ok(what), "a test asked for this");
-        step()
-    }));
-    if outcome.is_err() {
-        let note = format!("Some {what} may be missing: that part of the analysis failed on this process's data.");
-        if !notes.contains(&note) {
-            notes.push(note);
-        }
-    }
-    outcome.ok()
+    // Why the event came about.
+    let fault = attempt(notes, "details of the fault", |_| arch::Fault::of(process)).flatten();
+    let evidence = Evidence::new(process, &traces, &runtimes);
+    let diagnosis =
+        attempt(notes, "causes", |_| diagnose::explain(evidence?, fault.as_ref())).flatten().unwrap_or_default();
+    let fingerprint = |evidence| Fingerprint::of(process, evidence, fault.as_ref(), &diagnosis);
+    let fingerprint =
+        attempt(notes, "links to other crashes", |_| fingerprint(evidence)).unwrap_or_else(|| fingerprint(None));
+
+    let parts = Parts { process, runtimes: &runtimes, traces, fault, diagnosis, group: fingerprint.group() };
+    (assemble::report(parts, std::mem::take(notes)), fingerprint)
 }

@@ -4,12 +4,14 @@
 #![forbid(unsafe_code)]
 
 pub mod core_file;
+mod event;
 mod facts;
 mod maps;
 mod memory;
 mod siginfo;
 pub mod x86_64;
 
+pub use event::Event;
 pub use facts::*;
 pub use maps::{Mapping, Maps};
 pub use memory::{Memory, Segments};
@@ -22,8 +24,7 @@ pub const PAGE_SIZE: u64 = 4096;
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Snapshot {
     pub facts: Facts,
-    /// Absent for a live process.
-    pub signal: Option<SigInfo>,
+    pub event: Event,
     /// The crashed thread first.
     pub threads: Vec<Thread>,
     pub maps: Maps,
@@ -50,7 +51,7 @@ impl Snapshot {
     }
 
     pub fn crashed_thread(&self) -> Option<&Thread> {
-        self.threads.first().filter(|_| self.signal.is_some())
+        self.threads.first().filter(|_| matches!(self.event, Event::Crashed(_)))
     }
 }
 

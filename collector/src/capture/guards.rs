@@ -10,7 +10,7 @@ const MAX_PAGES: usize = 1024;
 /// Gives the guard that the thread ran into a mapping of its own, as a guard made by `mprotect` has.
 pub fn reveal(snapshot: &mut Snapshot, live: Option<&Live>) {
     // For such a guard the kernel says that nothing is mapped.
-    let signal = snapshot.signal.filter(|signal| signal.code_name() == Some("SEGV_MAPERR"));
+    let signal = snapshot.event.signal().filter(|signal| signal.code_name() == Some("SEGV_MAPERR"));
     let Some(address) = signal.and_then(|signal| signal.address()) else { return };
     let Some(mapping) = snapshot.maps.at(address).filter(|mapping| mapping.writable && !mapping.is_device()) else {
         return;

@@ -26,7 +26,7 @@ pub use tracer::Stopped;
 
 use crate::files::ProcessFiles;
 use crate::second_core;
-use lastgasp_analysis::{Detail, Process, attempt, certain_backtrace, touch};
+use lastgasp_analysis::{Detail, Process, attempt, certain_backtrace, read_needed_memory};
 use lastgasp_snapshot::{Memory, Segments, Snapshot, nul_terminated};
 use recorder::Recorder;
 use resident::Resident;
@@ -79,7 +79,7 @@ fn gather(
     let resident = live.and_then(|live| Resident::of(live, &snapshot.maps, &files.root));
     let source = resident.as_ref().map_or(source, |resident| resident);
     let mut notes = Vec::new();
-    attempt(&mut notes, "frames", || emulator::restore_code(snapshot, source));
+    attempt(&mut notes, "frames", |_| emulator::restore_code(snapshot, source));
     guards::reveal(snapshot, live);
     let maps = snapshot.maps.clone();
     let memory = Recorder::new(source, &maps);
@@ -87,19 +87,19 @@ fn gather(
     let loaded = link_map::keep(snapshot, &memory);
     let follow_pointers = pointers::prepare_search(snapshot, &maps, source, &stacks, &loaded);
     let keep_modules = || {
-        attempt(&mut notes, "modules", || {
+        attempt(&mut notes, "modules", |_| {
             modules::map_those_in_use_first(snapshot, &memory, files);
             snapshot.facts.modules = modules::find(snapshot, &memory, &loaded, live, files);
             modules::keep_what_files_lack(snapshot, &memory, &stacks);
         });
-        attempt(&mut notes, "generated code", || jit::keep(snapshot, &memory, &stacks, files));
+        attempt(&mut notes, "generated code", |_| jit::keep(snapshot, &memory, &stacks, files));
         if let Some(ask) = ask_for_backtrace {
             let process = Process::new(snapshot, &memory, files, Detail::Symbols);
-            let certain = attempt(&mut notes, "frames", || certain_backtrace(&process));
+            let certain = attempt(&mut notes, "frames", |_| certain_backtrace(&process));
             snapshot.facts.backtrace = certain.flatten().unwrap_or_else(ask);
         }
         // An embedded interpreter is found by the backtrace.
-        touch(&Process::new(snapshot, &memory, files, Detail::Symbols), &mut notes);
+        read_needed_memory(&Process::new(snapshot, &memory, files, Detail::Symbols), &mut notes);
         snapshot.facts.notes.append(&mut notes);
     };
     let (pointed_to, ()) = if loaded.len() > FEW_MODULES {

@@ -7,7 +7,7 @@ use bstr::ByteSlice;
 use jiff::Timestamp;
 use lastgasp_analysis::{Detail, Process, attempt, first_fault};
 use lastgasp_snapshot::core_file::Core;
-use lastgasp_snapshot::{Maps, Memory, Segments, Snapshot, nul_terminated, words};
+use lastgasp_snapshot::{Event, Maps, Memory, Segments, Snapshot, nul_terminated, words};
 use nix::unistd::Pid;
 use std::fs::File;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -74,7 +74,9 @@ pub fn of_running(pid: u32, library: &Library) -> Result<(Snapshot, Segments<'st
 pub fn of_kernel_core(core: Core, time: Timestamp, files: &ProcessFiles) -> (Snapshot, Segments<'static>) {
     let Core { mut snapshot, memory, is_truncated, .. } = core;
     // A debugger's core of a running process names no signal, or the one that stopped it.
-    snapshot.signal.take_if(|signal| matches!(signal.number(), 0 | libc::SIGSTOP | libc::SIGINT));
+    if matches!(snapshot.event, Event::Crashed(signal) if matches!(signal.number(), 0 | libc::SIGSTOP | libc::SIGINT)) {
+        snapshot.event = Event::Sampled;
+    }
     // From its contents, so that a core imported twice is stored once.
     let mut hasher = DefaultHasher::new();
     (&snapshot.auxv, snapshot.facts.pid).hash(&mut hasher);
@@ -97,13 +99,13 @@ pub fn of_kernel_core(core: Core, time: Timestamp, files: &ProcessFiles) -> (Sna
     let mut kept = gather(&mut snapshot, &memory, None, files, None);
     // Unwinding needs the modules, and what is worth keeping depends on the fault.
     let mut failures = Vec::new();
-    let first = attempt(&mut failures, "details of the fault", || {
+    let first = attempt(&mut failures, "details of the fault", |_| {
         first_fault(&Process::new(&snapshot, &memory, files, Detail::Symbols))
     });
     snapshot.facts.notes.append(&mut failures);
     if let Some(first) = first.flatten() {
-        (snapshot.signal, snapshot.facts.trap, snapshot.threads[0]) =
-            (Some(first.signal), Some(first.trap), first.thread);
+        (snapshot.event, snapshot.facts.trap, snapshot.threads[0]) =
+            (Event::Crashed(first.signal), Some(first.trap), first.thread);
         snapshot.facts.handlers.insert(first.signal.number(), first.handler);
         snapshot.facts.notes.truncate(notes);
         kept = gather(&mut snapshot, &memory, None, files, None);

@@ -12,7 +12,7 @@ use std::path::Path;
 const MAX_DESCRIPTORS: usize = 4096;
 
 pub fn measure(snapshot: &mut Snapshot, root: &Root, live: Option<&Live>) {
-    let (Some(signal), Some(live)) = (snapshot.signal, live) else { return };
+    let (Some(signal), Some(live)) = (snapshot.event.signal(), live) else { return };
     let facts = &mut snapshot.facts;
     if signal.number() == libc::SIGBUS {
         let mapping = signal.address().and_then(|address| snapshot.maps.at(address));

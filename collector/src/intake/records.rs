@@ -3,7 +3,7 @@
 use super::Crash;
 use jiff::Timestamp;
 use lastgasp_snapshot::arch::{self, Cpu, Registers, Trap};
-use lastgasp_snapshot::{SigInfo, Thread, UnloadedLibrary, text, words};
+use lastgasp_snapshot::{Event, SigInfo, Thread, UnloadedLibrary, text, words};
 use lastgasp_wire::{self as wire, flag, kind};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
@@ -28,7 +28,7 @@ impl Crash {
         let (signal, _) = wire::Signal::read_from_prefix(payload).ok()?;
         let info = Some(SigInfo(signal.info)).filter(|info| (1..=libc::SIGRTMAX()).contains(&info.number()))?;
         (self.flags, self.thread_id) = (signal.flags, signal.tid);
-        self.snapshot.signal = (!self.has(flag::LIVE)).then_some(info);
+        self.snapshot.event = if self.has(flag::LIVE) { Event::Sampled } else { Event::Crashed(info) };
         let facts = &mut self.snapshot.facts;
         facts.time = Timestamp::from_nanosecond(signal.time.into()).ok()?;
         facts.pid = signal.pid;
@@ -100,7 +100,10 @@ impl Crash {
         if threads.is_empty() && id != self.thread_id || threads.len() == MAX_THREADS {
             return;
         }
-        if threads.is_empty() && self.snapshot.signal.is_some_and(|signal| signal.is_fault()) && !facts.not_dumpable {
+        if threads.is_empty()
+            && self.snapshot.event.signal().is_some_and(|signal| signal.is_fault())
+            && !facts.not_dumpable
+        {
             facts.trap = Some(Trap::from_context(&thread.context));
         }
         facts.thread_names.insert(id, text(&thread.name));

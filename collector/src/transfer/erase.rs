@@ -4,7 +4,7 @@ use super::contiguous;
 use crate::capture::link_map;
 use lastgasp_report::Report;
 use lastgasp_report::redact::{self, Environment};
-use lastgasp_snapshot::{Memory, Segments, Snapshot, text};
+use lastgasp_snapshot::{Event, Memory, Segments, Snapshot, text};
 use zerocopy::IntoBytes;
 
 /// Overwrites those that are not on the allow-list where they stand, so that every address keeps its meaning.
@@ -29,7 +29,9 @@ pub fn erase_environment(report: &mut Report, snapshot: &mut Snapshot, memory: &
         eraser.erase(thread.registers.as_mut_bytes());
         eraser.erase(&mut thread.extended_state);
     }
-    snapshot.signal.iter_mut().for_each(|signal| eraser.erase(&mut signal.0));
+    if let Event::Crashed(signal) = &mut snapshot.event {
+        eraser.erase(&mut signal.0);
+    }
     let facts = &mut snapshot.facts;
     eraser.erase(facts.backtrace.as_mut_bytes());
     let lists = [&mut facts.environment, &mut facts.former_environment, &mut facts.command_line, &mut facts.notes];

@@ -42,7 +42,7 @@ pub fn encode(snapshot: &Snapshot, memory: &Segments) -> Result<Vec<u8>> {
             names.push(md::MINIDUMP_THREAD_NAME { thread_id: thread.id, thread_name_rva: out.text(name)?.into() });
         }
     }
-    if let (Some(signal), Some(thread)) = (snapshot.signal, threads.first()) {
+    if let (Some(signal), Some(thread)) = (snapshot.event.signal(), threads.first()) {
         let exception_record = md::MINIDUMP_EXCEPTION {
             exception_code: signal.number() as u32,
             exception_flags: signal.code() as u32,

@@ -1,54 +1,41 @@
-//! Why a process crashed, in what circumstances, and in whose code.
+//! Why an event came about, in what circumstances, and in whose code.
 //!
-//! A rule is a function from a [`Crash`] to a finding, in a file of its own.
+//! A rule is a function from evidence to a finding, in a file of its own. Each event has a list of its rules.
 
-mod bindings;
-mod blame;
-mod causes;
+mod abort;
 mod circumstances;
 mod crash;
-mod last_words;
-mod layer;
-mod plumbing;
-mod pointer;
-mod recursion;
-mod words;
-
-pub use causes::asserted_condition;
-pub use last_words::LastWords;
-pub use layer::{Layer, bare_name, library_stem, plain_name};
-pub use plumbing::mark_plumbing;
-pub use recursion::cycle;
+mod fault;
+mod heap;
+mod surroundings;
 
 use crate::arch::Fault;
-use crate::process::Process;
-use crate::stack::Stack;
-use crash::Crash;
-use lastgasp_report::{Finding, Report};
+use crate::evidence::{Blame, Crash, Evidence};
+use crate::last_words::LastWords;
+use lastgasp_report::{Finding, Kind};
+use lastgasp_snapshot::Event;
 
-type Rule = fn(&Crash) -> Option<Finding>;
+#[derive(Default)]
+pub struct Diagnosis {
+    /// The likeliest cause first; circumstances follow the causes.
+    pub findings: Vec<Finding>,
+    pub blame: Option<Blame>,
+    pub last_words: Option<LastWords>,
+}
 
-/// Reads the memory that the rules need beyond stacks.
-pub fn touch(process: &Process) {
-    if process.snapshot.signal.is_some() {
-        last_words::touch(process);
-        bindings::touch(process);
+impl Diagnosis {
+    pub fn cause(&self) -> Option<Kind> {
+        self.findings.iter().map(|finding| finding.kind).find(|kind| !kind.is_circumstance())
     }
 }
 
-/// Fills in the abort message, the blame and the findings. Returns what the program said, for the fingerprint.
-pub fn explain<'a>(
-    process: &'a Process<'a>,
-    stacks: &[Stack<'a>],
-    fault: &Fault,
-    report: &mut Report,
-) -> Option<LastWords> {
-    let mut crash = Crash::new(process, stacks, fault, &report.runtimes)?;
-    crash.last_words = last_words::recover(&crash);
-    crash.blame = blame::blame(&crash);
-    report.blame = crash.blame.clone();
-    report.signal.as_mut()?.message = crash.last_words.as_ref().and_then(LastWords::message);
-    report.findings = causes::find(&crash);
-    report.findings.extend(circumstances::RULES.iter().filter_map(|rule| rule(&crash)));
-    crash.last_words
+/// `None` if no rules apply.
+pub fn explain(evidence: Evidence, fault: Option<&Fault>) -> Option<Diagnosis> {
+    match evidence.process.snapshot.event {
+        Event::Crashed(signal) => {
+            let crash = Crash::new(evidence, signal, fault?);
+            Some(Diagnosis { findings: crash::findings(&crash), blame: crash.blame, last_words: crash.last_words })
+        }
+        Event::Sampled => None,
+    }
 }

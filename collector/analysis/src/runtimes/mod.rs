@@ -1,27 +1,15 @@
-//! The frames of interpreters, read from outside and placed among the native ones.
+//! The language runtimes, which are read from outside. Nothing elsewhere in the analysis names one.
 
 mod julia;
-mod numba;
 mod python;
 
-pub use python::jit as python_jit;
-
-use crate::attempt;
+use crate::attempt::attempt;
+use crate::evidence::Runtime;
 use crate::process::Process;
-use crate::stack::Stack;
-use lastgasp_report::Report;
 
-/// Reads all that [`add_frames`] will.
-pub fn touch<'a>(process: &'a Process<'a>, notes: &mut Vec<String>) {
-    attempt(notes, "Python frames", || python::touch(process));
-    attempt(notes, "Julia frames", || julia::touch(process));
-}
-
-pub fn add_frames<'a>(process: &'a Process<'a>, stacks: &mut Vec<Stack<'a>>, report: &mut Report) {
-    let Report { notes, runtimes, .. } = report;
-    let mut remarks = Vec::new();
-    attempt(notes, "Python frames", || runtimes.extend(python::add_frames(process, stacks, &mut remarks)));
-    attempt(notes, "Julia frames", || runtimes.extend(julia::add_frames(process, stacks, &mut remarks)));
-    attempt(notes, "names of Numba's functions", || numba::rename(stacks));
-    notes.append(&mut remarks);
+/// Every runtime, as it is in this process. One that cannot be read is left out, with a note.
+pub fn read<'a>(process: &'a Process<'a>, notes: &mut Vec<String>) -> Vec<Box<dyn Runtime + 'a>> {
+    let python = attempt(notes, &python::VOCABULARY.frames(), |_| Box::new(python::Python::read(process)) as _);
+    let julia = attempt(notes, &julia::VOCABULARY.frames(), |_| Box::new(julia::Julia::read(process)) as _);
+    [python, julia].into_iter().flatten().collect()
 }

@@ -2,7 +2,6 @@
 
 use crate::arch::{self, Registers};
 use crate::process::{Module, Process};
-use crate::runtimes::python_jit;
 use foldhash::HashMap;
 use gimli::{CfaRule, EvaluationResult, RegisterRule};
 use lastgasp_binary::call_frames::{Context, Rules};
@@ -51,16 +50,20 @@ enum End {
 
 const NOT_KEPT: End = End::Early("the rest of the stack was not captured, or is corrupt");
 
+/// Gives the caller's registers for a frame in code that a runtime generated.
+pub type GeneratedCode<'a> = &'a dyn Fn(&MachineFrame) -> Option<Registers>;
+
 pub struct Unwinder<'a> {
     process: &'a Process<'a>,
+    generated_code: GeneratedCode<'a>,
     context: Context,
     /// By address: threads of a pool and recursion meet the same few again and again.
     rules: HashMap<u64, Option<Box<Rules>>>,
 }
 
 impl<'a> Unwinder<'a> {
-    pub fn new(process: &'a Process<'a>) -> Self {
-        Self { process, context: Context::new(), rules: HashMap::default() }
+    pub fn new(process: &'a Process<'a>, generated_code: GeneratedCode<'a>) -> Self {
+        Self { process, generated_code, context: Context::new(), rules: HashMap::default() }
     }
 
     /// The frames, innermost first, and why they end early if they do.
@@ -112,7 +115,7 @@ impl<'a> Unwinder<'a> {
             }
             None if is_program_entry(process, frame) => return Err(End::Outermost),
             None => {
-                let found = python_jit::caller(process, frame).map(|registers| (registers, FoundBy::ReturnAddress));
+                let found = (self.generated_code)(frame).map(|registers| (registers, FoundBy::ReturnAddress));
                 let found = found.or_else(|| arch::caller_by_convention(process, frame));
                 let (registers, found_by) = found.ok_or(End::Early("the last frame has no unwind information"))?;
                 frame.cfa = registers.get(arch::SP);
@@ -138,7 +141,8 @@ impl<'a> Unwinder<'a> {
 /// The addresses of the crashed thread's innermost frames, unless one is a guess or they end early.
 pub fn certain_backtrace(process: &Process) -> Option<Vec<u64>> {
     const LENGTH: usize = 256;
-    let (frames, early) = Unwinder::new(process).unwind_at_most(&process.snapshot.threads.first()?.registers, LENGTH);
+    let (frames, early) =
+        Unwinder::new(process, &|_| None).unwind_at_most(&process.snapshot.threads.first()?.registers, LENGTH);
     let is_certain =
         |frame: &MachineFrame| matches!(frame.found_by, FoundBy::Registers | FoundBy::Cfi | FoundBy::SignalContext);
     let addresses = frames.iter().map(|frame| is_certain(frame).then_some(frame.address));

@@ -5,7 +5,7 @@ use super::location::Location;
 use super::object::{Known, Missing, Object, Piece};
 use crate::arch::{self, ExtendedState};
 use crate::process::{Module, Process};
-use crate::stack::{Frame, Native};
+use crate::trace::{Frame, Native};
 use gimli::{EvaluationResult as Needs, Expression, Register, UnitOffset, Value, ValueType};
 use lastgasp_binary::dwarf::{Entry, Function, Reader, Unit};
 use lastgasp_report::FoundBy;

@@ -15,9 +15,9 @@ mod types;
 pub use naming::{name_of_bad_pointer, name_of_divisor};
 pub use print::{float, quoted_c_string};
 
-use crate::attempt;
+use crate::attempt::attempt;
 use crate::process::Process;
-use crate::stack::Stack;
+use crate::trace::Trace;
 use activation::{Activation, Context};
 use entry_value::KnownCalls;
 use lastgasp_report::Variable;
@@ -35,18 +35,19 @@ const FAR_LENGTH: usize = 400;
 const TOTAL_LENGTH: usize = 4 << 20;
 const LEAST_SHARE: usize = 2 << 10;
 
-pub fn add_variables(process: &Process, stacks: &mut [Stack], notes: &mut Vec<String>) {
+pub fn add_variables(process: &Process, traces: &mut [Trace], notes: &mut Vec<String>) {
     if process.snapshot.facts.not_dumpable {
         return;
     }
     let (mut symbols, mut left, mut skipped) = (print::SymbolNames::default(), TOTAL_LENGTH, 0);
-    let (threads, calls) = (stacks.len(), KnownCalls::default());
-    for (number, stack) in stacks.iter_mut().enumerate() {
+    let (threads, calls) = (traces.len(), KnownCalls::default());
+    for (number, trace) in traces.iter_mut().enumerate() {
         let share = if number == 0 { left / 2 } else { LEAST_SHARE.max(left / (threads - number)) };
-        let context = Context::new(process, &stack.frames, &stack.thread.extended_state, &calls);
+        let extended_state = trace.thread().map_or(&[][..], |thread| &thread.extended_state);
+        let context = Context::new(process, &trace.frames, extended_state, &calls);
         let (mut found, mut used) = (Vec::new(), 0);
-        for frame in (0..stack.frames.len()).filter_map(|index| context.activation(index)) {
-            if used >= share || (INNERMOST..stack.frames.len().saturating_sub(OUTERMOST)).contains(&frame.index) {
+        for frame in (0..trace.frames.len()).filter_map(|index| context.activation(index)) {
+            if used >= share || (INNERMOST..trace.frames.len().saturating_sub(OUTERMOST)).contains(&frame.index) {
                 skipped += 1;
                 continue;
             }
@@ -59,7 +60,7 @@ pub fn add_variables(process: &Process, stacks: &mut [Stack], notes: &mut Vec<St
             found.push((frame.index, variables));
         }
         left = left.saturating_sub(used);
-        found.into_iter().for_each(|(index, variables)| stack.frames[index].shown.variables = variables);
+        found.into_iter().for_each(|(index, variables)| trace.frames[index].variables = variables);
     }
     if skipped > 0 {
         notes.push(format!("The variables of {skipped} frames are left out, to keep the report small."));
@@ -72,9 +73,9 @@ fn variables(
     symbols: &mut print::SymbolNames,
     notes: &mut Vec<String>,
 ) -> Vec<Variable> {
-    let locals = attempt(notes, "variables", || locals::in_scope(&frame.native.call.scopes, frame.address()));
+    let locals = attempt(notes, "variables", |_| locals::in_scope(&frame.native.call.scopes, frame.address()));
     let variable = |local: &Local| {
-        attempt(notes, "values", || print::variable(frame, local, limit, symbols)).unwrap_or_else(|| Variable {
+        attempt(notes, "values", |_| print::variable(frame, local, limit, symbols)).unwrap_or_else(|| Variable {
             name: local.name.clone(),
             value: Missing::Unreadable.text().to_owned(),
             argument: local.is_argument,

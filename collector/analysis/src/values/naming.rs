@@ -9,7 +9,7 @@ use super::record::Position;
 use super::types::{Length, Pointing, Shape, Type};
 use crate::arch::{self, Fault, Held, MemoryOperand, Source, Target, Trace};
 use crate::process::Process;
-use crate::stack::Frame;
+use crate::trace::Frame;
 use lastgasp_report::{AccessKind, FoundBy};
 use lastgasp_snapshot::{Memory, PAGE_SIZE};
 
@@ -63,7 +63,7 @@ fn with_namer(process: &Process, frame: &Frame, find: impl FnOnce(&Namer) -> Opt
     let activation = context.activation(0).filter(|_| !process.snapshot.facts.not_dumpable)?;
     let locals = locals::in_scope(&activation.native.call.scopes, activation.address());
     let trace = Trace::of(process, &activation.native.machine)?;
-    let line = frame.shown.source.as_deref().unwrap_or_default();
+    let line = frame.source.as_deref().unwrap_or_default();
     find(&Namer { process, frame: activation, locals, trace, line })
 }
 

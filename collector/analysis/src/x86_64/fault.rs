@@ -21,7 +21,7 @@ pub struct Fault {
 
 impl Fault {
     pub fn of(process: &Process) -> Option<Self> {
-        let (signal, registers) = (process.snapshot.signal?, process.snapshot.crashed_thread()?.registers);
+        let (signal, registers) = (process.snapshot.event.signal()?, process.snapshot.crashed_thread()?.registers);
         let after_breakpoint = signal.number() == libc::SIGTRAP
             && signal.is_fault()
             && process.unsigned(registers.rip.wrapping_sub(1), 1) == Some(0xcc);

@@ -25,14 +25,14 @@ pub struct FirstFault {
 
 pub fn first_fault<'a>(process: &'a Process<'a>) -> Option<FirstFault> {
     let snapshot = process.snapshot;
-    snapshot.signal?.sender().filter(|sender| sender.0 == snapshot.facts.pid)?;
-    let (frames, _) = Unwinder::new(process).unwind(&snapshot.crashed_thread()?.registers);
+    snapshot.event.signal()?.sender().filter(|sender| sender.0 == snapshot.facts.pid)?;
+    let (frames, _) = Unwinder::new(process, &|_| None).unwind(&snapshot.crashed_thread()?.registers);
     frames.windows(2).filter(|pair| pair[1].is_signal_frame).find_map(|pair| saved_fault(process, &pair[0], &pair[1]))
 }
 
 /// The kernel writes no `siginfo_t` for a handler without `SA_SIGINFO`, such as faulthandler's, so this rebuilds it.
 fn saved_fault(process: &Process, handler: &MachineFrame, trampoline: &MachineFrame) -> Option<FirstFault> {
-    let (number, thread) = (process.snapshot.signal?.number(), process.snapshot.crashed_thread()?);
+    let (number, thread) = (process.snapshot.event.signal()?.number(), process.snapshot.crashed_thread()?);
     let saved = trampoline.registers.get(SP)?;
     let start = saved.checked_add(std::mem::offset_of!(libc::ucontext_t, uc_mcontext) as u64)?;
     let gregs = words(&process.bytes(start, size_of::<[u64; 23]>())?).collect::<Vec<_>>().try_into().ok()?;

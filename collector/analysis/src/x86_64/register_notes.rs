@@ -3,7 +3,6 @@
 use super::ExtendedState;
 use super::registers::{PC, SP};
 use crate::process::Process;
-use crate::stack::Stack;
 use crate::values::{float, quoted_c_string};
 use foldhash::HashMap;
 use lastgasp_report::Thread;
@@ -20,13 +19,13 @@ const X87_STATUS: &str = "IE DE ZE OE UE PE SF ES C0 C1 C2 - - - C3 B";
 const ROUNDING: [&str; 4] = ["to nearest", "down", "up", "toward zero"];
 
 /// Only the first thread gets its x87, vector and mask registers, which are ten times the size of the others.
-pub fn describe_registers(process: &Process, stacks: &mut [Stack]) {
+pub fn describe_registers(process: &Process, threads: &mut [Thread]) {
     let snapshot = process.snapshot;
     if snapshot.facts.not_dumpable {
         return;
     }
     let mut targets = HashMap::default();
-    for (index, Stack { thread, shown, .. }) in stacks.iter_mut().enumerate() {
+    for (index, (thread, shown)) in snapshot.threads.iter().zip(threads).enumerate() {
         shown.register_notes.insert("eflags".to_owned(), set_bits(FLAGS, thread.registers.eflags));
         for (name, value) in
             GENERAL_NAMES.into_iter().zip(thread.registers.general()).filter(|_| index < ANNOTATED_THREADS)

@@ -2,7 +2,7 @@
 
 use super::limits::{TooLarge, at_most, check_json_size};
 use super::{FACTS_NOTE, MAPS_NOTE, OWN_NOTE, ProcessStatus, ThreadStatus, VERSION};
-use crate::{Maps, Segments, SigInfo, Snapshot, Thread, arch, text, words};
+use crate::{Event, Maps, Segments, SigInfo, Snapshot, Thread, arch, text, words};
 use bstr::ByteSlice;
 use object::read::elf::{FileHeader, NoteIterator, ProgramHeader};
 use object::{LittleEndian as LE, elf};
@@ -114,7 +114,7 @@ fn read_kernel_note(snapshot: &mut Snapshot, kind: elf::NoteType, content: &[u8]
         elf::NT_PRSTATUS => {
             let status = ThreadStatus::read_from_bytes(content).ok()?;
             if snapshot.threads.is_empty() && status.signal != 0 {
-                snapshot.signal = Some(SigInfo::of_number(status.signal.into()));
+                snapshot.event = Event::Crashed(SigInfo::of_number(status.signal.into()));
             }
             snapshot.threads.push(Thread { id: status.thread_id, registers: status.registers, ..Thread::default() });
         }
@@ -126,7 +126,9 @@ fn read_kernel_note(snapshot: &mut Snapshot, kind: elf::NoteType, content: &[u8]
             snapshot.facts.thread_names.insert(status.pid, text(&status.name));
         }
         // gdb's cores have one for each thread.
-        elf::NT_SIGINFO if snapshot.threads.len() <= 1 => snapshot.signal = Some(SigInfo(content.try_into().ok()?)),
+        elf::NT_SIGINFO if snapshot.threads.len() <= 1 => {
+            snapshot.event = Event::Crashed(SigInfo(content.try_into().ok()?))
+        }
         elf::NT_AUXV => snapshot.auxv = content.to_vec(),
         elf::NT_FPREGSET | elf::NT_X86_XSTATE => snapshot.threads.last_mut()?.extended_state = content.to_vec(),
         _ => {}

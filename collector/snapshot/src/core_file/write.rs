@@ -64,7 +64,7 @@ fn notes(snapshot: &Snapshot) -> io::Result<Vec<u8>> {
         notes.extend(content);
         notes.resize(notes.len().next_multiple_of(4), 0);
     };
-    let signal = snapshot.signal.map_or(0, |signal| signal.number());
+    let signal = snapshot.event.signal().map_or(0, |signal| signal.number());
     for (index, thread) in snapshot.threads.iter().enumerate() {
         let legacy_state = thread.extended_state.get(..arch::LEGACY_STATE_SIZE);
         let status = ThreadStatus {
@@ -78,7 +78,7 @@ fn notes(snapshot: &Snapshot) -> io::Result<Vec<u8>> {
         note(b"CORE", elf::NT_PRSTATUS, status.as_bytes());
         if index == 0 {
             note(b"CORE", elf::NT_PRPSINFO, process_status(snapshot).as_bytes());
-            if let Some(signal) = &snapshot.signal {
+            if let Some(signal) = &snapshot.event.signal() {
                 note(b"CORE", elf::NT_SIGINFO, &signal.0);
             }
             note(b"CORE", elf::NT_AUXV, &snapshot.auxv);
@@ -92,7 +92,7 @@ fn notes(snapshot: &Snapshot) -> io::Result<Vec<u8>> {
         }
     }
     // A stream that was cut off before any registers still has its signal.
-    if let (Some(signal), []) = (&snapshot.signal, &snapshot.threads[..]) {
+    if let (Some(signal), []) = (&snapshot.event.signal(), &snapshot.threads[..]) {
         note(b"CORE", elf::NT_SIGINFO, &signal.0);
     }
     let mut facts = VERSION.as_bytes().to_vec();

@@ -1,29 +1,24 @@
 //! The process was already ending.
 
-use crate::diagnose::Crash;
-use crate::diagnose::Layer;
-use crate::diagnose::crash::innermost;
-use crate::diagnose::words::finding;
-use crate::stack::Frame;
+use crate::evidence::Evidence;
+use crate::evidence::words::finding;
+use crate::trace::{ClassifiedFrame, Layer};
 use lastgasp_report::{Finding, Kind};
 
-const ENDINGS: [&str; 6] =
-    ["exit", "run_exit_handlers", "Py_FinalizeEx", "Py_Finalize", "jl_atexit_hook", "ijl_atexit_hook"];
+const IN_LIBC: [&str; 2] = ["exit", "run_exit_handlers"];
 
-pub fn find(crash: &Crash) -> Option<Finding> {
+pub fn find(evidence: &Evidence) -> Option<Finding> {
+    let of_runtimes = evidence.runtimes.iter().flat_map(|runtime| runtime.vocabulary().exit_functions);
+    let names: Vec<_> = of_runtimes.copied().chain(IN_LIBC).collect();
     let is_ending =
-        |frame: &&Frame| frame.is_native() && ENDINGS.contains(&frame.name()) && frame.layer() != Layer::Own;
-    let ending = crash.stacks.iter().find_map(|stack| Some((stack, innermost(stack).iter().find(is_ending)?)));
-    let evidence = match ending {
-        Some((stack, frame)) => format!("Thread {} is in `{}`.", stack.thread.id, frame.name()),
-        None => crash
-            .runtimes
-            .iter()
-            .find(|runtime| runtime.finalizing == Some(true))
-            .map(|_| "The interpreter is being finalized.".to_owned())?,
+        |frame: &&ClassifiedFrame| frame.is_native() && frame.layer != Layer::Own && names.contains(&frame.name());
+    let ending = evidence.traces.iter().find_map(|trace| Some((trace, trace.innermost().iter().find(is_ending)?)));
+    let proof = match ending {
+        Some((trace, frame)) => format!("Thread {} is in `{}`.", trace.thread_id, frame.name()),
+        None => evidence.is_finalizing().then(|| "The interpreter is being finalized.".to_owned())?,
     };
     let (summary, advice) = match ending {
-        Some((stack, _)) if !stack.shown.crashed => (
+        Some((trace, _)) if !trace.is_crashed() => (
             "It happened while another thread was ending the process.",
             "stop and join this thread before the program ends.",
         ),
@@ -32,5 +27,5 @@ pub fn find(crash: &Crash) -> Option<Finding> {
             "release the object before the program ends, since the order of clean-up at exit is not defined.",
         ),
     };
-    finding(Kind::AtExit, summary, [evidence], advice)
+    finding(Kind::AtExit, summary, [proof], advice)
 }

@@ -1,12 +1,6 @@
-//! When the crash happened. Any number of these may hold.
+//! When the event happened.
 
-mod after_fork;
-mod at_exit;
-mod during_import;
-mod during_library_load;
-mod thread_race;
-
-use super::Rule;
-
-pub const RULES: [Rule; 5] =
-    [thread_race::find, during_library_load::find, during_import::find, at_exit::find, after_fork::find];
+pub mod after_fork;
+pub mod at_exit;
+pub mod during_library_load;
+pub mod thread_race;

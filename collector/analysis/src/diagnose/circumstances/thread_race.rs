@@ -1,11 +1,11 @@
 //! Several threads were in code that is not safe for that.
 
-use crate::diagnose::Crash;
-use crate::diagnose::crash::innermost;
-use crate::diagnose::words::finding;
-use crate::diagnose::{Layer, library_stem};
-use crate::stack::{Frame, Stack};
+use crate::evidence::Crash;
+use crate::evidence::words::finding;
+use crate::trace::names::library_stem;
+use crate::trace::{ClassifiedTrace, Layer};
 use lastgasp_report::{Finding, Kind};
+use lastgasp_snapshot::PAGE_SIZE;
 
 /// Libraries that are not thread-safe as they are usually built.
 const UNSAFE_LIBRARIES: [&str; 8] =
@@ -13,21 +13,21 @@ const UNSAFE_LIBRARIES: [&str; 8] =
 const ENVIRONMENT_WRITERS: [&str; 5] = ["setenv", "putenv", "unsetenv", "clearenv", "add_to_environ"];
 
 pub fn find(crash: &Crash) -> Option<Finding> {
-    let others =
-        crash.stacks.get(1..).filter(|others| !others.is_empty() && (crash.signal.is_fault() || crash.is_abort()))?;
-    environment(crash, others).or_else(|| library(crash, others))
+    let is_possible = crash.traces.len() > 1 && (crash.signal.is_fault() || crash.is_abort());
+    is_possible.then(|| environment(crash).or_else(|| library(crash)))?
 }
 
-fn environment(crash: &Crash, others: &[Stack]) -> Option<Finding> {
+fn environment(crash: &Crash) -> Option<Finding> {
     crash.leading(&[Layer::System]).iter().find(|frame| frame.name() == "getenv")?;
-    let is_writer = |stack: &&Stack| innermost(stack).iter().any(|frame| ENVIRONMENT_WRITERS.contains(&frame.name()));
-    let (summary, evidence) = match others.iter().find(is_writer) {
+    let is_writer =
+        |trace: &&ClassifiedTrace| trace.innermost().iter().any(|frame| ENVIRONMENT_WRITERS.contains(&frame.name()));
+    let (summary, evidence) = match crash.other_traces().find(is_writer) {
         Some(writer) => (
             "Another thread was changing the environment while this one was in `getenv`.",
-            format!("Thread {} is in `setenv` or its like.", writer.thread.id),
+            format!("Thread {} is in `setenv` or its like.", writer.thread_id),
         ),
         // A bad name faults too, and that is the caller's doing.
-        None if crash.pointer().is_none_or(|pointer| pointer < 4096) => return None,
+        None if crash.pointer().is_none_or(|pointer| pointer < PAGE_SIZE) => return None,
         None => (
             "Another thread probably changed the environment while this one was in `getenv`.",
             "`getenv` read a bad pointer, and the process has other threads.".to_owned(),
@@ -36,20 +36,22 @@ fn environment(crash: &Crash, others: &[Stack]) -> Option<Finding> {
     finding(Kind::ThreadRace, summary, [evidence], "set environment variables before any thread starts.")
 }
 
-fn library(crash: &Crash, others: &[Stack]) -> Option<Finding> {
+fn library(crash: &Crash) -> Option<Finding> {
     let native = crash.frames.iter().take_while(|frame| frame.is_native());
-    let library =
-        native.filter_map(Frame::loaded_from).find(|module| UNSAFE_LIBRARIES.contains(&library_stem(module.name())))?;
+    let library = native
+        .filter_map(|frame| frame.module())
+        .find(|module| UNSAFE_LIBRARIES.contains(&library_stem(module.name())))?;
     // A thread that waits for a lock shows that this build has one.
     let is_waiting =
-        |stack: &Stack| {
-            stack.frames.iter().take(4).any(|frame| {
+        |trace: &ClassifiedTrace| {
+            trace.frames.iter().take(4).any(|frame| {
                 frame.name().starts_with("pthread_mutex_lock") || frame.name().starts_with("pthread_cond_")
             })
         };
-    let is_inside =
-        |stack: &&Stack| !is_waiting(stack) && innermost(stack).iter().any(|frame| frame.is_in(library.name()));
-    let inside: Vec<_> = others.iter().filter(is_inside).map(|stack| stack.thread.id.to_string()).collect();
+    let is_inside = |trace: &&ClassifiedTrace| {
+        !is_waiting(trace) && trace.innermost().iter().any(|frame| frame.is_in(library.name()))
+    };
+    let inside: Vec<_> = crash.other_traces().filter(is_inside).map(|trace| trace.thread_id.to_string()).collect();
     let summary = format!(
         "{} threads were inside {} at once, which is usually not built to be thread-safe.",
         inside.len() + 1,

@@ -1,6 +1,6 @@
 //! Frames of the JIT's code, the system image and package images, under their names in the source.
 
-use crate::stack::Frame;
+use crate::trace::Frame;
 use lastgasp_report::Language;
 
 /// How the symbol of a method's code starts. It ends in `_` and a serial number.
@@ -9,9 +9,9 @@ const METHODS: [&str; 3] = ["julia_", "japi1_", "japi3_"];
 const WRAPPERS: [&str; 7] = ["jfptr", "jlplt", "jlcapi", "tojlinvoke", "jsysw", "j_", "j1_"];
 
 pub fn rename(frames: &mut [Frame]) {
-    for Frame { shown, native, .. } in frames {
-        let Some(native) = native else { continue };
-        let Some(name) = shown.function.as_deref() else { continue };
+    for frame in frames {
+        let Some(native) = &frame.native else { continue };
+        let Some(name) = frame.function.as_deref() else { continue };
         let entry = native.call.scopes.first();
         let is_generated = || native.module.is_some_and(is_generated_by_julia);
         let name = match entry {
@@ -21,12 +21,12 @@ pub fn rename(frames: &mut [Frame]) {
             _ => match method_name(name) {
                 Some(name) => name,
                 None => {
-                    shown.plumbing |= WRAPPERS.iter().any(|prefix| name.starts_with(prefix));
+                    frame.is_adapter |= WRAPPERS.iter().any(|prefix| name.starts_with(prefix));
                     continue;
                 }
             },
         };
-        (shown.language, shown.function) = (Language::Julia, Some(name.to_owned()));
+        (frame.language, frame.function) = (Language::Julia, Some(name.to_owned()));
     }
 }
 

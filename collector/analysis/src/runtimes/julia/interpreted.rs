@@ -3,13 +3,13 @@
 //! The interpreter keeps its state in its own machine frame, just below a frame of roots for the collector. Those are
 //! also on a chain, but Julia's crash handler clears that before a kernel core is written, so they are found by shape.
 
-use super::Julia;
+use super::library::RuntimeLibrary;
 use super::objects::Object;
 use crate::arch;
-use crate::stack::Frame;
+use crate::trace::Frame;
 use crate::unwind::MachineFrame;
 use lastgasp_binary::dwarf::Place;
-use lastgasp_report::{self as report, Language};
+use lastgasp_report::Language;
 use lastgasp_snapshot::{Memory, words};
 
 pub const TOP_LEVEL: &str = "top-level scope";
@@ -26,11 +26,11 @@ const INTERPRETER_ROOTS: u64 = 2;
 const STATE_SIZES: [u64; 2] = [7, 8];
 
 /// Puts each interpreted call just inside the machine frame that runs it.
-pub fn insert(julia: &Julia, frames: &mut Vec<Frame>) {
+pub fn insert(julia: &RuntimeLibrary, frames: &mut Vec<Frame>) {
     let mut merged = Vec::with_capacity(frames.len());
     for frame in frames.drain(..) {
-        if let Some(native) = frame.native.as_ref().filter(|_| !frame.shown.inlined) {
-            merged.extend(calls(julia, &native.machine).into_iter().map(Frame::interpreted));
+        if let Some(native) = frame.native.as_ref().filter(|_| !frame.inlined) {
+            merged.extend(calls(julia, &native.machine));
         }
         merged.push(frame);
     }
@@ -38,7 +38,7 @@ pub fn insert(julia: &Julia, frames: &mut Vec<Frame>) {
 }
 
 /// The call that a machine frame interprets, if any, after the macro expansions in it.
-pub fn calls(julia: &Julia, machine: &MachineFrame) -> Vec<report::Frame> {
+pub fn calls(julia: &RuntimeLibrary, machine: &MachineFrame) -> Vec<Frame<'static>> {
     let Some((lines, (state, size))) = julia.lines.zip(state(julia, machine)) else { return Vec::new() };
     let method = state.field(1).and_then(Object::method);
     let name = match &method {
@@ -55,12 +55,12 @@ pub fn calls(julia: &Julia, machine: &MachineFrame) -> Vec<report::Frame> {
     expansions.chain([frame(name, own, false)]).collect()
 }
 
-pub fn frame(function: Option<String>, Place { file, line }: Place, inlined: bool) -> report::Frame {
-    report::Frame { language: Language::Julia, function, file, line, inlined, ..report::Frame::default() }
+pub fn frame(function: Option<String>, Place { file, line }: Place, inlined: bool) -> Frame<'static> {
+    Frame { language: Language::Julia, function, file, line, inlined, ..Frame::default() }
 }
 
 /// The state and its size.
-fn state<'a>(julia: &Julia<'a>, machine: &MachineFrame) -> Option<(Object<'a>, u64)> {
+fn state<'a>(julia: &RuntimeLibrary<'a>, machine: &MachineFrame) -> Option<(Object<'a>, u64)> {
     let (sp, cfa) = (machine.registers.get(arch::SP)?, machine.cfa?);
     julia.function_at(machine).filter(|name| ENTRIES.iter().any(|entry| name.starts_with(entry)))?;
     let stack: Vec<_> = words(&julia.process.some_bytes(sp, cfa.checked_sub(sp)?.min(NEAR) as usize)).collect();

@@ -1,17 +1,16 @@
 //! A function with keyword arguments is two methods: one sorts the keywords, and calls another such as `#solve#12`.
 
-use crate::stack::Frame;
+use crate::trace::Frame;
 use lastgasp_report::Language;
 
-/// Gives each body its function's name, and makes plumbing of the method that called it.
+/// Gives each body its function's name, and marks the method that called it as an adapter.
 pub fn merge(frames: &mut [Frame]) {
-    let mut calls =
-        frames.iter_mut().map(|frame| &mut frame.shown).filter(|frame| frame.language == Language::Julia).peekable();
+    let mut calls = frames.iter_mut().filter(|frame| frame.language == Language::Julia).peekable();
     while let Some(body) = calls.next() {
         let Some(function) = body.function.as_deref().and_then(function_of_body) else { continue };
         body.function = Some(function.to_owned());
         if let Some(sorter) = calls.next_if(|caller| caller.function == body.function && caller.file == body.file) {
-            sorter.plumbing = true;
+            sorter.is_adapter = true;
         }
     }
 }

@@ -1,83 +1,161 @@
-//! Julia's frames: compiled ones are native frames renamed, and interpreted ones are read from the stack.
+//! Julia. Its compiled frames are native frames under other names, and its interpreted ones are read from the stack.
 
 mod compiled;
 mod interpreted;
 mod keywords;
+mod layers;
+mod library;
 mod lines;
 mod objects;
 mod plumbing;
+mod rules;
 mod sources;
 mod top_level;
 
-use crate::arch;
-use crate::process::{Module, Process};
-use crate::stack::Stack;
-use crate::unwind::{MachineFrame, Unwinder};
-use lastgasp_report::{Language, Runtime};
-use lastgasp_snapshot::Memory;
-use lines::Lines;
+use crate::evidence::{Crash, DeliberateFault, Runtime, Stage, Topic, Vocabulary};
+use crate::process::Process;
+use crate::trace::names::without_numbers;
+use crate::trace::{Frame, Layer, Trace};
+use crate::unwind::Unwinder;
+use lastgasp_binary::dwarf::Place;
+use lastgasp_report::{self as report, Finding, Language};
+use library::RuntimeLibrary;
+use std::borrow::Cow;
 
-/// The runtime library in a process.
-struct Julia<'a> {
-    process: &'a Process<'a>,
-    library: &'a Module<'a>,
-    version: Option<String>,
-    lines: Option<Lines>,
+pub const VOCABULARY: Vocabulary = Vocabulary {
+    name: "Julia",
+    allocator_prefixes: &[
+        "gc_mark_",
+        "gc_try_",
+        "gc_sweep_",
+        "gc_setmark",
+        "gc_dump_queue",
+        "sweep_",
+        "jl_gc_small_alloc",
+        "ijl_gc_small_alloc",
+        "ijl_gc_pool_alloc",
+    ],
+    exit_functions: &["jl_atexit_hook", "ijl_atexit_hook"],
+    fatal_functions: &[],
+    fill_bytes: &[],
+    cpu_variable: "JULIA_CPU_TARGET",
+    stack_size_setting: None,
+};
+
+pub struct Julia<'a> {
+    library: Option<RuntimeLibrary<'a>>,
+    /// Where the top-level expression starts that is being evaluated.
+    expression: Option<Place>,
 }
 
 impl<'a> Julia<'a> {
-    fn find(process: &'a Process<'a>) -> Option<Self> {
-        let library = process.modules.iter().find(|module| module.name().starts_with("libjulia-internal"))?;
-        let version = library.export("ijl_ver_string").and_then(|function| {
-            String::from_utf8(process.c_string(arch::first_address_taken(process, function.range)?, 64)?).ok()
-        });
-        Some(Self { process, library, lines: version.as_deref().and_then(Lines::of), version })
-    }
-
-    /// The symbol of the runtime's function that a frame is in, without the `i` that the exported ones start with.
-    fn function_at(&self, frame: &MachineFrame) -> Option<&'static str> {
-        let address = Some(frame.code_address()).filter(|address| self.library.facts.range.contains(address))?;
-        let name = str::from_utf8(self.library.symbol_at(address)?.name).ok()?;
-        Some(name.strip_prefix('i').unwrap_or(name))
+    pub fn read(process: &'a Process<'a>) -> Self {
+        let library = RuntimeLibrary::find(process);
+        Self { expression: library.as_ref().and_then(top_level::start), library }
     }
 }
 
-pub fn touch<'a>(process: &'a Process<'a>) {
-    let Some(julia) = Julia::find(process) else { return };
-    top_level::start(&julia);
-    let mut unwinder = Unwinder::new(process);
-    for frame in process.snapshot.threads.iter().flat_map(|thread| unwinder.unwind(&thread.registers).0) {
-        interpreted::calls(&julia, &frame);
+impl Runtime for Julia<'_> {
+    fn language(&self) -> Language {
+        Language::Julia
     }
-}
 
-pub fn add_frames<'a>(process: &'a Process<'a>, stacks: &mut [Stack<'a>], notes: &mut Vec<String>) -> Option<Runtime> {
-    let julia = Julia::find(process)?;
-    if julia.lines.is_none() {
-        let version = julia.version.as_deref().unwrap_or("unknown");
-        notes
-            .push(format!("Interpreted Julia frames are missing: this version of Julia ({version}) is not supported."));
+    fn vocabulary(&self) -> &'static Vocabulary {
+        &VOCABULARY
     }
-    for stack in stacks.iter_mut() {
-        end_at_task_start(stack);
-        interpreted::insert(&julia, &mut stack.frames);
-        compiled::rename(&mut stack.frames);
-        keywords::merge(&mut stack.frames);
+
+    fn is_present(&self) -> bool {
+        self.library.is_some()
     }
-    let start = top_level::start(&julia);
-    top_level::complete(&julia, stacks, start.as_ref());
-    stacks.iter_mut().for_each(|stack| plumbing::mark(&mut stack.frames));
-    sources::resolve(&julia, stacks);
-    // No stack has it while the main task waits for another.
-    let expression = start.and_then(|start| Some(format!("{}:{}", start.file?, start.line?)));
-    Some(Runtime { language: Language::Julia, version: julia.version, expression, ..Runtime::default() })
+
+    fn read_needed_memory(&self) {
+        let Some(julia) = &self.library else { return };
+        let mut unwinder = Unwinder::new(julia.process, &|_| None);
+        for frame in julia.process.snapshot.threads.iter().flat_map(|thread| unwinder.unwind(&thread.registers).0) {
+            interpreted::calls(julia, &frame);
+        }
+    }
+
+    fn add_frames(&mut self, traces: &mut Vec<Trace>, notes: &mut Vec<String>) {
+        let Some(julia) = &self.library else { return };
+        if julia.lines.is_none() {
+            let version = julia.version.as_deref().unwrap_or("unknown");
+            notes.push(format!(
+                "Interpreted Julia frames are missing: this version of Julia ({version}) is not supported."
+            ));
+        }
+        for trace in traces.iter_mut() {
+            end_at_task_start(trace);
+            interpreted::insert(julia, &mut trace.frames);
+            compiled::rename(&mut trace.frames);
+            keywords::merge(&mut trace.frames);
+        }
+        top_level::complete(julia, traces, self.expression.as_ref());
+        sources::resolve(julia, traces);
+    }
+
+    fn layer_of_module(&self, path: &str) -> Option<Layer> {
+        layers::of_module(path)
+    }
+
+    fn layer_of_frame(&self, frame: &Frame) -> Option<Layer> {
+        layers::of_frame(frame)
+    }
+
+    fn mark_plumbing(&self, trace: &Trace, is_plumbing: &mut [bool]) {
+        if self.is_present() {
+            plumbing::mark(&trace.frames, is_plumbing);
+        }
+    }
+
+    /// Julia numbers its anonymous functions in the order in which it meets them.
+    fn stable_name<'n>(&self, function: &'n str) -> Cow<'n, str> {
+        if function.contains('#') { without_numbers(function).into() } else { function.into() }
+    }
+
+    fn find(&self, stage: Stage, crash: &Crash) -> Option<Finding> {
+        match stage {
+            Stage::Conclusive => None,
+            Stage::Symptom => rules::unreachable_code(crash),
+            Stage::Circumstance => rules::during_import(crash),
+        }
+    }
+
+    fn advice(&self, topic: Topic, _crash: &Crash) -> Option<&'static str> {
+        match topic {
+            Topic::HeapDamage => Some("rerun with --check-bounds=yes, and check each `ccall` and `unsafe_` call"),
+            Topic::WildPointer => {
+                Some("rerun with --check-bounds=yes, and check that `GC.@preserve` covers each pointer.")
+            }
+            Topic::OutOfBounds => Some("rerun with --check-bounds=yes, which overrides `@inbounds`."),
+            Topic::TruncatedPointer | Topic::AfterFork | Topic::DisplacedHandler(_) => None,
+        }
+    }
+
+    fn deliberate_fault(&self, crash: &Crash, address: u64) -> Option<DeliberateFault> {
+        (self.is_present() && rules::is_safepoint(crash, address)).then_some(DeliberateFault {
+            language: Some(Language::Julia),
+            user: "Julia",
+            purpose: "to stop threads for garbage collection",
+            library: "libjulia",
+            advice: "stop that library from installing a SIGSEGV handler, and do not pass --handle-signals=no.",
+        })
+    }
+
+    fn describe(&self) -> Option<report::Runtime> {
+        let version = self.library.as_ref()?.version.clone();
+        // No trace shows the expression while the main task waits for another.
+        let expression =
+            self.expression.as_ref().and_then(|start| Some(format!("{}:{}", start.file.as_ref()?, start.line?)));
+        Some(report::Runtime { language: Language::Julia, version, expression, ..report::Runtime::default() })
+    }
 }
 
 /// A task is entered by a jump, so what looks like the caller of its first function is not.
-fn end_at_task_start(stack: &mut Stack) {
-    let is_start = |frame| plumbing::is_in_runtime(frame) && frame.shown.function.as_deref() == Some("start_task");
-    if let Some(start) = stack.frames.iter().position(is_start) {
-        stack.frames.truncate(start + 1);
-        stack.shown.incomplete = None;
+fn end_at_task_start(trace: &mut Trace) {
+    let is_start = |frame| plumbing::is_in_runtime(frame) && frame.function.as_deref() == Some("start_task");
+    if let Some(start) = trace.frames.iter().position(is_start) {
+        trace.frames.truncate(start + 1);
+        trace.incomplete = None;
     }
 }

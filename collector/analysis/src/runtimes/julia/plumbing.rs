@@ -1,6 +1,7 @@
 //! Tells the frames that only pass a call along.
 
-use crate::stack::Frame;
+use super::sources::name_in_base;
+use crate::trace::Frame;
 use lastgasp_report::Language;
 
 /// How the names of the runtime's functions start that dispatch, interpret, or start a task or the program.
@@ -37,19 +38,18 @@ const LOADERS: [(&str, &[&str]); 8] = [
 const LOADING: &str = "loading.jl";
 
 pub fn is_in_runtime(frame: &Frame) -> bool {
-    let module = frame.native.as_ref().and_then(|native| native.module);
-    frame.shown.language == Language::Native && module.is_some_and(|module| module.name().starts_with("libjulia"))
+    frame.is_native() && frame.is_in("libjulia")
 }
 
 /// The runtime's frames inside the innermost Julia call stay visible, since they tell what the thread was doing.
-pub fn mark(frames: &mut [Frame]) {
-    let first_call = frames.iter().position(|frame| frame.shown.language == Language::Julia);
-    let entry = frames.iter().rposition(|frame| frame.shown.function.as_deref() == Some("jl_repl_entrypoint"));
-    let innermost = frames.iter().take_while(|frame| frame.shown.inlined).count();
-    for (index, frame) in frames.iter_mut().enumerate().skip(innermost + 1) {
-        let name = frame.shown.function.as_deref().unwrap_or_default();
-        let is_plumbing = if frame.shown.language == Language::Julia {
-            let file = frame.shown.file.as_deref().unwrap_or_default();
+pub fn mark(frames: &[Frame], is_plumbing: &mut [bool]) {
+    let first_call = frames.iter().position(|frame| frame.language == Language::Julia);
+    let entry = frames.iter().rposition(|frame| frame.function.as_deref() == Some("jl_repl_entrypoint"));
+    let innermost = frames.iter().take_while(|frame| frame.inlined).count();
+    for (index, frame) in frames.iter().enumerate().skip(innermost + 1) {
+        let name = frame.function.as_deref().unwrap_or_default();
+        is_plumbing[index] |= if frame.language == Language::Julia {
+            let file = name_in_base(frame.file.as_deref().unwrap_or_default());
             file == LOADING || LOADERS.iter().any(|(home, names)| file == *home && names.contains(&name))
         } else if is_in_runtime(frame) {
             let name = name.strip_prefix('i').unwrap_or(name);
@@ -57,6 +57,5 @@ pub fn mark(frames: &mut [Frame]) {
         } else {
             first_call.and(entry).is_some_and(|entry| index > entry)
         };
-        frame.shown.plumbing |= is_plumbing;
     }
 }

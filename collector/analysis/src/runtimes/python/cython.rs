@@ -1,8 +1,8 @@
 //! Leads from the C that Cython wrote back to the user's line, by the comments in that C.
 
 use crate::process::{Detail, Process};
-use crate::source::{line_text, read};
-use crate::stack::Stack;
+use crate::trace::source::{line_text, read};
+use crate::trace::{Frame, Trace};
 use bstr::ByteSlice;
 use foldhash::HashMap;
 use std::path::Path;
@@ -18,17 +18,23 @@ struct Origin {
     source: Option<String>,
 }
 
-pub fn describe(process: &Process, stacks: &mut [Stack]) {
+fn is_body(frame: &Frame) -> bool {
+    frame.function.as_ref().is_some_and(|function| BODIES.iter().any(|start| function.starts_with(start)))
+}
+
+/// Whether Cython wrote the function only to pass a call on.
+pub fn is_plumbing(frame: &Frame, callee: Option<&Frame>) -> bool {
+    let function = frame.function.as_deref().unwrap_or_default();
+    // Without debug info a wrapper is all that shows of a body that was inlined into it.
+    function.starts_with("__pyx_pw_") && callee.is_some_and(is_body)
+        || function.starts_with("__Pyx_") && (function.contains("Call") || function.contains("CyFunction"))
+}
+
+pub fn trace_to_source(process: &Process, traces: &mut [Trace]) {
     let (mut files, mut origins) = (HashMap::default(), HashMap::default());
-    for stack in stacks {
-        let mut follows_body = false;
-        for frame in stack.frames.iter_mut().map(|frame| &mut frame.shown) {
-            let function = frame.function.as_deref().unwrap_or_default();
-            let is_body = BODIES.iter().any(|start| function.starts_with(start));
-            // Without debug info a wrapper is all that shows of a body that was inlined into it.
-            frame.plumbing |= function.starts_with("__pyx_pw_") && follows_body
-                || function.starts_with("__Pyx_") && (function.contains("Call") || function.contains("CyFunction"));
-            follows_body = is_body;
+    for trace in traces {
+        for frame in &mut trace.frames {
+            let is_body = is_body(frame);
             let (true, Some(file), Some(line)) = (is_body && process.detail == Detail::Full, &frame.file, frame.line)
             else {
                 continue;

@@ -11,7 +11,7 @@ use std::rc::Rc;
 const MAX_FRAMES: usize = 1 << 19;
 const BROKEN: &str = "the next frame was not captured, or is corrupt";
 
-pub struct Frame {
+pub struct PythonFrame {
     pub address: u64,
     pub code: Rc<Code>,
     /// Of the current instruction, in bytes.
@@ -35,7 +35,7 @@ impl<'h> Walker<'h> {
     }
 
     /// Adds a thread state's frames, innermost first. An error says why they end early.
-    pub fn walk(&mut self, state: u64, frames: &mut Vec<Frame>) -> Result<(), &'static str> {
+    pub fn walk(&mut self, state: u64, frames: &mut Vec<PythonFrame>) -> Result<(), &'static str> {
         let (heap, layout) = (self.heap, &self.heap.layout);
         let word = |base, field| heap.word(base, field).ok_or(BROKEN);
         let mut cframe = heap.pointer(state, layout.thread_cframe);
@@ -82,7 +82,7 @@ impl<'h> Walker<'h> {
         self.seen.insert(address).then_some(()).ok_or(BROKEN)
     }
 
-    fn frame(&mut self, address: u64, anchor: Option<u64>) -> Option<Frame> {
+    fn frame(&mut self, address: u64, anchor: Option<u64>) -> Option<PythonFrame> {
         let heap = self.heap;
         let object = heap.reference(address, heap.layout.frame_code)?;
         let code = match self.codes.get(&object) {
@@ -91,7 +91,7 @@ impl<'h> Walker<'h> {
         };
         // Until its first instruction, a frame points just before it.
         let offset = self.offset(address, object).filter(|&offset| offset >= -2)?.max(0).try_into().ok()?;
-        Some(Frame {
+        Some(PythonFrame {
             address,
             code,
             offset,
@@ -128,7 +128,7 @@ impl<'h> Walker<'h> {
     }
 
     /// Python's own tracebacks leave out a frame that is being set up, and its shims, which never get further.
-    fn has_begun(&self, frame: &Frame) -> bool {
+    fn has_begun(&self, frame: &PythonFrame) -> bool {
         let first = self.heap.int(frame.code.address, self.heap.layout.code_first_traceable);
         first.is_none_or(|first| i64::from(frame.offset / 2) >= first.into())
     }

@@ -3,6 +3,7 @@
 use super::interpreter::EVAL;
 use crate::arch::{self, FP, PC, Registers, SP};
 use crate::process::Process;
+use crate::trace::Frame;
 use crate::unwind::MachineFrame;
 use lastgasp_snapshot::{Memory, words};
 
@@ -12,8 +13,9 @@ const MAX_FRAME: usize = 1024;
 const SHIM_WORDS: usize = 10;
 
 /// Whether it is generated code that CPython has registered for debuggers, as 3.15 does.
-pub fn is_named_code(frame: &lastgasp_report::Frame) -> bool {
-    frame.module.as_deref() == Some("[jit]") && frame.function.as_ref().is_some_and(|name| name.starts_with("py::"))
+pub fn is_named_code(frame: &Frame) -> bool {
+    frame.module().is_some_and(|module| module.is_jit())
+        && frame.function.as_ref().is_some_and(|name| name.starts_with("py::"))
 }
 
 /// The registers of the interpreter's call that entered the JIT's code, if `frame` is in such code.

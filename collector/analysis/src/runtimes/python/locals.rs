@@ -1,7 +1,7 @@
 //! The variables of the innermost frames. They are read while the process is held, so their number is bounded.
 
 use super::dict::Dict;
-use super::frames::Frame;
+use super::frames::PythonFrame;
 use super::heap::Heap;
 use super::plumbing;
 use super::threads::Thread;
@@ -22,9 +22,12 @@ pub fn add(heap: &Heap, environment: &[String], threads: &mut [Thread]) {
     for (index, thread) in threads.iter_mut().enumerate() {
         let mut left = if index == 0 { FIRST_THREAD_FRAMES } else { OTHER_THREAD_FRAMES };
         for frame in thread.frames.iter_mut().take(MAX_DEPTH) {
-            let variables = if plumbing::is_import_machinery(&frame.code) {
+            let variables = if plumbing::is_import_machinery(&frame.code.file) {
                 imported_name(heap, frame, &mut renderer)
-            } else if left == 0 || renderer.is_spent() || plumbing::is_plumbing(&frame.code) {
+            } else if left == 0
+                || renderer.is_spent()
+                || plumbing::is_script_plumbing(&frame.code.file, &frame.code.name)
+            {
                 continue;
             } else {
                 left -= 1;
@@ -36,14 +39,14 @@ pub fn add(heap: &Heap, environment: &[String], threads: &mut [Thread]) {
     }
 }
 
-fn imported_name(heap: &Heap, frame: &Frame, renderer: &mut Renderer) -> Option<Vec<Variable>> {
+fn imported_name(heap: &Heap, frame: &PythonFrame, renderer: &mut Renderer) -> Option<Vec<Variable>> {
     let (names, _) = heap.items(heap.word(frame.code.address, heap.layout.code_locals)?, 1)?;
     let name = heap.name(*names.first()?).filter(|name| name == "name")?;
     let value = heap.reference(frame.address, heap.layout.frame_slots).filter(|&it| heap.is_a(it, "str"))?;
     Some(vec![Variable { argument: true, ..renderer.variable(name, value) }])
 }
 
-fn of_function(heap: &Heap, frame: &Frame, renderer: &mut Renderer) -> Option<Vec<Variable>> {
+fn of_function(heap: &Heap, frame: &PythonFrame, renderer: &mut Renderer) -> Option<Vec<Variable>> {
     let layout = &heap.layout;
     // Before 3.11 the names are in three tuples, and an argument that became a cell is in two of them.
     let tuples = [layout.code_locals, layout.code_cells, layout.code_free].into_iter();
@@ -66,7 +69,7 @@ fn of_function(heap: &Heap, frame: &Frame, renderer: &mut Renderer) -> Option<Ve
 }
 
 /// The body of a module or class: the last of what it has assigned.
-fn of_namespace(heap: &Heap, frame: &Frame, renderer: &mut Renderer) -> Option<Vec<Variable>> {
+fn of_namespace(heap: &Heap, frame: &PythonFrame, renderer: &mut Renderer) -> Option<Vec<Variable>> {
     let namespace = Dict::at(heap, heap.pointer(frame.address, heap.layout.frame_namespace)?)?;
     let last = namespace.entry_count.saturating_sub(MAX_VARIABLES as u64)..namespace.entry_count;
     let variables = last.filter_map(|index| {

@@ -1,9 +1,9 @@
 //! Puts Python's frames among the native ones: each right after the call to the interpreter that runs it.
 
-use super::frames::Frame;
+use super::frames::PythonFrame;
 use super::interpreter::{EVAL, Interpreter};
 use crate::arch::SP;
-use crate::stack::{self, Stack};
+use crate::trace::{Frame, Trace};
 use crate::unwind::MachineFrame;
 use lastgasp_snapshot::{Memory, words};
 use std::ops::Range;
@@ -12,9 +12,14 @@ use std::ops::Range;
 pub const MAX_EVAL_FRAME: u64 = 16 << 10;
 
 /// For each Python frame, the index of the native frame that runs it, if that is in the stack.
-pub fn places(memory: &dyn Memory, interpreter: &Interpreter, stack: &Stack, frames: &[Frame]) -> Vec<Option<usize>> {
+pub fn places(
+    memory: &dyn Memory,
+    interpreter: &Interpreter,
+    trace: &Trace,
+    frames: &[PythonFrame],
+) -> Vec<Option<usize>> {
     let running: Vec<_> = frames.iter().filter(|frame| !frame.only_delegates).collect();
-    let (mut found, mut last) = (places_of_running(memory, interpreter, stack, &running).into_iter(), None);
+    let (mut found, mut last) = (places_of_running(memory, interpreter, trace, &running).into_iter(), None);
     let places = frames.iter().map(|frame| {
         last = if frame.only_delegates { last } else { found.next().flatten() };
         last
@@ -25,17 +30,17 @@ pub fn places(memory: &dyn Memory, interpreter: &Interpreter, stack: &Stack, fra
 fn places_of_running(
     memory: &dyn Memory,
     interpreter: &Interpreter,
-    stack: &Stack,
-    frames: &[&Frame],
+    trace: &Trace,
+    frames: &[&PythonFrame],
 ) -> Vec<Option<usize>> {
-    let natives = stack.frames.iter().enumerate().filter(|(_, frame)| !frame.shown.inlined);
+    let natives = trace.frames.iter().enumerate().filter(|(_, frame)| !frame.inlined);
     let natives: Vec<_> = natives.filter_map(|(index, frame)| Some((index, &frame.native.as_ref()?.machine))).collect();
     if interpreter.minor() >= Some(11) {
         return by_address(&natives, frames);
     }
     let is_eval = |&(index, machine): &(usize, &MachineFrame)| {
         interpreter.eval.contains(&machine.code_address())
-            || stack.frames[index].shown.function.as_ref().is_some_and(|name| name.starts_with(EVAL))
+            || trace.frames[index].function.as_ref().is_some_and(|name| name.starts_with(EVAL))
     };
     let mut evals: Vec<_> = natives.iter().copied().filter(is_eval).collect();
     let size = |machine| extent(machine).map(|range| range.end - range.start);
@@ -43,7 +48,7 @@ fn places_of_running(
         // In a stripped interpreter, the part that the compiler moved away as seldom run has no name.
         let usual = evals.last().and_then(|eval| size(eval.1));
         let may_be_eval = |&(index, machine): &(usize, _)| {
-            stack.frames[index].shown.function.is_none()
+            trace.frames[index].function.is_none()
                 && interpreter.module.facts.range.contains(&MachineFrame::code_address(machine))
                 && usual.is_none_or(|usual| size(machine) == Some(usual))
         };
@@ -61,7 +66,7 @@ fn extent(machine: &MachineFrame) -> Option<Range<u64>> {
     Some(machine.registers.get(SP)?..machine.cfa?).filter(|range| !range.is_empty())
 }
 
-fn by_address(natives: &[(usize, &MachineFrame)], frames: &[&Frame]) -> Vec<Option<usize>> {
+fn by_address(natives: &[(usize, &MachineFrame)], frames: &[&PythonFrame]) -> Vec<Option<usize>> {
     let natives = natives.iter().filter(|native| !native.1.is_signal_frame);
     let mut extents: Vec<_> = natives.filter_map(|&(index, machine)| Some((extent(machine)?, index))).collect();
     extents.sort_by_key(|(extent, _)| extent.start);
@@ -73,7 +78,11 @@ fn by_address(natives: &[(usize, &MachineFrame)], frames: &[&Frame]) -> Vec<Opti
 }
 
 /// Before 3.11 each call runs one frame. Where their numbers differ, a call is known by holding the frame's address.
-fn by_pointer(memory: &dyn Memory, mut evals: &[(usize, &MachineFrame)], frames: &[&Frame]) -> Vec<Option<usize>> {
+fn by_pointer(
+    memory: &dyn Memory,
+    mut evals: &[(usize, &MachineFrame)],
+    frames: &[&PythonFrame],
+) -> Vec<Option<usize>> {
     let holds = |machine: &MachineFrame, address| {
         let in_stack = |extent: Range<u64>| {
             let bytes = memory.some_bytes(extent.start, (extent.end - extent.start).min(MAX_EVAL_FRAME) as usize);
@@ -93,10 +102,10 @@ fn by_pointer(memory: &dyn Memory, mut evals: &[(usize, &MachineFrame)], frames:
 
 /// A frame without a place goes with its nearest caller that has one, or else last.
 pub fn insert<'a>(
-    stack: &mut Stack<'a>,
+    trace: &mut Trace<'a>,
     places: Vec<Option<usize>>,
-    frames: Vec<Frame>,
-    mut describe: impl FnMut(Frame) -> stack::Frame<'a>,
+    frames: Vec<PythonFrame>,
+    mut describe: impl FnMut(PythonFrame) -> Frame<'a>,
 ) {
     let mut outer = usize::MAX;
     let placed = places.into_iter().zip(frames).rev().map(|(place, frame)| {
@@ -109,12 +118,12 @@ pub fn insert<'a>(
     if !placed.is_sorted_by_key(|frame| frame.0) {
         placed.sort_by_key(|frame| frame.0);
     }
-    let mut merged = Vec::with_capacity(stack.frames.len() + placed.len());
+    let mut merged = Vec::with_capacity(trace.frames.len() + placed.len());
     let mut placed = placed.into_iter().peekable();
-    for (index, native) in stack.frames.drain(..).enumerate() {
+    for (index, native) in trace.frames.drain(..).enumerate() {
         merged.push(native);
         merged.extend(std::iter::from_fn(|| placed.next_if(|frame| frame.0 == index)).map(|frame| describe(frame.1)));
     }
     merged.extend(placed.map(|frame| describe(frame.1)));
-    stack.frames = merged;
+    trace.frames = merged;
 }

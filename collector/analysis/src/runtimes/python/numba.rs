@@ -1,17 +1,28 @@
-//! Gives the functions that Numba compiled their Python names, and folds what calls them.
+//! Numba's functions. Their symbols are mangled as C++, with a serial number and the compiler's options as ABI tags.
 
-use crate::stack::Stack;
+use crate::evidence::Crash;
+use crate::process::Module;
+use crate::trace::Trace;
 
-pub fn describe(stacks: &mut [Stack]) {
-    for frame in stacks.iter_mut().flat_map(|stack| &mut stack.frames).map(|frame| &mut frame.shown) {
-        let Some(module) = &frame.module else { continue };
-        frame.plumbing |= module.contains("/numba/_dispatcher.");
-        // Such as `solver::step[abi:v1][abi:…](double)`, where the tags encode a counter and the compiler's options.
-        if module == "[jit]"
-            && let Some((name, _)) = frame.function.as_ref().and_then(|name| name.split_once("[abi:v"))
+/// How the names of the adapters start that Python and C call.
+const ADAPTERS: [&str; 4] = ["cpython::", "cpython.", "cfunc::", "cfunc."];
+
+/// Gives them their Python names, such as `solver.step` for `solver::step[abi:v1][abi:…](double)`.
+pub fn rename(traces: &mut [Trace]) {
+    for frame in traces.iter_mut().flat_map(|trace| &mut trace.frames) {
+        if frame.module().is_some_and(Module::is_jit)
+            && let Some(function) = &mut frame.function
         {
-            frame.plumbing |= name.starts_with("cpython::");
-            frame.function = Some(name.replace("::", "."));
+            frame.is_adapter |= ADAPTERS.iter().any(|prefix| function.starts_with(prefix));
+            if let Some((name, _)) = function.split_once("[abi:v") {
+                *function = name.replace("::", ".");
+            }
         }
     }
+}
+
+/// Whether the fault is in code that Numba compiled.
+pub fn has_crashed(crash: &Crash) -> bool {
+    let is_generated = crash.frames.first().is_some_and(|frame| frame.module().is_none_or(Module::is_jit));
+    is_generated && crash.maps.is_executable(crash.fault.address) && crash.loaded("libllvmlite").is_some()
 }

@@ -4,7 +4,7 @@ use super::code::Code;
 use super::encoding::Encoding;
 use super::lines::Span;
 use crate::process::{Detail, Process};
-use crate::source::{line_starts, line_text, read};
+use crate::trace::source::{line_starts, line_text, read};
 use foldhash::HashMap;
 use std::borrow::Cow;
 use std::collections::BTreeSet;

@@ -1,7 +1,7 @@
 //! Reads the interpreters' threads, and finds which of the process's threads each one is.
 
 use super::dict::Dict;
-use super::frames::{Frame, Walker};
+use super::frames::{PythonFrame, Walker};
 use super::heap::Heap;
 use super::layout::{DAMAGED, NO};
 use foldhash::{HashMap, HashSet};
@@ -19,7 +19,7 @@ pub struct Thread {
     pub name: Option<String>,
     pub holds_gil: Option<bool>,
     /// Innermost first, within each interpreter.
-    pub frames: Vec<Frame>,
+    pub frames: Vec<PythonFrame>,
     /// Why its frames end early.
     pub problem: Option<&'static str>,
 }

@@ -1,0 +1,79 @@
+//! Builds the report from what the other steps found. No step reads a report.
+
+mod outline;
+mod shareable;
+
+use crate::arch::{self, Fault};
+use crate::attempt::attempt;
+use crate::diagnose::Diagnosis;
+use crate::evidence::Runtimes;
+use crate::last_words::LastWords;
+use crate::process::Process;
+use crate::trace::{ClassifiedFrame, ClassifiedTrace};
+use lastgasp_report::redact::Environment;
+use lastgasp_report::{self as report, Report};
+
+pub struct Parts<'a> {
+    pub process: &'a Process<'a>,
+    pub runtimes: &'a Runtimes<'a>,
+    pub traces: Vec<ClassifiedTrace<'a>>,
+    pub fault: Option<Fault>,
+    pub diagnosis: Diagnosis,
+    pub group: String,
+}
+
+pub fn report(Parts { process, runtimes, traces, fault, diagnosis, group }: Parts, mut notes: Vec<String>) -> Report {
+    let facts = &process.snapshot.facts;
+    let environment = Environment::new(&facts.environment).with_former(&facts.former_environment);
+    let outline = outline::of(process, &environment);
+    let mut threads: Vec<_> = traces.into_iter().map(|trace| thread(process, runtimes, trace)).collect();
+    attempt(&mut notes, "registers", |_| arch::describe_registers(process, &mut threads));
+    let code = attempt(&mut notes, "disassembly", |_| Some(arch::disassemble(process, fault.as_ref()?)));
+    let (instruction, disassembly) = code.flatten().unwrap_or_default();
+    // This comes after all that opens files, since it tells which ones were used.
+    let modules = attempt(&mut notes, "modules", |notes| outline::modules(process, notes)).unwrap_or_default();
+    let (access, message) =
+        (fault.and_then(|fault| fault.access), diagnosis.last_words.as_ref().and_then(LastWords::message));
+    let mut report = Report {
+        group,
+        signal: outline.signal.map(|signal| report::Signal { access, message, ..signal }),
+        instruction,
+        findings: diagnosis.findings,
+        blame: diagnosis.blame.map(|blame| report::Blame {
+            frame: blame.frame,
+            package: blame.package,
+            user_frame: blame.user_frame,
+        }),
+        notes: [outline.notes, notes].concat(),
+        runtimes: runtimes.iter().filter_map(|runtime| runtime.describe()).collect(),
+        threads,
+        disassembly,
+        modules,
+        ..outline
+    };
+    shareable::finish(process, &environment, &mut report);
+    report
+}
+
+fn thread(process: &Process, runtimes: &Runtimes, trace: ClassifiedTrace) -> report::Thread {
+    let facts = &process.snapshot.facts;
+    let registers = trace.thread().into_iter().flat_map(|thread| thread.registers.named());
+    let registers = registers.filter(|&(_, value)| value != 0 || !facts.not_dumpable);
+    let mut thread = report::Thread {
+        id: trace.thread_id,
+        name: facts.thread_names.get(&trace.thread_id).cloned(),
+        crashed: trace.is_crashed(),
+        registers: registers.map(|(name, value)| (name.to_owned(), format!("{value:#x}"))).collect(),
+        incomplete: trace.incomplete.map(str::to_owned),
+        frames: trace.frames.into_iter().map(frame).collect(),
+        ..report::Thread::default()
+    };
+    runtimes.iter().for_each(|runtime| runtime.describe_thread(&mut thread));
+    thread
+}
+
+fn frame(ClassifiedFrame { mut frame, is_plumbing, .. }: ClassifiedFrame) -> report::Frame {
+    let (function, file, source) = (frame.function.take(), frame.file.take(), frame.source.take());
+    let variables = std::mem::take(&mut frame.variables);
+    report::Frame { function, file, source, variables, plumbing: is_plumbing, ..frame.location() }
+}

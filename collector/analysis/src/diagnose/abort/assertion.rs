@@ -1,0 +1,24 @@
+//! A failed `assert`.
+
+use crate::evidence::Crash;
+use crate::evidence::words::finding;
+use crate::last_words::asserted_condition;
+use crate::trace::Layer;
+use lastgasp_report::{Finding, Kind};
+
+pub fn find(crash: &Crash) -> Option<Finding> {
+    let advice = crash.report_or("find out why the condition is false; `--full` shows the variables.");
+    if let Some(message) = crash.libc_message() {
+        let condition = asserted_condition(message)?;
+        let summary = format!("Assertion `{condition}` failed in {}.", crash.site());
+        return finding(Kind::Assertion, summary, [format!("The C library recorded: {message}")], advice);
+    }
+    // A translated or lost message, or one of libstdc++'s checks.
+    let is_check = |name: &str| name.ends_with("assert_fail");
+    let check = crash
+        .leading(&[Layer::System, Layer::Standard])
+        .iter()
+        .rfind(|frame| crash.is_abort() && is_check(frame.name()))?;
+    let evidence = format!("{} called abort.", crash.describe(check));
+    finding(Kind::Assertion, format!("An assertion failed in {}.", crash.site()), [evidence], advice)
+}

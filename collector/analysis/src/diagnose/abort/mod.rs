@@ -1,0 +1,8 @@
+//! The reasons for which a program stopped itself.
+
+pub mod assertion;
+pub mod fatal_error;
+pub mod plain;
+pub mod rust_panic;
+pub mod stack_smashing;
+pub mod uncaught_exception;

@@ -1,0 +1,22 @@
+//! A call to `abort` that no other rule explains.
+
+use crate::evidence::Crash;
+use crate::evidence::words::finding;
+use lastgasp_report::{Finding, Kind};
+
+pub fn find(crash: &Crash) -> Option<Finding> {
+    if !crash.is_abort() {
+        return None;
+    }
+    let (summary, advice) = match crash.libc_message() {
+        Some(message) => (
+            format!("The C library stopped the program in {}: {message}", crash.site()),
+            crash.report_or("check the arguments of that call."),
+        ),
+        None => (
+            format!("Aborted on purpose in {}.", crash.site()),
+            "read what the program printed just before: the reason is usually there.".to_owned(),
+        ),
+    };
+    finding(Kind::Abort, summary, ["The thread raised SIGABRT itself.".to_owned()], advice)
+}

@@ -1,0 +1,46 @@
+//! A buffer on the stack overflowed.
+
+use crate::evidence::Crash;
+use crate::evidence::pointer::as_text;
+use crate::evidence::words::finding;
+use lastgasp_report::{AccessKind, Finding, FoundBy, Kind};
+use lastgasp_snapshot::Memory;
+
+pub fn find(crash: &Crash) -> Option<Finding> {
+    let (site, advice) = (
+        crash.site(),
+        "check the lengths of what is copied into its local arrays; -fsanitize=address finds the write.",
+    );
+    let smashed = || format!("Stack smashing: a buffer overflowed in the frame of {site}.");
+    if let Some(message) = crash.libc_message() {
+        let (kind, summary) = match message {
+            _ if message.contains("stack smashing detected") => (Kind::StackSmashing, smashed()),
+            _ if message.contains("buffer overflow detected") => (
+                Kind::OutOfBounds,
+                format!(
+                    "Buffer overflow: {} was stopped before it wrote past the end of a buffer.",
+                    crash.fault_site()
+                ),
+            ),
+            _ => return None,
+        };
+        return finding(kind, summary, [format!("The C library recorded: {message}")], advice);
+    }
+    // Before 2.26 glibc printed a backtrace after its message, and that can fault on the smashed stack.
+    if crash.calls_within(12, &["stack_chk_fail"]) {
+        return finding(Kind::StackSmashing, smashed(), ["The stack protector's check failed.".to_owned()], advice);
+    }
+    let target = crash.address().filter(|_| crash.access() == Some(AccessKind::Execute))?;
+    let spelling = as_text(target).map(|text| format!(", which spells {text}")).unwrap_or_default();
+    // A return leaves its address just below the stack pointer, where a call would have left the caller's on top.
+    let was_called = crash.frames.get(1).is_some_and(|caller| {
+        caller.native.as_ref().is_some_and(|native| native.machine.found_by == FoundBy::ReturnAddress)
+    });
+    let has_returned = !was_called && crash.process.word(crash.fault.registers.sp().wrapping_sub(8)) == Some(target);
+    let summary = if crash.fault.is_return() {
+        format!("Stack smashing: the return address of {site} was overwritten with {target:#x}{spelling}.")
+    } else {
+        has_returned.then(|| format!("Probably stack smashing: a function returned to {target:#x}{spelling}."))?
+    };
+    finding(Kind::StackSmashing, summary, crash.access_evidence(), advice)
+}

@@ -1,0 +1,88 @@
+//! An index that leads out of a valid buffer, or a pointer that ran off its end.
+
+use crate::arch::Indexing;
+use crate::evidence::pointer::{MALLOC_HEADER, describe, mapping_name};
+use crate::evidence::words::{finding, size};
+use crate::evidence::{Crash, Topic};
+use lastgasp_report::{AccessKind, Finding, Kind};
+use lastgasp_snapshot::{Mapping, PAGE_SIZE};
+
+pub fn find(crash: &Crash) -> Option<Finding> {
+    let address =
+        crash.address().filter(|_| crash.is_fault(libc::SIGSEGV) || crash.signal.code() == libc::SI_KERNEL)?;
+    let (site, access) = (crash.fault_site(), crash.access_noun());
+    let indexed = bad_index(crash, address);
+    // A pointer so near the edge is more often one that a loop has moved than a buffer's start.
+    let is_far = |(way, _): &(Indexing, _)| way.start.abs_diff(address) >= PAGE_SIZE;
+    let (summary, buffer) = if let Some((way, buffer)) = indexed.filter(is_far) {
+        (format!("Out of bounds: a {access} {} in {site}{}", distance(way), index_remark(way)), buffer)
+    } else {
+        let buffer = indexed.map(|(_, buffer)| buffer).or_else(|| overrun(crash, address))?;
+        let side = if address < buffer.range.start { "start" } else { "end" };
+        (
+            format!(
+                "Probably out of bounds: a {access} ran off the {side} of {} of {} in {site}.",
+                mapping_name(buffer),
+                size(buffer.size())
+            ),
+            buffer,
+        )
+    };
+    let advice = crash.advice(
+        Topic::OutOfBounds,
+        "check the index against the length; -fsanitize=address finds the first bad access.",
+    );
+    let evidence = crash.access_evidence().into_iter().chain([format!("The buffer is in {}.", describe(buffer))]);
+    finding(Kind::OutOfBounds, summary, evidence, advice)
+}
+
+/// The instruction adds an index to a pointer that is valid.
+fn bad_index<'a>(crash: &Crash<'a>, address: u64) -> Option<(Indexing, &'a Mapping)> {
+    crash.fault.indexings(crash.process).into_iter().find_map(|way| {
+        let buffer =
+            crash.maps.at(way.start).filter(|buffer| is_buffer(crash, buffer) && !buffer.range.contains(&address))?;
+        Some((way, buffer))
+    })
+}
+
+/// The address is at the very edge of a mapping that the code was working in.
+fn overrun<'a>(crash: &Crash<'a>, address: u64) -> Option<&'a Mapping> {
+    let is_outside = |buffer: &&Mapping| is_buffer(crash, buffer) && !buffer.range.contains(&address);
+    let based = crash
+        .fault
+        .base()
+        .filter(|base| base.abs_diff(address) < PAGE_SIZE)
+        .and_then(|base| crash.maps.at(base))
+        .filter(is_outside);
+    let adjacent = [address.wrapping_sub(MALLOC_HEADER), address.wrapping_add(MALLOC_HEADER)]
+        .into_iter()
+        .filter_map(|near| crash.maps.at(near));
+    let in_use = |buffer: &&Mapping| crash.values_at_hand().any(|(_, value)| buffer.range.contains(&value));
+    based.or_else(|| adjacent.filter(is_outside).find(in_use))
+}
+
+fn is_buffer(crash: &Crash, mapping: &Mapping) -> bool {
+    crash.access() != Some(AccessKind::Execute)
+        && if crash.access() == Some(AccessKind::Write) { mapping.writable } else { mapping.readable }
+}
+
+fn distance(Indexing { index, scale, .. }: Indexing) -> String {
+    let bytes = index.wrapping_mul(scale) as i64;
+    format!("{} {} the start of a buffer", size(bytes.unsigned_abs()), if bytes < 0 { "before" } else { "past" })
+}
+
+fn index_remark(Indexing { index, scale, .. }: Indexing) -> String {
+    // Unoptimized code has multiplied the index by the size of an element already.
+    let elements = if scale == 1 { &[1, 2, 4, 8][..] } else { &[1] };
+    let is_wrapped = |index: i64| {
+        (i64::from(i32::MIN)..-(1 << 24)).contains(&index) || ((1 << 32) - (1 << 24)..1 << 32).contains(&index)
+    };
+    match elements.iter().map(|element| index as i64 / element).find(|&index| is_wrapped(index)) {
+        Some(index) if scale > 1 => {
+            format!(". The index is {} as a 32-bit number, so it probably overflowed.", index as i32)
+        }
+        Some(_) => ". The index is probably a negative 32-bit number, as after an overflow.".to_owned(),
+        None if scale > 1 => format!(", at index {}.", index as i64),
+        None => ".".to_owned(),
+    }
+}

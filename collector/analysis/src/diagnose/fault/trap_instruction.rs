@@ -1,0 +1,29 @@
+//! An instruction that a compiler or programmer put there to stop the program.
+
+use crate::evidence::Crash;
+use crate::evidence::words::finding;
+use lastgasp_report::{Finding, Kind};
+
+pub fn find(crash: &Crash) -> Option<Finding> {
+    let site = crash.site();
+    if crash.is_fault(libc::SIGFPE) {
+        let summary = format!("A floating-point trap ({}) fired in {site}.", crash.signal.code_name()?);
+        let evidence = "These traps are off unless the program or a library turns them on.".to_owned();
+        return finding(
+            Kind::TrapInstruction,
+            summary,
+            [evidence],
+            "find the NaN or overflow, or turn the trap off (`feenableexcept`, -ffpe-trap).",
+        );
+    }
+    match crash.trap_mnemonic()? {
+        mnemonic if mnemonic.starts_with("int") => crash.trap_finding(
+            "a breakpoint, with no debugger attached",
+            crash.report_or("remove the breakpoint, or mend the check that led to it."),
+        ),
+        _ => crash.trap_finding(
+            "a check failed, or the compiler took this code to be unreachable",
+            crash.report_or("look for `__builtin_trap`, a missing `return` or other undefined behaviour there."),
+        ),
+    }
+}

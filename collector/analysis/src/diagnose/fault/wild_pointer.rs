@@ -1,0 +1,50 @@
+//! An access through a bad pointer that no other rule explains.
+
+use crate::evidence::pointer::{MALLOC_HEADER, as_text};
+use crate::evidence::words::finding;
+use crate::evidence::{Crash, Topic};
+use lastgasp_report::{Finding, Kind};
+use lastgasp_snapshot::PAGE_SIZE;
+
+pub fn find(crash: &Crash) -> Option<Finding> {
+    let address = crash.stray_address()?;
+    let (subject, pointer) = match (crash.named_pointer(), crash.pointer()?) {
+        (Some((name, Some(value))), _) => (format!("{name} is {value:#x}"), value),
+        (_, pointer) => (format!("a {} through {pointer:#x}", crash.access_noun()), pointer),
+    };
+    let remark = match (as_text(pointer), crash.as_marker(pointer), crash.maps.at(address)) {
+        (Some(text), ..) => format!("Its bytes spell {text}, so text probably overwrote it"),
+        (_, Some(marker), _) => format!("That is {marker}"),
+        (.., Some(_)) => "The memory there allows no access".to_owned(),
+        _ if pointer % PAGE_SIZE == MALLOC_HEADER && pointer >> 40 == crash.fault.registers.sp() >> 40 => "Nothing is mapped there, and it is where a large block from `malloc` would start: the block was probably freed".to_owned(),
+        _ if (1 << 24..1 << 32).contains(&(pointer as i64).unsigned_abs()) => "Nothing is mapped there. It fits in 32 bits, as a number or half a pointer would".to_owned(),
+        _ if crate::arch::is_canonical(address) => "Nothing is mapped there".to_owned(),
+        _ => "That is no possible address".to_owned(),
+    };
+    let advice = crash.advice(
+        Topic::WildPointer,
+        "look for memory that was freed, overwritten or never set; valgrind or -fsanitize=address finds it.",
+    );
+    finding(
+        Kind::WildPointer,
+        format!("Bad pointer: {subject} in {}. {remark}.", crash.fault_site()),
+        crash.access_evidence(),
+        advice,
+    )
+}
+
+/// The kernel reports address 0 for these, which is no null pointer.
+pub fn without_address(crash: &Crash) -> Option<Finding> {
+    let is_protection_fault =
+        crash.is_fault(libc::SIGSEGV) && crash.signal.code() == libc::SI_KERNEL && crash.address().is_none();
+    let summary = is_protection_fault.then(|| {
+        format!(
+            "The CPU refused an instruction in {}, probably for an impossible address. This is no null pointer.",
+            crash.site()
+        )
+    })?;
+    let evidence =
+        "The kernel gives no address for a general protection fault, which a privileged instruction also causes."
+            .to_owned();
+    finding(Kind::WildPointer, summary, [evidence], "read the instruction and its registers with `--full`.")
+}

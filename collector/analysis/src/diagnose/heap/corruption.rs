@@ -1,0 +1,111 @@
+//! An allocator or garbage collector met damaged memory.
+
+use crate::arch;
+use crate::evidence::words::finding;
+use crate::evidence::{Crash, Topic};
+use crate::trace::Layer;
+use crate::trace::{ClassifiedFrame, Frame};
+use lastgasp_report::{Finding, Kind};
+
+const ALLOCATOR_MESSAGES: [&str; 13] = [
+    "free()",
+    "malloc",
+    "realloc()",
+    "munmap_chunk()",
+    "mremap_chunk()",
+    "double free",
+    "corrupted",
+    "invalid fastbin",
+    "invalid chunk size",
+    "int_mallinfo()",
+    "_int_memalign()",
+    "tcache_thread_shutdown()",
+    "break adjusted",
+];
+const LIBC_ALLOCATOR: [&str; 9] =
+    ["free", "cfree", "malloc", "calloc", "realloc", "memalign", "posix_memalign", "aligned_alloc", "malloc_trim"];
+/// The starts of the names of its inner functions, each with the function that may have left by a tail call to it.
+const IN_LIBC: [(&str, &str); 8] = [
+    ("int_free", "free"),
+    ("int_malloc", "malloc"),
+    ("int_realloc", "realloc"),
+    ("int_memalign", "memalign"),
+    ("mid_memalign", "memalign"),
+    ("malloc2", "malloc"),
+    ("calloc2", "calloc"),
+    ("malloc_consolidate", "malloc"),
+];
+/// The starts of names in other allocators.
+const OTHER_ALLOCATORS: [&str; 6] = ["je_", "rjem_", "tcmalloc::", "mi_free", "mi_malloc", "mi_page_"];
+
+pub fn find(crash: &Crash) -> Option<Finding> {
+    let site = crash.site();
+    let (summary, evidence) = match crash.libc_message() {
+        Some(message) if is_allocators(message) => (
+            format!("Heap corruption, found in {site}: {message}"),
+            vec!["The allocator's own check failed.".to_owned()],
+        ),
+        Some(_) => return None,
+        None => {
+            let name = (crash.address().is_some() || crash.is_abort()).then(|| allocator(crash))??;
+            let what = if name.ends_with("free") || name == "realloc" {
+                "a bad pointer was freed, or the heap is corrupt"
+            } else {
+                "the heap is corrupt"
+            };
+            let evidence = crash
+                .access_evidence()
+                .into_iter()
+                .chain([format!("`{name}` fails only on memory that other code has damaged.")]);
+            (format!("Probably {what}: the crash is inside `{name}`, called from {site}."), evidence.collect())
+        }
+    };
+    let tool = crash.advice(Topic::HeapDamage, "rerun under valgrind, or build with -fsanitize=address");
+    finding(Kind::HeapCorruption, summary, evidence, format!("the damage came earlier, perhaps in other code: {tool}."))
+}
+
+fn is_allocators(message: &str) -> bool {
+    ALLOCATOR_MESSAGES.iter().any(|start| message.starts_with(start))
+        || message.contains("malloc.c:")
+        || message.contains("malloc assertion failure")
+}
+
+/// The outermost function of the allocator or collector that the thread crashed in.
+pub fn allocator<'a>(crash: &Crash<'a>) -> Option<&'a str> {
+    let system = crash.leading(&[Layer::System]);
+    let in_libc = system.iter().rev().map(|frame| frame.name()).find(|name| LIBC_ALLOCATOR.contains(name));
+    let by_jump = || system.iter().rev().find_map(|frame| entered_by_jump(crash, frame));
+    let entry_of = |frame: &Frame| IN_LIBC.iter().find(|(start, _)| frame.name().starts_with(start)).map(|pair| pair.1);
+    let by_inner_name = || system.iter().rev().find_map(|frame| entry_of(frame));
+    // A collector also runs finalizers, whose faults are their own: only the innermost frames count.
+    let next = crash.frames[system.len()..].iter().take_while(|frame| frame.is_native());
+    let mut machine_frames = 0;
+    let reach = if crash.is_abort() { 4 } else { 2 };
+    let mut innermost = next.take_while(|frame| {
+        machine_frames += usize::from(!frame.inlined);
+        machine_frames <= reach
+    });
+    let is_other = |frame: &&ClassifiedFrame| {
+        let runtime = if let Layer::Interpreter(language) = frame.layer { crash.runtime_of(language) } else { None };
+        let in_runtime = runtime.map_or(&[][..], |runtime| runtime.vocabulary().allocator_prefixes);
+        OTHER_ALLOCATORS.iter().chain(in_runtime).any(|start| frame.name().starts_with(start))
+    };
+    in_libc.or_else(by_jump).or_else(by_inner_name).or_else(|| innermost.find(is_other).map(|frame| frame.name()))
+}
+
+/// Newer versions of `malloc` and `free` end in tail calls, so their own frames are gone. Without libc's debug info,
+/// only the jumps in their code tell that a nameless function is part of them.
+fn entered_by_jump(crash: &Crash, frame: &Frame) -> Option<&'static str> {
+    const MAX_FUNCTIONS: usize = 16;
+    let libc = frame.module().filter(|module| module.is_libc() && frame.function.is_none())?;
+    let function = arch::function_at(crash.process, frame.native.as_ref()?.machine.code_address())?;
+    LIBC_ALLOCATOR.into_iter().find(|name| {
+        let mut reached = Vec::from_iter(libc.export(name).map(|symbol| symbol.range.start));
+        for next in 0..MAX_FUNCTIONS {
+            let Some(&address) = reached.get(next) else { break };
+            let targets = arch::jumps_out_of(crash.process, address);
+            reached.extend(Vec::from_iter(targets.into_iter().filter(|target| !reached.contains(target))));
+        }
+        reached.iter().any(|target| function.contains(target))
+    })
+}

@@ -1,0 +1,3 @@
+//! Damage to the heap.
+
+pub mod corruption;

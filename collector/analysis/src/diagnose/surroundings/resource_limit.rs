@@ -1,0 +1,147 @@
+//! An allocation or a new thread was refused at a limit, and the program did not survive that.
+//!
+//! `errno` may be old, and many limits are set but never met. So the limit must have been measured as reached, or the
+//! crash must come straight from the call that failed.
+
+use crate::evidence::Crash;
+use crate::evidence::pointer::NULL_REGION;
+use crate::evidence::words::{finding, size};
+use crate::last_words::LastWords;
+use crate::trace::Layer;
+use crate::{arch, calls};
+use lastgasp_report::{Finding, Kind};
+use lastgasp_snapshot::Mapping;
+
+/// The default of `vm.max_map_count`.
+const MAX_MAPPINGS: usize = 65_530;
+/// glibc's size for a thread's stack where `ulimit -s` is unlimited.
+const DEFAULT_STACK: u64 = 2 << 20;
+/// How many tasks may have ended between the failure and their count.
+const TASK_SLACK: u64 = 2;
+/// A larger request would fail with no limit too, so its size is the bug.
+const ABSURD_SIZE: u64 = 1 << 40;
+/// Each with the argument that is its size, if one alone is.
+const ALLOCATORS: [(&str, Option<usize>); 7] = [
+    ("malloc", Some(0)),
+    ("calloc", None),
+    ("realloc", Some(1)),
+    ("aligned_alloc", Some(1)),
+    ("memalign", Some(1)),
+    ("mmap", Some(1)),
+    ("mmap64", Some(1)),
+];
+
+/// A request for memory whose failure led to the crash.
+struct Request {
+    size: Option<u64>,
+}
+
+pub fn find(crash: &Crash) -> Option<Finding> {
+    let thrown = match &crash.last_words {
+        Some(words @ LastWords::Exception { .. }) => words.message()?,
+        _ => String::new(),
+    };
+    let is_bad_alloc = thrown.starts_with("std::bad_alloc");
+    let is_unchecked = crash.is_abort() && crash.libc_message().is_none() && thrown.is_empty()
+        || crash.pointer().is_some_and(|pointer| pointer < NULL_REGION || pointer == u64::MAX);
+    let failed_with = |errno| is_unchecked && crash.facts.errno == Some(errno);
+    let (what, (limit, evidence)) = if is_bad_alloc || failed_with(libc::ENOMEM) {
+        let request = if is_bad_alloc { thrown_request(crash) } else { unchecked_request(crash) };
+        let is_reached = |limit: u64, room: u64| match request {
+            Some(Request { size }) => {
+                size.is_none_or(|size| size < ABSURD_SIZE && size.saturating_add(limit / 10) > room)
+            }
+            None => room < limit / 10,
+        };
+        ("an allocation failed", memory_limit(crash, is_reached)?)
+    } else if thrown.contains("Resource temporarily unavailable") || failed_with(libc::EAGAIN) {
+        let stack = crash.facts.limits.get("RLIMIT_STACK").copied().unwrap_or(DEFAULT_STACK);
+        let lacks_stack = || memory_limit(crash, |_, room| room <= stack.saturating_add(NULL_REGION));
+        // `pthread_create` returns EAGAIN for want of memory too, but leaves ENOMEM in `errno`.
+        ("a thread could not start", task_limit(crash).or_else(|| crash.is_abort().then(lacks_stack)?)?)
+    } else {
+        return None;
+    };
+    finding(
+        Kind::ResourceLimit,
+        format!("Probably {what} at the limit of {limit}, in {}.", crash.site()),
+        [evidence],
+        "raise that limit, or use less: fewer threads (OMP_NUM_THREADS) also take less memory.",
+    )
+}
+
+/// The request that `std::bad_alloc` was thrown for, if the system refused one.
+fn thrown_request(crash: &Crash) -> Option<Request> {
+    let size = || {
+        // The outermost of these frames is `operator new`, if that is what threw.
+        let thrower = crash.leading(&[Layer::System]).last().filter(|frame| frame.name() != "cxa_throw")?;
+        let (native, new) = (thrower.native.as_ref()?, thrower.module()?.export("_Znwm")?);
+        let is_new = thrower.function.as_ref().is_none_or(|name| name.starts_with("operator new"));
+        arch::retried_argument(crash.process, new.range.start, &native.machine).filter(|_| is_new)
+    };
+    (crash.facts.errno == Some(libc::ENOMEM)).then(|| Request { size: size() })
+}
+
+/// The request whose result the program used as a pointer, or aborted for.
+fn unchecked_request(crash: &Crash) -> Option<Request> {
+    let frames = &crash.frames[crash.leading(&[Layer::System]).len()..];
+    let frame = &frames.first()?.native.as_ref()?.machine;
+    let call = if crash.is_abort() {
+        arch::last_call(crash.process, frame)
+    } else {
+        arch::call_that_gave_pointer(crash.process, frame, crash.fault)
+    };
+    let of_allocator = call.and_then(|end| {
+        let callee = calls::resolve(crash.process, arch::call_target(crash.process, end)?, end)?;
+        let module = crash.process.module_at(callee)?;
+        let is_callee = |name| module.export(name).is_some_and(|symbol| symbol.range.start == callee);
+        let (_, argument) = ALLOCATORS.into_iter().find(|(name, _)| is_callee(name))?;
+        Some(Request { size: argument.and_then(|number| arch::constant_argument(crash.process, end, number)) })
+    });
+    // Such as `xmalloc`, Rust's `handle_alloc_error` and LLVM's `report_bad_alloc_error`.
+    let gives_up =
+        |name: &str| ["malloc", "alloc_error", "out_of_memory", "OutOfMemory"].iter().any(|part| name.contains(part));
+    let gave_up = || crash.is_abort() && frames.iter().take(12).any(|frame| gives_up(frame.name()));
+    of_allocator.or_else(|| gave_up().then_some(Request { size: None }))
+}
+
+/// A limit on memory that `is_reached`, which is given the limit and the room left under it.
+fn memory_limit(crash: &Crash, is_reached: impl Fn(u64, u64) -> bool) -> Option<(String, String)> {
+    let limits =
+        [("RLIMIT_AS", "ulimit -v"), ("RLIMIT_DATA", "ulimit -d")].into_iter().filter_map(|(name, command)| {
+            let counts = |mapping: &&Mapping| name == "RLIMIT_AS" || mapping.writable && !mapping.shared;
+            let used = crash.maps.iter().filter(counts).map(Mapping::size).fold(0, u64::saturating_add);
+            let limit = *crash.facts.limits.get(name)?;
+            Some((limit.saturating_sub(used), limit, used, name, command))
+        });
+    let count = crash.maps.len();
+    if count.abs_diff(MAX_MAPPINGS) < 16 {
+        return Some((format!("{MAX_MAPPINGS} mappings (vm.max_map_count)"), format!("The process had {count}.")));
+    }
+    let (_, limit, used, name, command) = limits.filter(|&(room, limit, ..)| is_reached(limit, room)).min()?;
+    Some((
+        format!("{} of memory ({name}, `{command}`)", size(limit)),
+        format!("The process had mapped {}.", size(used)),
+    ))
+}
+
+fn task_limit(crash: &Crash) -> Option<(String, String)> {
+    let reached =
+        |name, tasks: u64| crash.facts.limits.get(name).filter(|&&limit| tasks.saturating_add(TASK_SLACK) >= limit);
+    if let Some(tasks) = crash.facts.cgroup_tasks
+        && let Some(limit) = reached("pids.max", tasks)
+    {
+        return Some((format!("{limit} tasks (the cgroup's pids.max)"), format!("The cgroup had {tasks}.")));
+    }
+    let tasks = crash.facts.user_tasks.unwrap_or(0).max(crash.traces.len() as u64);
+    if let Some(limit) = reached("RLIMIT_NPROC", tasks).filter(|_| crash.facts.uid != Some(0)) {
+        let limit = format!("{limit} processes and threads (RLIMIT_NPROC, `ulimit -u`)");
+        return Some((limit, format!("The user had at least {tasks}.")));
+    }
+    crash.facts.at_task_limit.then(|| {
+        let of_user = crash.facts.limits.get("RLIMIT_NPROC").filter(|_| crash.facts.uid != Some(0));
+        let of_user = of_user.map(|limit| format!("`ulimit -u`, which is {limit}, or ")).unwrap_or_default();
+        let limit = format!("processes and threads ({of_user}a cgroup's pids.max)");
+        (limit, "At the crash, the kernel refused to start another process.".to_owned())
+    })
+}

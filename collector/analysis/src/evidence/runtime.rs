@@ -1,0 +1,129 @@
+//! All that the rest of the analysis may ask of a language's runtime.
+
+use super::Crash;
+use crate::arch::Registers;
+use crate::last_words::FatalFunction;
+use crate::trace::{Frame, Layer, Trace};
+use crate::unwind::MachineFrame;
+use lastgasp_report::{self as report, Finding, Language};
+use std::borrow::Cow;
+
+pub type Runtimes<'a> = [Box<dyn Runtime + 'a>];
+
+/// A runtime as it is in one process. It exists for a process that lacks it too, since its files are known by name.
+pub trait Runtime {
+    fn language(&self) -> Language;
+
+    fn vocabulary(&self) -> &'static Vocabulary;
+
+    fn is_present(&self) -> bool;
+
+    /// Whether it has begun to shut down.
+    fn is_finalizing(&self) -> bool {
+        false
+    }
+
+    /// Reads any memory that `add_frames` will, so that capture keeps it.
+    fn read_needed_memory(&self) {}
+
+    /// The caller's registers, if `frame` is in code that the runtime generated without call frame information.
+    fn caller_of_generated_code(&self, _frame: &MachineFrame) -> Option<Registers> {
+        None
+    }
+
+    /// Puts its frames among the native ones, and gives the code that it compiled the names from the source.
+    fn add_frames(&mut self, traces: &mut Vec<Trace>, notes: &mut Vec<String>);
+
+    /// `None` unless the module is the runtime's.
+    fn layer_of_module(&self, path: &str) -> Option<Layer>;
+
+    /// `None` unless the frame is the runtime's own code or its standard library's.
+    fn layer_of_frame(&self, frame: &Frame) -> Option<Layer>;
+
+    /// Sets the flag of each frame that only passes a call on.
+    fn mark_plumbing(&self, trace: &Trace, is_plumbing: &mut [bool]);
+
+    /// A script function's name without what changes from run to run.
+    fn stable_name<'n>(&self, function: &'n str) -> Cow<'n, str> {
+        function.into()
+    }
+
+    /// The finding of its own rules for this stage.
+    fn find(&self, stage: Stage, crash: &Crash) -> Option<Finding>;
+
+    /// The next step for its users, where that differs from the one for native code.
+    fn advice(&self, topic: Topic, crash: &Crash) -> Option<&'static str>;
+
+    /// Whether it causes a read of `address` to fault on purpose.
+    fn deliberate_fault(&self, _crash: &Crash, _address: u64) -> Option<DeliberateFault> {
+        None
+    }
+
+    /// The name of the compiler, if the crash is in code that one of its packages generated.
+    fn compiler_of_crashed_code(&self, _crash: &Crash) -> Option<&'static str> {
+        None
+    }
+
+    /// `None` unless it is present.
+    fn describe(&self) -> Option<report::Runtime>;
+
+    /// Adds what it knows of a thread.
+    fn describe_thread(&self, _thread: &mut report::Thread) {}
+}
+
+/// The names by which general rules know a runtime's parts.
+pub struct Vocabulary {
+    pub name: &'static str,
+    /// How the names of the functions of its allocator and its garbage collector start.
+    pub allocator_prefixes: &'static [&'static str],
+    /// The functions that shut it down.
+    pub exit_functions: &'static [&'static str],
+    pub fatal_functions: &'static [FatalFunction],
+    /// Each byte that it fills memory with, and what that means.
+    pub fill_bytes: &'static [(u8, &'static str)],
+    /// The variable that chooses the CPU that code is compiled for at run time.
+    pub cpu_variable: &'static str,
+    /// How a script sets the size of a thread's stack.
+    pub stack_size_setting: Option<&'static str>,
+}
+
+impl Vocabulary {
+    /// What is missing if reading the runtime fails.
+    pub fn frames(&self) -> String {
+        format!("{} frames", self.name)
+    }
+}
+
+/// Where a runtime's rules come among the general ones. `diagnose::crash` has the order.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Stage {
+    Conclusive,
+    Symptom,
+    Circumstance,
+}
+
+/// What a general rule asks advice about.
+#[derive(Clone, Copy)]
+pub enum Topic {
+    HeapDamage,
+    WildPointer,
+    OutOfBounds,
+    TruncatedPointer,
+    AfterFork,
+    /// Another runtime in the same process has lost its handler of SIGSEGV.
+    DisplacedHandler(DeliberateFault),
+}
+
+/// A fault that a runtime causes on purpose, and expects its own handler to get.
+#[derive(Clone, Copy)]
+pub struct DeliberateFault {
+    /// `None` for a runtime whose frames are not read, such as the JVM.
+    pub language: Option<Language>,
+    /// The subject of a sentence about the runtime.
+    pub user: &'static str,
+    pub purpose: &'static str,
+    /// How the names of its libraries start.
+    pub library: &'static str,
+    /// The next step, if no other runtime is its host.
+    pub advice: &'static str,
+}

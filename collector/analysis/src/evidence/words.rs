@@ -1,0 +1,120 @@
+//! The phrases that findings have in common.
+
+use super::Crash;
+use crate::process::Module;
+use crate::trace::names::plain_name;
+use crate::trace::{Frame, Layer};
+use lastgasp_report::render::names;
+use lastgasp_report::{AccessKind, Finding, Kind};
+
+pub fn finding(
+    kind: Kind,
+    summary: impl Into<String>,
+    evidence: impl IntoIterator<Item = String>,
+    advice: impl Into<String>,
+) -> Option<Finding> {
+    Some(Finding { kind, summary: summary.into(), evidence: evidence.into_iter().collect(), advice: advice.into() })
+}
+
+/// Such as `12 bytes` or `8.0 MiB`.
+pub fn size(bytes: u64) -> String {
+    match bytes.checked_ilog2().unwrap_or(0) / 10 {
+        power if bytes >= 10_000 => {
+            format!("{:.1} {}iB", bytes as f64 / (1_u64 << (10 * power)) as f64, &" KMGTPE"[power as usize..][..1])
+        }
+        _ => lastgasp_report::text::counted(bytes as usize, "byte"),
+    }
+}
+
+/// Without its parameters, or its module and offset if it has no name.
+pub fn function_name(frame: &Frame) -> String {
+    match frame.function.as_deref().filter(|_| frame.is_native()) {
+        Some(function) => names::shorten(&plain_name(function), 60).into_owned(),
+        None => names::function(&frame.location(), 60),
+    }
+}
+
+/// Such as `_core.so`.
+pub fn short_name(module: &Module) -> String {
+    names::module(module.name()).into_owned()
+}
+
+/// Such as `libfoo.so (pip package foo 1.2)`, or its whole path if no package has it.
+pub fn with_package(module: &Module) -> String {
+    module
+        .package()
+        .map_or_else(|| module.path.display().to_string(), |package| format!("{} ({package})", short_name(module)))
+}
+
+impl Crash<'_> {
+    /// Such as `init_extension (ext/module.cpp:354)`.
+    pub fn describe(&self, frame: &Frame) -> String {
+        let function = function_name(frame);
+        let place = names::place(&frame.location(), self.facts.directory.as_deref());
+        place.map_or_else(|| function.clone(), |place| format!("{function} ({place})"))
+    }
+
+    /// The same for the blamed frame.
+    pub fn site(&self) -> String {
+        self.culprit().map_or_else(|| "unknown code".to_owned(), |frame| self.describe(frame))
+    }
+
+    /// The blamed frame, and the function that faulted on its behalf: `strlen, called from parse (a.c:3)`.
+    pub fn fault_site(&self) -> String {
+        let callee = self.leading(&[Layer::System]).last().map(|frame| frame.name()).filter(|_| self.blame.is_some());
+        // glibc has a variant of each string function for each kind of CPU.
+        let generic = |name: &'_ str| {
+            ["_avx", "_evex", "_sse", "_ssse", "_erms"]
+                .iter()
+                .fold(name, |name, variant| name.split(variant).next().unwrap_or(name))
+                .to_owned()
+        };
+        match callee.map(generic).as_deref() {
+            None => match self.runtimes.iter().find_map(|runtime| runtime.compiler_of_crashed_code(self)) {
+                Some(compiler) if self.frames[0].module().is_none() => {
+                    format!("code that {compiler} compiled, called from {}", self.site())
+                }
+                _ => self.site(),
+            },
+            Some("") => {
+                format!("{}, called from {}", self.frames[0].module().map(short_name).unwrap_or_default(), self.site())
+            }
+            Some(callee) => format!("{callee}, called from {}", self.site()),
+        }
+    }
+
+    /// `read`, `write` or `jump`.
+    pub fn access_noun(&self) -> &'static str {
+        match self.access() {
+            Some(AccessKind::Read) => "read",
+            Some(AccessKind::Write) => "write",
+            Some(AccessKind::Execute) => "jump",
+            None => "access",
+        }
+    }
+
+    /// The name of the instruction, if it is one that is there to stop the program.
+    pub fn trap_mnemonic(&self) -> Option<String> {
+        self.fault.mnemonic().filter(|_| self.signal.is_fault() && self.fault.is_trap() && !self.frames.is_empty())
+    }
+
+    /// Says what such an instruction means here.
+    pub fn trap_finding(&self, meaning: &str, advice: impl Into<String>) -> Option<Finding> {
+        let (mnemonic, site) = (self.trap_mnemonic()?, self.site());
+        let evidence = format!("`{mnemonic}` stops a program on every CPU, so no feature is missing.");
+        finding(
+            Kind::TrapInstruction,
+            format!("Trap instruction `{mnemonic}` in {site}: {meaning}."),
+            [evidence],
+            advice,
+        )
+    }
+
+    /// Sends a package's bug to its maintainers, and says `otherwise` of the user's own code.
+    pub fn report_or(&self, otherwise: &str) -> String {
+        match self.blame.as_ref().and_then(|blame| blame.package.as_ref()) {
+            Some(package) => format!("report it to {}; `--format markdown` gives the text to paste.", package.name),
+            None => otherwise.to_owned(),
+        }
+    }
+}

@@ -1,0 +1,48 @@
+//! The message that was passed to a function such as `Py_FatalError`, which prints it and keeps no copy.
+
+use super::{LastWords, text_at};
+use crate::arch;
+use crate::process::Process;
+use crate::trace::{ClassifiedFrame, Layer};
+
+/// A function that prints its arguments and aborts.
+pub struct FatalFunction {
+    /// Its bare name.
+    pub name: &'static str,
+    /// Who speaks through it.
+    pub speaker: &'static str,
+    /// Where it must be, if programs may have a function of the same name.
+    pub layer: Option<Layer>,
+    pub text_arguments: &'static [usize],
+}
+
+const OF_LIBRARIES: &[FatalFunction] =
+    &[FatalFunction { name: "llvm::report_fatal_error", speaker: "LLVM", layer: None, text_arguments: &[] }];
+
+/// `of_runtimes` lists an outer function before those that it calls.
+pub fn last_words<'f>(
+    process: &Process,
+    frames: &[ClassifiedFrame],
+    of_runtimes: impl Iterator<Item = &'f FatalFunction>,
+) -> Option<LastWords> {
+    let frames = &frames[..frames.len().min(16)];
+    let mut calls = of_runtimes
+        .chain(OF_LIBRARIES)
+        .filter_map(|function| {
+            let is_it = |frame: &ClassifiedFrame| {
+                frame.name() == function.name && function.layer.is_none_or(|layer| frame.layer == layer)
+            };
+            Some((frames.iter().rposition(is_it)?, function.speaker, function.text_arguments))
+        })
+        .peekable();
+    let speaker = calls.peek()?.1;
+    let text = calls.find_map(|(index, _, arguments)| {
+        let callee = frames[index].native.as_ref().filter(|_| !frames[index].inlined)?;
+        let caller = frames[index + 1..].iter().find_map(|frame| frame.native.as_ref())?;
+        let text =
+            |&number: &usize| text_at(process, arch::argument(process, &caller.machine, &callee.machine, number)?);
+        let (last, before) = arguments.split_last()?;
+        Some(before.iter().filter_map(text).chain([text(last)?]).collect::<Vec<_>>().join(": "))
+    });
+    Some(LastWords::Fatal { speaker, text })
+}

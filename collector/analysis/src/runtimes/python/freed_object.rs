@@ -1,0 +1,20 @@
+//! The interpreter, running a script and nothing else, found a number or garbage where an object's pointer belongs.
+
+use super::layers::INTERPRETER;
+use crate::evidence::Crash;
+use crate::evidence::pointer::NULL_REGION;
+use crate::evidence::words::finding;
+use lastgasp_report::{Finding, Kind};
+
+pub fn find(crash: &Crash) -> Option<Finding> {
+    let pointer = crash.stray_address().and(crash.pointer()).filter(|&pointer| pointer != 0)?;
+    let inside = crash.leading(&[INTERPRETER]).len();
+    let is_garbage = pointer < NULL_REGION || !crate::arch::is_canonical(pointer);
+    crash.frames.get(inside).filter(|caller| inside > 0 && !caller.is_native() && is_garbage)?;
+    let summary = format!(
+        "Probably a Python object that was freed too early or overwritten: the interpreter found {pointer:#x} in place of a pointer, in {}.",
+        crash.site()
+    );
+    let advice = "the damage came earlier, as by an extension's wrong reference count: rerun with PYTHONMALLOC=debug.";
+    finding(Kind::HeapCorruption, summary, crash.access_evidence(), advice)
+}

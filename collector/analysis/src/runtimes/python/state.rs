@@ -1,0 +1,110 @@
+//! Reads the interpreter's state, and puts its threads' frames into their traces.
+
+use super::heap::Heap;
+use super::interpreter::Interpreter;
+use super::layout::{self, Layout};
+use super::source::Sources;
+use super::threads::{self, Thread};
+use super::{frames, locals, merge};
+use crate::process::Process;
+use crate::trace::{Frame, Role, Trace};
+use foldhash::HashMap;
+use lastgasp_report::Language;
+
+/// All that is read of the interpreter's memory.
+pub struct State {
+    pub free_threaded: bool,
+    pub finalizing: Option<bool>,
+    /// The threads whose frames are in no trace yet.
+    unplaced: Vec<Thread>,
+    /// The others, without their frames, by id.
+    placed: HashMap<u32, Thread>,
+}
+
+/// A library may bring in a second CPython, which then never starts.
+pub fn find<'a>(process: &'a Process<'a>) -> Option<(Interpreter<'a>, Result<State, &'static str>)> {
+    let mut idle = None;
+    for interpreter in Interpreter::all(process) {
+        match read(process, &interpreter) {
+            Ok(state) if state.unplaced.is_empty() => idle = idle.or(Some((interpreter, Ok(state)))),
+            Err(reason) if idle.is_none() => idle = Some((interpreter, Err(reason))),
+            Err(_) => {}
+            state => return Some((interpreter, state)),
+        }
+    }
+    idle
+}
+
+fn read(process: &Process, interpreter: &Interpreter) -> Result<State, &'static str> {
+    let (minor, runtime) = interpreter.minor().zip(interpreter.address_of("_PyRuntime")).ok_or(layout::UNKNOWN)?;
+    let heap = Heap::new(process, Layout::of(minor, process, runtime)?, interpreter.address_of("_Py_HashSecret"));
+    let mut unplaced = threads::read(&heap, process.snapshot, runtime)?;
+    locals::add(&heap, &process.snapshot.facts.environment, &mut unplaced);
+    let finalizing = heap.word(runtime, heap.layout.runtime_finalizing).map(|state| state != 0);
+    Ok(State { free_threaded: heap.layout.free_threaded == 1, finalizing, unplaced, placed: HashMap::default() })
+}
+
+impl State {
+    /// `None` for a thread that Python does not know.
+    pub fn thread(&self, id: u32) -> Option<&Thread> {
+        self.placed.get(&id)
+    }
+
+    /// False for a free-threaded build, and where the lock could not be read.
+    pub fn has_gil(&self) -> bool {
+        self.placed.values().any(|thread| thread.holds_gil.is_some())
+    }
+
+    pub fn add_frames(
+        &mut self,
+        process: &Process,
+        interpreter: &Interpreter,
+        traces: &mut Vec<Trace>,
+        notes: &mut Vec<String>,
+    ) {
+        let (facts, mut sources) = (&process.snapshot.facts, Sources::default());
+        for mut thread in self.unplaced.drain(..) {
+            if let Some(problem) = thread.problem {
+                notes.push(format!("The Python frames of thread {} end early: {problem}.", thread.id));
+            }
+            let (trace, frames) = (trace_of(traces, thread.id), std::mem::take(&mut thread.frames));
+            let places = merge::places(process, interpreter, trace, &frames);
+            // A thread that started after `fork` may have the id of one that Python still lists.
+            let is_elsewhere = trace.incomplete.is_none() && !places.is_empty() && places.iter().all(Option::is_none);
+            if !(is_elsewhere && facts.forked && thread.id != facts.pid) {
+                merge::insert(trace, places, frames, |frame| describe(process, frame, &mut sources));
+                self.placed.insert(thread.id, thread);
+            }
+        }
+        let changed = sources.changed.iter();
+        notes.extend(
+            changed.map(|file| format!("{file} is not as Python compiled it, so some source lines are left out.")),
+        );
+    }
+}
+
+/// A thread that could not be stopped has no trace yet, so it gets an empty one.
+fn trace_of<'t, 'a>(traces: &'t mut Vec<Trace<'a>>, thread_id: u32) -> &'t mut Trace<'a> {
+    let index = traces.iter().position(|trace| trace.thread_id == thread_id).unwrap_or_else(|| {
+        let incomplete = Some("the thread could not be stopped, so it has no native frames");
+        traces.push(Trace { role: Role::RunningThread, thread_id, frames: Vec::new(), incomplete });
+        traces.len() - 1
+    });
+    &mut traces[index]
+}
+
+fn describe<'a>(process: &Process, frame: frames::PythonFrame, sources: &mut Sources) -> Frame<'a> {
+    let (code, span) = (&frame.code, frame.code.span_at(frame.offset));
+    let (source, undecoded_source) = span.and_then(|span| sources.line(process, code, span)).unzip();
+    Frame {
+        language: Language::Python,
+        function: Some(code.name.clone()),
+        file: Some(code.file.clone()),
+        line: span.and_then(|span| span.line),
+        source,
+        undecoded_source: undecoded_source.flatten(),
+        is_source_checked: true,
+        variables: frame.variables,
+        ..Frame::default()
+    }
+}

@@ -1,0 +1,57 @@
+//! Stacks of calls, as the analysis works on them. They become the report's only when it is assembled.
+
+mod frame;
+mod layer;
+pub mod names;
+mod native;
+pub mod recursion;
+pub mod source;
+mod symbolize;
+
+pub use frame::{Frame, Native};
+pub use layer::{ClassifiedFrame, Layer, leading};
+pub use native::of_threads;
+
+use lastgasp_snapshot::Thread;
+
+/// A stack of calls.
+pub struct Trace<'a, F = Frame<'a>> {
+    pub role: Role<'a>,
+    /// The kernel's id of the thread that made the calls.
+    pub thread_id: u32,
+    /// Innermost first.
+    pub frames: Vec<F>,
+    /// Why the frames end before the outermost.
+    pub incomplete: Option<&'static str>,
+}
+
+pub type ClassifiedTrace<'a> = Trace<'a, ClassifiedFrame<'a>>;
+
+/// What a trace is the stack of.
+#[derive(Clone, Copy)]
+pub enum Role<'a> {
+    CrashedThread(&'a Thread),
+    Thread(&'a Thread),
+    /// A thread that could not be stopped, so that only its interpreter's frames are known.
+    RunningThread,
+}
+
+impl<'a, F> Trace<'a, F> {
+    /// The registers that it was unwound from.
+    pub fn thread(&self) -> Option<&'a Thread> {
+        match self.role {
+            Role::CrashedThread(thread) | Role::Thread(thread) => Some(thread),
+            Role::RunningThread => None,
+        }
+    }
+
+    pub fn is_crashed(&self) -> bool {
+        matches!(self.role, Role::CrashedThread(_))
+    }
+
+    /// The frames that rules look at. A deeper stack is a recursion.
+    pub fn innermost(&self) -> &[F] {
+        const DEPTH: usize = 512;
+        &self.frames[..self.frames.len().min(DEPTH)]
+    }
+}

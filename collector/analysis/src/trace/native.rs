@@ -1,0 +1,66 @@
+//! Makes each thread's trace from its registers and stack.
+
+use super::{Frame, Native, Role, Trace, symbolize};
+use crate::arch::Registers;
+use crate::calls::TailCalls;
+use crate::process::{Module, Process};
+use crate::unwind::{GeneratedCode, MachineFrame, Unwinder};
+use foldhash::HashMap;
+use lastgasp_report::FoundBy;
+use std::rc::Rc;
+
+/// In the order of the snapshot's threads.
+pub fn of_threads<'a>(process: &'a Process<'a>, generated_code: GeneratedCode) -> Vec<Trace<'a>> {
+    let mut unwinder = Unwinder::new(process, generated_code);
+    let mut calls_at = HashMap::default();
+    let mut tail_calls = TailCalls::default();
+    let snapshot = process.snapshot;
+    let traces = snapshot.threads.iter().map(|thread| {
+        let crashed = snapshot.crashed_thread().is_some_and(|crashed| std::ptr::eq(crashed, thread));
+        let (mut machine_frames, mut incomplete) = unwinder.unwind(&thread.registers);
+        if crashed && incomplete.is_some() && extend_from_agent(&mut machine_frames, &snapshot.facts.backtrace) {
+            incomplete = Some("the last frames are from the backtrace that was taken at the crash");
+        }
+        // The kernel's workers for io_uring, which libuv starts, run no code of the program's.
+        if !crashed && (thread.registers.pc(), thread.registers.sp()) == (0, 0) {
+            (machine_frames, incomplete) = (Vec::new(), None);
+        }
+        let mut frames = Vec::with_capacity(machine_frames.len());
+        for machine in tail_calls.restore(process, without_agent_handler(process, &machine_frames)) {
+            let module = process.module_at(machine.code_address());
+            let calls = calls_at.entry(machine.code_address()).or_insert_with(|| symbolize::calls(module, &machine));
+            frames.extend(calls.iter().map(|call| Frame::of_native(Native { machine, module, call: Rc::clone(call) })));
+        }
+        let role = if crashed { Role::CrashedThread(thread) } else { Role::Thread(thread) };
+        Trace { role, thread_id: thread.id, frames, incomplete }
+    });
+    traces.collect()
+}
+
+/// Where the snapshot lacks the stack, the agent's own backtrace goes on from the frames that both agree on.
+fn extend_from_agent(frames: &mut Vec<MachineFrame>, backtrace: &[u64]) -> bool {
+    let agrees = frames.len() < backtrace.len()
+        && frames.iter().zip(backtrace).all(|(frame, &address)| frame.address == address);
+    if agrees {
+        let rest = backtrace[frames.len()..].iter().take_while(|&&address| address != 0);
+        frames.extend(rest.map(|&address| MachineFrame::new(address, FoundBy::Agent, Registers::default())));
+    }
+    agrees
+}
+
+/// A thread that crashed second waits in the agent's handler. What matters is where it was.
+fn without_agent_handler<'f>(process: &Process, frames: &'f [MachineFrame]) -> &'f [MachineFrame] {
+    let module = |frame: &MachineFrame| process.module_at(frame.code_address());
+    let in_agent = |frame| module(frame).is_some_and(Module::is_agent);
+    let is_waiting = |frame| {
+        in_agent(frame) || module(frame).is_some_and(|module| matches!(module.name(), "[vdso]") || module.is_libc())
+    };
+    match frames.iter().position(|frame| frame.is_signal_frame) {
+        Some(end)
+            if frames[..end].iter().any(in_agent) && frames[..end].iter().all(is_waiting) && end + 1 < frames.len() =>
+        {
+            &frames[end + 1..]
+        }
+        _ => frames,
+    }
+}
