@@ -3,16 +3,16 @@
 mod address_space;
 mod capture;
 mod cli;
-mod collect;
 mod daemon;
 mod debuginfod;
 mod files;
 mod forward;
 mod http;
 mod install;
-mod intake;
 mod log;
-mod second_core;
+mod parallel;
+mod pipeline;
+mod sources;
 mod transfer;
 mod web;
 

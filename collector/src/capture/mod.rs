@@ -2,13 +2,13 @@
 
 mod blocks;
 mod emulator;
+mod environment;
 mod guards;
 mod host;
 mod jit;
 pub mod link_map;
 mod live;
 mod modules;
-mod outside;
 mod pointers;
 mod recorder;
 mod resident;
@@ -18,14 +18,14 @@ mod tasks;
 mod threads;
 mod tracer;
 
+pub use environment::add_later_variables;
 pub use host::describe_host;
 pub use live::Live;
 pub use modules::{map_those_in_use_first, pin_those_that_were_missing};
-pub use outside::{of_kernel_core, of_running};
 pub use tracer::Stopped;
 
 use crate::files::ProcessFiles;
-use crate::second_core;
+use crate::parallel;
 use lastgasp_analysis::{Detail, Process, attempt, certain_backtrace, read_needed_memory};
 use lastgasp_snapshot::{Memory, Segments, Snapshot, nul_terminated};
 use recorder::Recorder;
@@ -69,7 +69,7 @@ fn former_environment(current: &[String], live: Option<&Live>) -> Vec<String> {
 }
 
 /// Finds the snapshot's modules, pins their files, and returns the memory worth keeping out of `source`.
-fn gather(
+pub fn gather(
     snapshot: &mut Snapshot,
     source: &(dyn Memory + Sync),
     live: Option<&Live>,
@@ -103,7 +103,7 @@ fn gather(
         snapshot.facts.notes.append(&mut notes);
     };
     let (pointed_to, ()) = if loaded.len() > FEW_MODULES {
-        second_core::join(follow_pointers, keep_modules)
+        parallel::join(follow_pointers, keep_modules)
     } else {
         (follow_pointers(), keep_modules())
     };

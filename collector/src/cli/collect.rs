@@ -1,6 +1,6 @@
 //! `lastgasp collect`: the one-shot collector that an agent spawns, with the connection as its standard input.
 
-use crate::collect::{Collector, limit_resources};
+use crate::pipeline::{Collector, limit_resources};
 use std::os::fd::AsFd;
 use std::sync::Arc;
 

@@ -1,7 +1,7 @@
 //! Says what a command is waiting for.
 
-use crate::collect::Progress;
 use crate::log::say;
+use crate::pipeline::Progress;
 use crossbeam_channel::{RecvTimeoutError, Sender};
 use std::sync::Once;
 use std::thread::{Builder, sleep};

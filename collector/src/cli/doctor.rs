@@ -2,8 +2,8 @@
 
 use super::output;
 use super::stored::Chosen;
-use crate::collect::TRIAL_RUN;
 use crate::install;
+use crate::pipeline::TRIAL_RUN;
 use anyhow::{Context, ensure};
 use lastgasp_report::Report;
 use lastgasp_store::Store;

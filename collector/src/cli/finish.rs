@@ -1,6 +1,6 @@
 //! `lastgasp finish`: the child process that makes reports of what was left in a store.
 
-use crate::collect::{finish_each, limit_resources};
+use crate::pipeline::{finish_each, limit_resources};
 use lastgasp_analysis::Detail;
 use lastgasp_store::Store;
 use std::path::PathBuf;

@@ -1,9 +1,9 @@
 //! `lastgasp import`
 
 use super::output;
-use crate::capture;
-use crate::collect::{Collector, Role};
 use crate::files::{self, ProcessFiles, Root};
+use crate::pipeline::{Collector, Role};
+use crate::sources;
 use crate::transfer::bundle::{Bundle, is_bundle};
 use crate::transfer::input;
 use anyhow::{Context, Result, ensure};
@@ -48,7 +48,7 @@ fn import(path: &Path, store: Store) -> Result<Report> {
     let files = ProcessFiles::new(collector.library(), Root::own());
     let core = core_file::read(&bytes)?;
     let (snapshot, memory) =
-        if core.is_snapshot { (core.snapshot, core.memory) } else { capture::of_kernel_core(core, time, &files) };
+        if core.is_snapshot { (core.snapshot, core.memory) } else { sources::core::capture(core, time, &files) };
     collector.add(&snapshot, &memory, &files)
 }
 

@@ -2,7 +2,7 @@
 
 use super::output;
 use super::stored::{self, Chosen};
-use crate::collect::{Collector, Role};
+use crate::pipeline::{Collector, Role};
 use lastgasp_report::render;
 
 #[derive(clap::Args)]

@@ -1,8 +1,8 @@
 //! `lastgasp snap`
 
 use super::output;
-use crate::capture;
-use crate::collect::Collector;
+use crate::pipeline::Collector;
+use crate::sources::attach;
 use lastgasp_report::render;
 
 #[derive(clap::Args)]
@@ -19,6 +19,6 @@ pub struct Args {
 pub fn run(args: Args) -> anyhow::Result<()> {
     let collector = Collector::one_shot(None)?;
     collector.warning.iter().for_each(crate::log::say);
-    let (snapshot, memory, files) = capture::of_running(args.pid, collector.library())?;
+    let (snapshot, memory, files) = attach::capture(args.pid, collector.library())?;
     output::print(&render::brief(&collector.add(&snapshot, &memory, &files)?))
 }

@@ -61,7 +61,7 @@ fn finish(stores: &Stores) {
     for store in stores.iter() {
         let message = format!("waiting for the crashes in {} to be analysed", store.path().display());
         let _notice = store.has_unfinished().then(|| delay::unless_soon(message));
-        crate::collect::finish_unfinished(store, crate::collect::Which::All);
+        crate::pipeline::finish_unfinished(store, crate::pipeline::Which::All);
     }
     stores.remove_copies();
 }

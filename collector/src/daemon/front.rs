@@ -102,7 +102,7 @@ impl Front {
             _ => return,
         };
         // From here, the greeting is there before the agent looks for it.
-        crate::intake::send_reply(&connection, lastgasp_wire::reply::WORKING);
+        crate::sources::agent::send_reply(&connection, lastgasp_wire::reply::WORKING);
         match self.routes.get_mut(&user) {
             Some(route) if route.waiting.len() >= MAX_WAITING => return,
             Some(route) => route.waiting.push_back(connection),

@@ -2,9 +2,9 @@
 
 use super::channel::{Channel, Received};
 use super::standby::Standby;
-use crate::collect::{self, Collector, Role};
 use crate::forward::Courier;
 use crate::log::say;
+use crate::pipeline::{self, Collector, Role};
 use anyhow::Context;
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
 use lastgasp_store::{Store, Stores};
@@ -52,7 +52,7 @@ pub fn run(idle_timeout: Duration, resident: bool) -> anyhow::Result<()> {
     let channel = Channel(std::io::stdin().as_fd().try_clone_to_owned()?);
     // Children must not keep the channel open after this process has died.
     nix::unistd::dup2_stdin(File::open("/dev/null")?)?;
-    collect::limit_resources();
+    pipeline::limit_resources();
 
     let store = Store::writable()?;
     let (closing, open) = std::io::pipe()?;
@@ -163,7 +163,7 @@ fn wait<const N: usize>(descriptors: [BorrowedFd; N], timeout: Option<Duration>)
 fn keep_house(store: &Store, crashes: Receiver<()>) {
     loop {
         for store in Stores::readable().iter().flat_map(Stores::iter).filter(|store| store.foreign_owner().is_none()) {
-            collect::finish_unfinished(store, collect::Which::Abandoned);
+            pipeline::finish_unfinished(store, pipeline::Which::Abandoned);
         }
         match crashes.recv_timeout(HOUSEKEEPING_INTERVAL) {
             Ok(()) => {

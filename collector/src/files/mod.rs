@@ -3,14 +3,14 @@
 mod cache;
 mod debug;
 mod derived;
-mod library;
+mod images;
 mod packages;
 mod root;
 
 pub use cache::cache_home;
 pub use debug::{DEBUG_DIR_VARIABLE, build_id_path, debug_folders, is_build_id};
-use library::map;
-pub use library::{Identity, Library, changed, map_whole, version};
+use images::map;
+pub use images::{Identity, Library, changed, map_whole, version};
 pub use root::{Root, open_in, with_contents};
 
 use lastgasp_analysis::Files;

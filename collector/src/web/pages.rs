@@ -100,7 +100,7 @@ fn reports(filter: &Filter, search: &Search) -> Result<Reply> {
 /// A question and its chart may each read the whole index, so they do it at the same time.
 fn with_chart<T>(stores: &Stores, filter: &Filter, question: impl FnOnce() -> Result<T, Error>) -> Result<(T, Markup)> {
     let chart = || stores.seconds(filter).map(|seconds| chart::timeline(&seconds, filter));
-    let (chart, answer) = crate::second_core::join(chart, question);
+    let (chart, answer) = crate::parallel::join(chart, question);
     Ok((answer?, chart?))
 }
 

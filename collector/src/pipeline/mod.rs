@@ -1,13 +1,11 @@
 //! Takes one crash from an agent's connection to a stored report.
 
-mod again;
 mod allocator;
 mod grouping;
-mod held;
-mod printer;
 mod progress;
+mod reanalysis;
 mod slots;
-mod supervisor;
+pub mod supervisor;
 mod unfinished;
 
 pub use progress::Progress;
@@ -18,11 +16,11 @@ use crate::address_space;
 use crate::debuginfod;
 use crate::files::{self, Library, ProcessFiles};
 use crate::forward::Outgoing;
-use crate::intake::Crash;
 use crate::log::say;
-use crate::second_core;
+use crate::parallel;
+use crate::sources::agent::Crash;
+use crate::sources::agent::{Captured, Held};
 use anyhow::{Context, Result};
-use held::{Captured, Held};
 use lastgasp_analysis::{Detail, Process};
 use lastgasp_report::{Report, render};
 use lastgasp_snapshot::{Origin, Segments, Snapshot, core_file};
@@ -55,22 +53,22 @@ pub enum Role {
 }
 
 pub struct Collector {
-    store: Store,
-    role: Role,
+    pub store: Store,
+    pub role: Role,
     /// Printed before a brief report.
     pub warning: Option<String>,
-    library: Library,
-    slots: Slots,
-    supervisor: Supervisor,
+    pub library: Library,
+    pub slots: Slots,
+    pub supervisor: Supervisor,
     /// Of the last crash's snapshot.
     last_size: AtomicU64,
     pub outgoing: Outgoing,
 }
 
 /// A report that is now in the store.
-struct Filed {
-    report: Report,
-    repeat_in_run: bool,
+pub struct Filed {
+    pub report: Report,
+    pub repeat_in_run: bool,
 }
 
 impl Collector {
@@ -180,7 +178,7 @@ impl Collector {
         }
     }
 
-    fn add_pending(&self, crash: &Crash, snapshot: &Snapshot, memory: &Segments) -> Result<Option<Pending>> {
+    pub fn add_pending(&self, crash: &Crash, snapshot: &Snapshot, memory: &Segments) -> Result<Option<Pending>> {
         self.store.restore()?;
         let is_trial = snapshot.facts.run.as_ref().is_some_and(|run| run.starts_with(TRIAL_RUN));
         if !crash.has(flag::LIVE) && !is_trial {
@@ -246,7 +244,7 @@ fn analyse(store: &Store, snapshot: &Snapshot, memory: &Segments, files: &Proces
     } else {
         let files = files.share();
         let prefetch = move || lastgasp_analysis::prefetch(&Process::new(snapshot, memory, &files, detail));
-        second_core::join(prefetch, analyse).1
+        parallel::join(prefetch, analyse).1
     };
     files.library.note_served();
     let stalled = files.root.stalled().into_iter().map(|stalled| (stalled.to_string(), "once it does"));

@@ -5,9 +5,9 @@
 
 use super::allocator::{self, own_memory};
 use super::progress::Progress;
-use crate::intake::{has_hung_up, send_reply};
 use crate::log::say;
-use crate::second_core;
+use crate::parallel;
+use crate::sources::agent::{has_hung_up, send_reply};
 use lastgasp_wire::reply;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use nix::sys::signal::{SigSet, Signal};
@@ -62,7 +62,7 @@ impl Supervisor {
                 }
             }
         });
-        thread.iter().for_each(second_core::move_off_this_core);
+        thread.iter().for_each(parallel::move_off_this_core);
         Self(duties)
     }
 

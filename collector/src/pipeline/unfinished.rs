@@ -5,8 +5,8 @@
 use super::{Collector, Role, with_stored};
 use crate::capture;
 use crate::files::{ProcessFiles, Root};
-use crate::intake::Crash;
 use crate::log::say;
+use crate::sources::agent::Crash;
 use anyhow::{Context, Result};
 use lastgasp_analysis::Detail;
 use lastgasp_snapshot::core_file;

@@ -1,11 +1,8 @@
 //! Decodes an agent's stream. A stream that is cut off still describes a crash; one without a header and a signal does not.
 
-mod connection;
 mod records;
 #[cfg(test)]
 mod tests;
-
-pub use connection::{Connection, has_hung_up, send_reply};
 
 use lastgasp_snapshot::{Maps, Segments, Snapshot, nul_terminated};
 use lastgasp_wire::{self as wire, kind};

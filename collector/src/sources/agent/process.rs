@@ -1,11 +1,12 @@
 //! A process that waits in its agent for the collector's word.
 
-use super::supervisor::{CAPTURE_LIMIT, Watch};
-use super::{Collector, Filed, Role, printer};
+use super::printer;
 use crate::capture::{self, AskForBacktrace, Live, Stopped};
 use crate::files::{ProcessFiles, Root};
-use crate::intake::{Connection, Crash};
 use crate::log::say;
+use crate::pipeline::supervisor::{CAPTURE_LIMIT, Watch};
+use crate::pipeline::{Collector, Filed, Role};
+use crate::sources::agent::{Connection, Crash};
 use anyhow::{Context, Result};
 use lastgasp_report::render;
 use lastgasp_snapshot::{Segments, Snapshot};

@@ -1,0 +1,27 @@
+//! Finds the environment variables that a process has set or unset since it started.
+
+use crate::files::ProcessFiles;
+use bstr::ByteSlice;
+use lastgasp_analysis::{Detail, Process};
+use lastgasp_snapshot::{Memory, Snapshot};
+
+const MAX_VARIABLES: u64 = 1 << 14;
+const MAX_VARIABLE_SIZE: usize = 128 << 10;
+
+/// Adds what the program has set since it started, whose values must be kept out of the report just the same.
+pub fn add_later_variables(snapshot: &mut Snapshot, memory: &dyn Memory, files: &ProcessFiles) {
+    let process = Process::new(snapshot, memory, files, Detail::Symbols);
+    // An executable that uses `environ` has the copy that counts, and libc's stays null.
+    let array = process
+        .modules
+        .iter()
+        .find_map(|module| memory.word(module.export("__environ")?.range.start).filter(|&array| array != 0));
+    let entries =
+        (0..MAX_VARIABLES).map_while(|index| memory.word(array?.checked_add(8 * index)?).filter(|&entry| entry != 0));
+    let current: Vec<_> = entries.filter_map(|entry| memory.c_string(entry, MAX_VARIABLE_SIZE)).collect();
+    let known: std::collections::HashSet<_> = snapshot.facts.environment.iter().cloned().collect();
+    snapshot
+        .facts
+        .environment
+        .extend(current.iter().map(|entry| entry.to_str_lossy().into_owned()).filter(|entry| !known.contains(entry)));
+}

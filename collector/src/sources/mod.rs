@@ -1,0 +1,5 @@
+//! The ways in which a snapshot comes: from an agent, by attaching to a running process, or out of a core file.
+
+pub mod agent;
+pub mod attach;
+pub mod core;
