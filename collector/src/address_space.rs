@@ -1,7 +1,6 @@
 //! A one-shot collector inherits the crashed process's hard `ulimit -v`. Mapping a file counts against that, though it
 //! takes no memory, and a collector whose heap cannot grow aborts. So files are left out before it comes to that.
 
-use lastgasp_snapshot::PAGE_SIZE;
 use nix::sys::resource::{RLIM_INFINITY, Resource, getrlimit};
 use std::sync::LazyLock;
 
@@ -25,5 +24,5 @@ pub fn has_room_for(size: u64) -> bool {
 pub fn usage() -> [u64; 3] {
     let status = std::fs::read_to_string("/proc/self/statm").unwrap_or_default();
     let mut pages = status.split(' ').map(|pages| pages.parse().unwrap_or(0_u64));
-    [(); 3].map(|()| pages.next().unwrap_or(0) * PAGE_SIZE)
+    [(); 3].map(|()| pages.next().unwrap_or(0) * rustix::param::page_size() as u64)
 }

@@ -1,5 +1,6 @@
 //! What a snapshot knows that a kernel core has no place for.
 
+use crate::cpu;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -28,8 +29,8 @@ pub struct Facts {
     /// The process was killed, or stopped answering, before all of it was captured.
     pub partial: bool,
     pub errno: Option<i32>,
-    pub trap: Option<crate::arch::Trap>,
-    pub cpu: Option<crate::arch::Cpu>,
+    pub trap: Option<cpu::Trap>,
+    pub cpu: Option<cpu::Model>,
     pub thread_names: BTreeMap<u32, String>,
     /// The crashed thread's return addresses, as they were found at the crash.
     pub backtrace: Vec<u64>,

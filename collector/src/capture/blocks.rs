@@ -1,10 +1,11 @@
 //! The blocks of memory that have been fetched from a process, and which of them are to be kept.
 
 use foldhash::HashMap;
-use lastgasp_snapshot::PAGE_SIZE;
+use lastgasp_snapshot::cpu::MIN_PAGE_SIZE;
 use std::borrow::Cow;
 
-pub const PAGE: usize = PAGE_SIZE as usize;
+/// Memory is fetched in pieces of this size, which never span two of the process's pages.
+pub const PAGE: usize = MIN_PAGE_SIZE as usize;
 /// Memory is kept by the block: the rest of a heap page is mostly other objects.
 pub const BLOCK: usize = 128;
 const LEAST_FETCH: usize = 512;
@@ -106,7 +107,7 @@ impl Blocks {
 }
 
 fn page_of(address: u64) -> u64 {
-    address - address % PAGE_SIZE
+    address - address % MIN_PAGE_SIZE
 }
 
 fn block_of(address: u64) -> usize {

@@ -76,7 +76,7 @@ pub fn gather(
     files: &ProcessFiles,
     ask_for_backtrace: Option<AskForBacktrace>,
 ) -> Segments<'static> {
-    let resident = live.and_then(|live| Resident::of(live, &snapshot.maps, &files.root));
+    let resident = live.and_then(|live| Resident::of(live, snapshot, &files.root));
     let source = resident.as_ref().map_or(source, |resident| resident);
     let mut notes = Vec::new();
     attempt(&mut notes, "frames", |_| emulator::restore_code(snapshot, source));

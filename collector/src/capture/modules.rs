@@ -8,7 +8,8 @@ use crate::address_space;
 use crate::files::{self, Identity, ProcessFiles};
 use foldhash::HashMap;
 use lastgasp_binary::image::{Headers, Image};
-use lastgasp_snapshot::{Mapping, Memory, ModuleFacts, Origin, PAGE_SIZE, Snapshot};
+use lastgasp_snapshot::cpu::MIN_PAGE_SIZE;
+use lastgasp_snapshot::{Mapping, Memory, ModuleFacts, Origin, Snapshot};
 use nix::fcntl::AtFlags;
 use nix::sys::stat::fstatat;
 use object::read::elf::ProgramHeader;
@@ -136,7 +137,7 @@ impl<'a> Finder<'a> {
             .as_ref()
             .map(|(image, _)| *image.headers())
             .or(in_memory)
-            .and_then(|headers| place(&headers, &maps[index..]));
+            .and_then(|headers| place(&headers, &maps[index..], self.snapshot.page_size()));
         let is_unplaced = placed.is_none();
         let mut module = placed.unwrap_or_else(|| {
             let end = maps[index..].iter().take_while(is_part).last().map_or(code.range.end, |last| last.range.end);
@@ -175,12 +176,12 @@ impl<'a> Finder<'a> {
         // Without a build id or a live process to ask, more bytes are the only evidence of which file it is.
         let has_all_notes = |headers: &Headers| {
             let end = |notes: &elf::ProgramHeader64<LE>| notes.p_offset(LE).saturating_add(notes.p_filesz(LE));
-            !headers.of_type(elf::PT_NOTE).any(|notes| (usual.len() as u64 + 1..=PAGE_SIZE).contains(&end(notes)))
+            !headers.of_type(elf::PT_NOTE).any(|notes| (usual.len() as u64 + 1..=MIN_PAGE_SIZE).contains(&end(notes)))
         };
         let is_enough = Headers::parse(&usual).is_some_and(|headers| {
             headers.build_id_bytes().is_some() || self.live.is_some() && has_all_notes(&headers)
         });
-        if is_enough { usual } else { keep(PAGE_SIZE as usize) }
+        if is_enough { usual } else { keep(MIN_PAGE_SIZE as usize) }
     }
 
     /// The file at the mapping's path, and then the mapped file itself, which needs privileges.
@@ -231,18 +232,18 @@ impl<'a> Finder<'a> {
 }
 
 /// The module whose code is the first of these mappings.
-fn place(headers: &Headers, mappings: &[Mapping]) -> Option<ModuleFacts> {
+fn place(headers: &Headers, mappings: &[Mapping], page_size: u64) -> Option<ModuleFacts> {
     let code = mappings.first()?;
     let holds_code = |load: &&elf::ProgramHeader64<LE>| {
         let (offset, size) = load.file_range(LE);
         load.p_flags(LE).contains(elf::PF_X)
-            && (offset - offset % PAGE_SIZE..offset.saturating_add(size)).contains(&code.offset)
+            && (offset - offset % page_size..offset.saturating_add(size)).contains(&code.offset)
     };
     let load = headers.loads().find(holds_code)?;
     let bias =
         code.range.start.wrapping_sub(code.offset).wrapping_add(load.p_offset(LE)).wrapping_sub(load.p_vaddr(LE));
     let extent = headers.extent()?;
-    let mut range = bias.wrapping_add(extent.start - extent.start % PAGE_SIZE)..bias.wrapping_add(extent.end);
+    let mut range = bias.wrapping_add(extent.start - extent.start % page_size)..bias.wrapping_add(extent.end);
     // The kernel leaves the gaps between the loader's segments free. An old glibc's is 2 MiB, and libraries land in it.
     let is_in_gap = |mapping: &&Mapping| {
         let (start, end) = (mapping.range.start.wrapping_sub(bias), mapping.range.end.wrapping_sub(bias));
@@ -287,7 +288,7 @@ pub fn keep_what_files_lack(snapshot: &Snapshot, memory: &Recorder, stacks: &[St
     let touched: BTreeSet<_> =
         addresses.filter_map(|address| missing.iter().position(|module| module.range.contains(&address))).collect();
     for module in touched.into_iter().map(|index| missing[index]) {
-        let start = memory.keep(module.range.start, PAGE_SIZE);
+        let start = memory.keep(module.range.start, MIN_PAGE_SIZE);
         let segment = Headers::parse(&start).and_then(|headers| headers.unwind_segment());
         // It is copied twice on its way to the unwinder.
         let fits = |size: u64| size <= MAX_UNWIND_SEGMENT && address_space::has_room_for(3 * size);

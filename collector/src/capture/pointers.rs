@@ -6,7 +6,7 @@ use super::link_map::Loaded;
 use super::recorder::Recorder;
 use super::stacks::Stack;
 use foldhash::{HashSet, HashSetExt};
-use lastgasp_snapshot::arch::Registers;
+use lastgasp_snapshot::cpu::Registers;
 use lastgasp_snapshot::{Mapping, Maps, Memory, Segments, Snapshot, words};
 use std::collections::BTreeMap;
 use std::rc::Rc;

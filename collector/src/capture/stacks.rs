@@ -1,8 +1,8 @@
 //! Keeps each thread's stack.
 
 use super::recorder::Recorder;
-use lastgasp_snapshot::arch::{self, Registers};
-use lastgasp_snapshot::{Maps, Memory, PAGE_SIZE, Snapshot, words};
+use lastgasp_snapshot::cpu::Registers;
+use lastgasp_snapshot::{Memory, Snapshot, words};
 
 /// Twice the usual limit, so that an overflowed stack still has its outermost frames.
 const CRASHED_LIMIT: u64 = 16 << 20;
@@ -12,9 +12,6 @@ const OTHERS_TOGETHER: u64 = 96 << 20;
 const LEAST_LIMIT: u64 = 16 << 10;
 /// How far past its end an overflowed stack's pointer may be, by way of one large frame.
 const MAX_OVERSHOOT: u64 = 64 << 20;
-/// The size of glibc's thread descriptor, and of the thread-local storage below it that is kept in any case.
-const DESCRIPTOR_SIZE: u64 = 2304;
-const LOCAL_STORAGE_SIZE: u64 = 1024;
 
 /// The kept part of one stack.
 pub struct Stack {
@@ -38,20 +35,24 @@ pub fn keep(snapshot: &Snapshot, memory: &Recorder) -> Vec<Stack> {
         let mut pointers = vec![registers.sp()];
         let mut kept: Vec<std::ops::Range<u64>> = Vec::new();
         while let Some(sp) = pointers.pop().filter(|_| kept.len() < 4) {
-            let Some(extent) = extent(&snapshot.maps, registers, sp & !7) else { continue };
+            let Some(extent) = extent(snapshot, registers, sp & !7) else { continue };
             let limit = if index == 0 { CRASHED_LIMIT } else { share };
             let bytes = read(memory, &extent, sp & !7, limit);
             kept.push(sp.min(extent.start)..extent.start.saturating_add(bytes.len() as u64));
             pointers.extend(
-                arch::interrupted_places(&bytes)
+                snapshot
+                    .architecture
+                    .interrupted_places(&bytes)
+                    .into_iter()
                     .map(|place| place.sp)
                     .filter(|saved| !kept.iter().any(|range| range.contains(saved)))
                     .take(2),
             );
             stacks.push(Stack { thread: index, bytes });
         }
-        memory.keep(registers.thread_pointer().wrapping_sub(LOCAL_STORAGE_SIZE), LOCAL_STORAGE_SIZE);
-        memory.keep(registers.thread_pointer(), DESCRIPTOR_SIZE);
+        for area in registers.thread_data() {
+            memory.keep(area.start, area.end - area.start);
+        }
     }
     stacks
 }
@@ -65,13 +66,15 @@ fn read(memory: &Recorder, extent: &std::ops::Range<u64>, sp: u64, limit: u64) -
 }
 
 /// From the red zone to the stack's end.
-fn extent(maps: &Maps, registers: &Registers, sp: u64) -> Option<std::ops::Range<u64>> {
+fn extent(snapshot: &Snapshot, registers: &Registers, sp: u64) -> Option<std::ops::Range<u64>> {
+    let maps = &snapshot.maps;
     // After an overflow, `sp` is in the guard below the stack, or in nothing.
     let mapping = maps[maps.position(sp)..].iter().take(3).find(|mapping| mapping.readable)?;
-    let start = sp.saturating_sub(arch::RED_ZONE).max(mapping.range.start);
+    let start = sp.saturating_sub(snapshot.architecture.red_zone()).max(mapping.range.start);
     // A thread's descriptor ends its stack, which matters where the mapping goes on.
     let descriptor =
-        Some(registers.thread_pointer()).filter(|pointer| (start.max(sp)..mapping.range.end).contains(pointer));
-    let end = descriptor.map_or(mapping.range.end, |pointer| pointer.saturating_add(PAGE_SIZE).min(mapping.range.end));
+        Some(registers.thread_descriptor()).filter(|pointer| (start.max(sp)..mapping.range.end).contains(pointer));
+    let end = descriptor
+        .map_or(mapping.range.end, |pointer| pointer.saturating_add(snapshot.page_size()).min(mapping.range.end));
     (start.saturating_sub(sp) <= MAX_OVERSHOOT).then_some(start..end)
 }

@@ -3,7 +3,7 @@
 use super::Live;
 use bstr::ByteSlice;
 use foldhash::HashSet;
-use lastgasp_snapshot::arch::{LEGACY_STATE_SIZE, Registers};
+use lastgasp_snapshot::cpu::Architecture;
 use lastgasp_snapshot::{Snapshot, Thread, auxiliary};
 use nix::dir::Dir;
 use nix::fcntl::AtFlags;
@@ -12,14 +12,13 @@ use nix::sys::stat::fstatat;
 use nix::unistd::Pid;
 use object::elf::{self, NoteType};
 use std::time::{Duration, Instant};
-use zerocopy::IntoBytes;
 
 /// A thread that is waiting for a disk or a device does not stop until that is done.
 const PATIENCE: Duration = Duration::from_secs(1);
 /// Threads that still ran may have started others.
 const MAX_ROUNDS: usize = 8;
-/// More than any CPU's `XSAVE` area.
-const MAX_STATE_SIZE: usize = 16 << 10;
+/// No CPU has a larger register set.
+const MAX_SET_SIZE: usize = 16 << 10;
 
 /// Each thread, with the signal that it was about to take. They go on when this is dropped, and one that was still
 /// stopping goes on when the calling thread ends.
@@ -60,7 +59,7 @@ pub fn stop(live: &Live, snapshot: &mut Snapshot) -> (Traced, Outcome) {
         for (was_asked, task) in asked {
             let signal = was_asked.then(|| wait(task.for_collector, deadline)).flatten();
             traced.0.extend(signal.map(|signal| (task.for_collector, signal)));
-            match signal.and_then(|_| read(&task)) {
+            match signal.and_then(|_| read(&task, snapshot.architecture)) {
                 Some(thread) => {
                     let name = live.contents(&format!("task/{}/comm", task.in_proc)).unwrap_or_default();
                     snapshot.facts.thread_names.insert(thread.id, name.trim_ascii_end().to_str_lossy().into_owned());
@@ -188,14 +187,12 @@ fn wait(thread: Pid, deadline: Instant) -> Option<i32> {
 
 /// Its buffer would cost a process with one thread four page faults.
 #[inline(never)]
-fn read(task: &Task) -> Option<Thread> {
-    let mut registers = Registers::default();
-    register_set(task.for_collector, elf::NT_PRSTATUS, registers.as_mut_bytes())
-        .filter(|&size| size == size_of::<Registers>())?;
-    let mut state = [0; MAX_STATE_SIZE];
-    let size = register_set(task.for_collector, elf::NT_X86_XSTATE, &mut state)
-        .or_else(|| register_set(task.for_collector, elf::NT_FPREGSET, &mut state[..LEGACY_STATE_SIZE]));
-    Some(Thread { id: task.for_process, registers, extended_state: state[..size.unwrap_or(0)].to_vec() })
+fn read(task: &Task, architecture: Architecture) -> Option<Thread> {
+    let mut buffer = [0; MAX_SET_SIZE];
+    let mut read_set = |set| register_set(task.for_collector, set, &mut buffer).map(|size| buffer[..size].to_vec());
+    let registers = architecture.registers(&read_set(elf::NT_PRSTATUS)?)?;
+    let extended_state = architecture.extended_sets().iter().find_map(|&set| read_set(set)).unwrap_or_default();
+    Some(Thread { id: task.for_process, registers, extended_state })
 }
 
 /// Returns the size of the set.

@@ -11,7 +11,6 @@ pub mod worker;
 use crate::log::say;
 pub use account::Identity;
 use anyhow::Context;
-use lastgasp_snapshot::PAGE_SIZE;
 use lastgasp_store::Store;
 use lastgasp_wire::places::SYSTEM_STORES;
 use launch::Launcher;
@@ -77,7 +76,7 @@ fn unmap_start_up_code() {
         static etext: u8;
     }
     let (start, end) = (&raw const __executable_start, &raw const etext);
-    let length = (end.addr() - start.addr()) & !(PAGE_SIZE as usize - 1);
+    let length = (end.addr() - start.addr()) & !(rustix::param::page_size() - 1);
     // SAFETY: the linker puts only code and constants between the two, so each page comes back the same from the file.
     unsafe { libc::madvise(start.cast_mut().cast(), length, libc::MADV_DONTNEED) };
 }

@@ -4,7 +4,7 @@ use crate::capture::link_map;
 use crate::files;
 use anyhow::Result;
 use lastgasp_analysis::{Module, Process};
-use lastgasp_snapshot::{Memory, Origin, Segments, arch, core_file};
+use lastgasp_snapshot::{Memory, Origin, Segments, core_file};
 use object::read::elf::ProgramHeader;
 use object::{LittleEndian as LE, elf};
 use std::fmt::Write;
@@ -15,7 +15,7 @@ use std::process::Command;
 pub fn command(process: &Process, memory: &Segments, scratch: &Path) -> Result<Command> {
     let core = scratch.join("core");
     let mut snapshot = process.snapshot.clone();
-    snapshot.threads.iter_mut().for_each(|thread| arch::use_intel_layout(&mut thread.extended_state));
+    snapshot.threads.iter_mut().for_each(|thread| snapshot.architecture.adapt_for_gdb(&mut thread.extended_state));
     core_file::write(&snapshot, memory, std::fs::File::create(&core)?)?;
     let mut gdb = Command::new("gdb");
     // The thread library's data is not kept, and the threads are in the core without it.

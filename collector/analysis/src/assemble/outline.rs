@@ -3,7 +3,7 @@
 use crate::process::{Detail, Process};
 use lastgasp_report::redact::Environment;
 use lastgasp_report::{self as report, Address, Report};
-use lastgasp_snapshot::{Facts, Mapping, SigInfo, arch};
+use lastgasp_snapshot::{Facts, Mapping, SigInfo, cpu};
 use std::path::Path;
 
 pub fn of(process: &Process, environment: &Environment) -> Report {
@@ -30,8 +30,8 @@ pub fn of(process: &Process, environment: &Environment) -> Report {
             host: facts.host.name.clone(),
             os: facts.host.os.clone(),
             kernel: facts.host.kernel.clone(),
-            architecture: arch::NAME.to_owned(),
-            cpu: facts.cpu.as_ref().and_then(arch::Cpu::brand),
+            architecture: snapshot.architecture.name().to_owned(),
+            cpu: facts.cpu.as_ref().and_then(cpu::Model::brand),
             cpu_level: facts.cpu.as_ref().and_then(crate::arch::cpu_level).map(crate::arch::level_name),
             gpu_driver: facts.host.gpu_driver.clone(),
         },

@@ -69,14 +69,14 @@ impl<'a> Unwinder<'a> {
     /// The frames, innermost first, and why they end early if they do.
     pub fn unwind(
         &mut self,
-        registers: &lastgasp_snapshot::arch::Registers,
+        registers: &lastgasp_snapshot::cpu::Registers,
     ) -> (Vec<MachineFrame>, Option<&'static str>) {
         self.unwind_at_most(registers, MAX_FRAMES)
     }
 
     fn unwind_at_most(
         &mut self,
-        registers: &lastgasp_snapshot::arch::Registers,
+        registers: &lastgasp_snapshot::cpu::Registers,
         most: usize,
     ) -> (Vec<MachineFrame>, Option<&'static str>) {
         let mut frames = Vec::new();

@@ -65,7 +65,7 @@ impl Machine<'_> {
 
     fn register(&self, register: Register) -> Option<u64> {
         match register {
-            Register::FS => Some(self.process.snapshot.crashed_thread()?.registers.fs_base),
+            Register::FS => Some(self.process.snapshot.crashed_thread()?.registers.x86_64()?.fs_base),
             _ if register.is_segment_register() => Some(0),
             _ if register.is_gpr() => {
                 Some(self.registers.get(&register.full_register())? & u64::MAX >> (64 - 8 * register.size()))

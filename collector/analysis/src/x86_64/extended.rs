@@ -1,7 +1,9 @@
 //! The x87, vector and mask registers in an `XSAVE` or `FXSAVE` area.
 
 use lastgasp_snapshot::Memory;
-use lastgasp_snapshot::arch::{Cpu, LEGACY_STATE_SIZE, extended_state_from_signal_frame};
+use lastgasp_snapshot::cpu::Model;
+use lastgasp_snapshot::cpu::x86_64::extended_state::{self, FXSAVE_SIZE};
+use lastgasp_snapshot::cpu::x86_64::signal_frame;
 
 // The numbers of the area's components.
 const X87: u32 = 0;
@@ -17,19 +19,18 @@ const INTEL_SIZE: usize = 2688;
 
 pub struct ExtendedState<'a> {
     area: &'a [u8],
-    cpu: Option<&'a Cpu>,
+    cpu: Option<&'a Model>,
 }
 
 impl<'a> ExtendedState<'a> {
-    pub fn new(area: &'a [u8], cpu: Option<&'a Cpu>) -> Option<Self> {
-        (area.len() >= LEGACY_STATE_SIZE).then_some(Self { area, cpu })
+    pub fn new(area: &'a [u8], cpu: Option<&'a Model>) -> Option<Self> {
+        (area.len() >= FXSAVE_SIZE).then_some(Self { area, cpu })
     }
 
     /// The area that a signal frame saved, given the stack pointer of its trampoline.
     pub fn saved_by_signal(memory: &dyn Memory, context: u64) -> Option<Vec<u8>> {
-        let address =
-            memory.word(context.wrapping_add(std::mem::offset_of!(libc::ucontext_t, uc_mcontext.fpregs) as u64))?;
-        Some(extended_state_from_signal_frame(&memory.some_bytes(address, INTEL_SIZE)))
+        let address = signal_frame::extended_state_address(memory, context)?;
+        Some(extended_state::from_signal_frame(&memory.some_bytes(address, INTEL_SIZE)))
     }
 
     /// By its DWARF number.
@@ -79,7 +80,7 @@ impl<'a> ExtendedState<'a> {
 
     /// The processor does not write such a component, so the area holds stale bytes there.
     fn is_initial(&self, component: u32) -> bool {
-        self.word(LEGACY_STATE_SIZE).is_some_and(|in_use| in_use & 1 << component == 0)
+        self.word(FXSAVE_SIZE).is_some_and(|in_use| in_use & 1 << component == 0)
     }
 
     fn part(&self, component: u32, offset: usize, size: usize) -> Option<Vec<u8>> {
@@ -92,7 +93,8 @@ impl<'a> ExtendedState<'a> {
             return Some(0);
         }
         self.word(ENABLED_OFFSET).filter(|enabled| enabled & 1 << component != 0)?;
-        let by_cpuid = self.cpu.and_then(|cpu| cpu.leaf(0xd, component)).map(|[_, offset, ..]| offset as usize);
+        let by_cpuid =
+            self.cpu.and_then(|cpu| cpu.x86_64()?.leaf(0xd, component)).map(|[_, offset, ..]| offset as usize);
         let gap = if self.area.len() >= INTEL_SIZE { 256 } else { 0 };
         Some(by_cpuid.filter(|&offset| offset != 0).unwrap_or(match component {
             YMM_HIGH => 576,

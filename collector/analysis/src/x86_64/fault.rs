@@ -5,7 +5,8 @@ use super::registers::dwarf_number;
 use crate::process::Process;
 use iced_x86::{Instruction, InstructionInfoFactory, OpAccess, Register, UsedMemory};
 use lastgasp_report::{Access, AccessKind, Address};
-use lastgasp_snapshot::arch::{Registers, Trap};
+use lastgasp_snapshot::cpu::Registers;
+use lastgasp_snapshot::cpu::x86_64::signal_frame::Exception;
 use lastgasp_snapshot::{Memory, SigInfo};
 
 pub struct Fault {
@@ -24,8 +25,8 @@ impl Fault {
         let (signal, registers) = (process.snapshot.event.signal()?, process.snapshot.crashed_thread()?.registers);
         let after_breakpoint = signal.number() == libc::SIGTRAP
             && signal.is_fault()
-            && process.unsigned(registers.rip.wrapping_sub(1), 1) == Some(0xcc);
-        let address = registers.rip - u64::from(after_breakpoint);
+            && process.unsigned(registers.pc().wrapping_sub(1), 1) == Some(0xcc);
+        let address = registers.pc() - u64::from(after_breakpoint);
         let mut fault =
             Self { address, instruction: instruction_at(process, address), access: None, operand: None, registers };
         if signal.is_fault() && matches!(signal.number(), libc::SIGSEGV | libc::SIGBUS) {
@@ -37,8 +38,8 @@ impl Fault {
     /// The value of a general register of any width, or the base of a segment.
     pub fn register(&self, register: Register) -> Option<u64> {
         match register {
-            Register::FS => Some(self.registers.fs_base),
-            Register::GS => Some(self.registers.gs_base),
+            Register::FS => Some(self.registers.x86_64()?.fs_base),
+            Register::GS => Some(self.registers.x86_64()?.gs_base),
             _ if register.is_segment_register() => Some(0),
             _ if register.is_gpr() => {
                 let shift = if (Register::AH..=Register::BH).contains(&register) { 8 } else { 0 };
@@ -52,8 +53,12 @@ impl Fault {
     fn find_access(&mut self, process: &Process, signal: &SigInfo) {
         // A general protection fault, from a misaligned or non-canonical address, reports address 0.
         let reported = signal.address().filter(|_| signal.code() != libc::SI_KERNEL);
-        let page_fault =
-            process.snapshot.facts.trap.filter(|trap| trap.number == Trap::PAGE_FAULT && reported.is_some());
+        let page_fault = process
+            .snapshot
+            .facts
+            .trap
+            .and_then(|trap| trap.x86_64())
+            .filter(|trap| trap.number == Exception::PAGE_FAULT && reported.is_some());
         let mut factory = InstructionInfoFactory::new();
         let operands = self
             .instruction
@@ -67,9 +72,11 @@ impl Fault {
             None => !is_canonical(start) || is_misaligned_vector(&operand, start),
         });
         let kind = match (page_fault, found) {
-            (Some(Trap { error, .. }), _) if error & 16 != 0 => Some(AccessKind::Execute),
+            (Some(Exception { error, .. }), _) if error & 16 != 0 => Some(AccessKind::Execute),
             (_, None) if reported == Some(self.address) => Some(AccessKind::Execute),
-            (Some(Trap { error, .. }), _) => Some(if error & 2 != 0 { AccessKind::Write } else { AccessKind::Read }),
+            (Some(Exception { error, .. }), _) => {
+                Some(if error & 2 != 0 { AccessKind::Write } else { AccessKind::Read })
+            }
             (None, Some((operand, _))) if matches!(operand.access(), OpAccess::Read | OpAccess::CondRead) => {
                 Some(AccessKind::Read)
             }
@@ -91,7 +98,7 @@ impl Fault {
         let instruction = self.instruction?;
         let is_indirect = instruction.is_call_near_indirect() || instruction.is_jmp_near_indirect();
         match instruction.op0_kind() {
-            _ if instruction.mnemonic() == iced_x86::Mnemonic::Ret => memory.word(self.registers.rsp),
+            _ if instruction.mnemonic() == iced_x86::Mnemonic::Ret => memory.word(self.registers.sp()),
             iced_x86::OpKind::Register if is_indirect => self.register(instruction.op0_register()),
             iced_x86::OpKind::Memory if is_indirect => {
                 memory.word(instruction.virtual_address(0, 0, |register, _, _| self.register(register))?)

@@ -2,7 +2,8 @@
 
 use super::Fault;
 use iced_x86::{CpuidFeature as Id, EncodingKind};
-use lastgasp_snapshot::arch::Cpu;
+use lastgasp_snapshot::cpu::Model;
+use lastgasp_snapshot::cpu::x86_64::Cpuid;
 
 /// A leaf, a subleaf and one of `eax` to `edx`.
 type Word = (u32, u32, usize);
@@ -67,20 +68,21 @@ pub struct Need {
 
 impl Fault {
     /// The feature beyond plain x86-64 that the instruction needs, and of several the one that `cpu` supports least.
-    pub fn need(&self, cpu: Option<&Cpu>) -> Option<Need> {
+    pub fn need(&self, cpu: Option<&Model>) -> Option<Need> {
         let instruction = self.instruction.filter(|instruction| !instruction.is_invalid())?;
         let is_extension = |id: &&Id| listed(**id).is_some() || instruction.encoding() != EncodingKind::Legacy;
         let needs = instruction.cpuid_features().iter().filter(is_extension).map(|&id| Need {
             name: name(id),
             level: listed(id).map(|feature| feature.3).filter(|&level| level > 0),
-            support: cpu.map_or(Support::Unknown, |cpu| support(cpu, id)),
+            support: cpu.and_then(Model::x86_64).map_or(Support::Unknown, |cpu| support(cpu, id)),
         });
         needs.max_by_key(|need| need.support)
     }
 }
 
 /// The highest x86-64 level, from 1 to 4, all of whose features work.
-pub fn cpu_level(cpu: &Cpu) -> Option<u8> {
+pub fn cpu_level(cpu: &Model) -> Option<u8> {
+    let cpu = cpu.x86_64()?;
     cpu.leaf(1, 0)?;
     let missing = FEATURES.iter().filter(|feature| feature.3 > 0 && support(cpu, feature.0) != Support::Present);
     Some(missing.map(|feature| feature.3 - 1).min().unwrap_or(4))
@@ -104,7 +106,7 @@ fn name(id: Id) -> String {
         .replace('_', "-")
 }
 
-fn support(cpu: &Cpu, id: Id) -> Support {
+fn support(cpu: &Cpuid, id: Id) -> Support {
     let Some(&(_, (leaf, subleaf, register), bit, _)) = listed(id).filter(|_| cpu.leaf(1, 0).is_some()) else {
         return Support::Unknown;
     };

@@ -3,8 +3,10 @@
 use super::{ExtendedState, SP};
 use crate::process::Process;
 use crate::unwind::{MachineFrame, Unwinder};
-use lastgasp_snapshot::arch::{Context, Registers, Trap};
-use lastgasp_snapshot::{Memory, SigInfo, Thread, words};
+use lastgasp_snapshot::cpu::x86_64::UserRegisters;
+use lastgasp_snapshot::cpu::x86_64::signal_frame::{Exception, SignalContext};
+use lastgasp_snapshot::cpu::{Registers, Trap};
+use lastgasp_snapshot::{SigInfo, Thread};
 use libc::{SI_KERNEL, SIGBUS, SIGFPE, SIGILL, SIGSEGV};
 
 /// The CPU sets this in the flags that it saves at a fault, and not at a system call.
@@ -34,27 +36,25 @@ pub fn first_fault<'a>(process: &'a Process<'a>) -> Option<FirstFault> {
 fn saved_fault(process: &Process, handler: &MachineFrame, trampoline: &MachineFrame) -> Option<FirstFault> {
     let (number, thread) = (process.snapshot.event.signal()?.number(), process.snapshot.crashed_thread()?);
     let saved = trampoline.registers.get(SP)?;
-    let start = saved.checked_add(std::mem::offset_of!(libc::ucontext_t, uc_mcontext) as u64)?;
-    let gregs = words(&process.bytes(start, size_of::<[u64; 23]>())?).collect::<Vec<_>>().try_into().ok()?;
-    let context = Context { gregs, fs_base: thread.registers.fs_base };
-    let (registers, trap) = (Registers::from_context(&context), Trap::from_context(&context));
-    let accessed = context.gregs[libc::REG_CR2 as usize];
+    let context = SignalContext::read(process, saved)?;
+    let registers = UserRegisters::from_context(&context, thread.registers.x86_64()?.fs_base);
+    let (trap, accessed) = (context.exception(), context.fault_address());
     let (code, address) = match (number, trap.number) {
         // A signal that was sent finds the trap number of an earlier fault, or 0.
         _ if registers.eflags & RESUME_FLAG == 0 => return None,
-        (SIGSEGV, Trap::PAGE_FAULT) if process.snapshot.maps.at(accessed).is_some() => (SEGV_ACCERR, accessed),
-        (SIGSEGV, Trap::PAGE_FAULT) => (SEGV_MAPERR, accessed),
-        (SIGBUS, Trap::PAGE_FAULT) => (libc::BUS_ADRERR, accessed),
-        (SIGSEGV, Trap::GENERAL_PROTECTION) | (SIGBUS, Trap::STACK_SEGMENT) => (SI_KERNEL, 0),
-        (SIGILL, Trap::INVALID_OPCODE) => (ILL_ILLOPN, registers.rip),
-        (SIGFPE, Trap::DIVIDE_ERROR) => (FPE_INTDIV, registers.rip),
+        (SIGSEGV, Exception::PAGE_FAULT) if process.snapshot.maps.at(accessed).is_some() => (SEGV_ACCERR, accessed),
+        (SIGSEGV, Exception::PAGE_FAULT) => (SEGV_MAPERR, accessed),
+        (SIGBUS, Exception::PAGE_FAULT) => (libc::BUS_ADRERR, accessed),
+        (SIGSEGV, Exception::GENERAL_PROTECTION) | (SIGBUS, Exception::STACK_SEGMENT) => (SI_KERNEL, 0),
+        (SIGILL, Exception::INVALID_OPCODE) => (ILL_ILLOPN, registers.rip),
+        (SIGFPE, Exception::DIVIDE_ERROR) => (FPE_INTDIV, registers.rip),
         _ => return None,
     };
     let extended_state = ExtendedState::saved_by_signal(process, saved).unwrap_or_default();
     Some(FirstFault {
         signal: SigInfo::new(number, code, address),
-        trap,
-        thread: Thread { id: thread.id, registers, extended_state },
+        trap: Trap::X86_64(trap),
+        thread: Thread { id: thread.id, registers: Registers::X86_64(registers), extended_state },
         handler: handler.code_address(),
     })
 }

@@ -8,7 +8,7 @@ use crate::unwind::MachineFrame;
 use iced_x86::{Mnemonic, OpKind, Register};
 use lastgasp_report::FoundBy;
 use lastgasp_snapshot::Memory;
-use lastgasp_snapshot::arch::GENERAL_NAMES;
+use lastgasp_snapshot::cpu::x86_64::GENERAL_NAMES;
 
 /// An address as a start and a distance from it.
 #[derive(Clone, Copy)]
@@ -48,7 +48,7 @@ impl Fault {
 
     /// Whether the thread has just come back from `tgkill` with these arguments.
     pub fn is_signal_to(&self, thread: u32, signal: i32) -> bool {
-        (self.registers.rsi as u32, self.registers.rdx as i32) == (thread, signal)
+        self.registers.x86_64().is_some_and(|it| (it.rsi as u32, it.rdx as i32) == (thread, signal))
     }
 
     /// The general registers that hold a program's own values.

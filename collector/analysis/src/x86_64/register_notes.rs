@@ -6,7 +6,7 @@ use crate::process::Process;
 use crate::values::{float, quoted_c_string};
 use foldhash::HashMap;
 use lastgasp_report::Thread;
-use lastgasp_snapshot::arch::GENERAL_NAMES;
+use lastgasp_snapshot::cpu::x86_64::GENERAL_NAMES;
 
 /// The threads after so many are a pool's, and get only their flags decoded.
 const ANNOTATED_THREADS: usize = 64;
@@ -26,7 +26,9 @@ pub fn describe_registers(process: &Process, threads: &mut [Thread]) {
     }
     let mut targets = HashMap::default();
     for (index, (thread, shown)) in snapshot.threads.iter().zip(threads).enumerate() {
-        shown.register_notes.insert("eflags".to_owned(), set_bits(FLAGS, thread.registers.eflags));
+        shown
+            .register_notes
+            .insert("eflags".to_owned(), set_bits(FLAGS, thread.registers.x86_64().map_or(0, |it| it.eflags)));
         for (name, value) in
             GENERAL_NAMES.into_iter().zip(thread.registers.general()).filter(|_| index < ANNOTATED_THREADS)
         {
@@ -53,7 +55,7 @@ fn target(process: &Process, address: u64, is_place: bool) -> Option<String> {
         || process.module_at(address).map(|module| format!("{}+{:#x}", module.name(), module.to_file(address)));
     let on_stack = || {
         let owner = snapshot.threads.iter().find(|thread| mapping.range.contains(&thread.registers.sp()))?;
-        let end = Some(owner.registers.thread_pointer()).filter(|end| mapping.range.contains(end));
+        let end = Some(owner.registers.thread_descriptor()).filter(|end| mapping.range.contains(end));
         (*mapping.path != *"[heap]" && end.is_none_or(|end| address < end))
             .then(|| format!("stack of thread {}", owner.id))
     };

@@ -27,8 +27,8 @@ pub struct Registers {
 }
 
 impl Registers {
-    pub fn of_thread(registers: &lastgasp_snapshot::arch::Registers) -> Self {
-        Self { values: registers.general(), known: u32::MAX }
+    pub fn of_thread(registers: &lastgasp_snapshot::cpu::Registers) -> Self {
+        Self { values: registers.general().try_into().unwrap_or_default(), known: u32::MAX }
     }
 
     pub fn get(&self, register: Register) -> Option<u64> {

@@ -8,7 +8,6 @@ pub use limits::{TooLarge, check_json_size};
 pub use read::{Core, Error, read};
 pub use write::write;
 
-use crate::arch::Registers;
 use object::elf::NoteType;
 use zerocopy::{FromBytes, Immutable, IntoBytes};
 
@@ -21,7 +20,7 @@ const FACTS_NOTE: NoteType = NoteType(0x4c47_0001);
 /// The text of `/proc/PID/maps`.
 const MAPS_NOTE: NoteType = NoteType(0x4c47_0002);
 
-/// The kernel's `elf_prstatus`.
+/// The start of the kernel's `elf_prstatus`. The registers follow, and then a word that says whether there are more.
 #[derive(Default, FromBytes, IntoBytes, Immutable)]
 #[repr(C)]
 struct ThreadStatus {
@@ -32,8 +31,6 @@ struct ThreadStatus {
     thread_id: u32,
     relatives: [u32; 3],
     times: [u64; 8],
-    registers: Registers,
-    has_floating_point: u64,
 }
 
 /// The kernel's `elf_prpsinfo`.
@@ -49,4 +46,4 @@ struct ProcessStatus {
     arguments: [u8; 80],
 }
 
-const _: () = assert!(size_of::<ThreadStatus>() == 336 && size_of::<ProcessStatus>() == 136);
+const _: () = assert!(size_of::<ThreadStatus>() == 112 && size_of::<ProcessStatus>() == 136);

@@ -2,7 +2,8 @@
 
 use super::limits::{TooLarge, at_most, check_json_size};
 use super::{FACTS_NOTE, MAPS_NOTE, OWN_NOTE, ProcessStatus, ThreadStatus, VERSION};
-use crate::{Event, Maps, Segments, SigInfo, Snapshot, Thread, arch, text, words};
+use crate::cpu::Architecture;
+use crate::{Event, Maps, Segments, SigInfo, Snapshot, Thread, text, words};
 use bstr::ByteSlice;
 use object::read::elf::{FileHeader, NoteIterator, ProgramHeader};
 use object::{LittleEndian as LE, elf};
@@ -24,7 +25,7 @@ pub enum Error {
     NotElf,
     #[error("it is an ELF file but not a core")]
     NotCore,
-    #[error("it is a core from another architecture than {}", arch::NAME)]
+    #[error("it is a core from another architecture than {}", Architecture::default().name())]
     OtherArchitecture,
     #[error("it is cut off or damaged before its first thread")]
     NoThreads,
@@ -50,9 +51,7 @@ pub fn read(data: &[u8]) -> Result<Core<'_>, Error> {
     if header.e_type(LE) != elf::ET_CORE {
         return Err(Error::NotCore);
     }
-    if header.e_machine(LE) != arch::MACHINE {
-        return Err(Error::OtherArchitecture);
-    }
+    let architecture = Architecture::of_machine(header.e_machine(LE)).ok_or(Error::OtherArchitecture)?;
     let segments = header.program_headers(LE, data).map_err(|_| Error::NoThreads)?;
     let present = |segment: &elf::ProgramHeader64<LE>| {
         let rest = data.get(segment.p_offset(LE) as usize..).unwrap_or_default();
@@ -63,7 +62,7 @@ pub fn read(data: &[u8]) -> Result<Core<'_>, Error> {
     at_most(of_type(elf::PT_NOTE).next().map_or(0, |notes| present(notes).len()), MOST_NOTE_BYTES, "bytes of notes")?;
 
     let mut core = Core {
-        snapshot: Snapshot::default(),
+        snapshot: Snapshot { architecture, ..Snapshot::default() },
         memory: Segments::new(of_type(elf::PT_LOAD).map(|load| (load.p_vaddr(LE), present(load).into())).collect()),
         is_snapshot: false,
         is_truncated: segments.iter().any(|segment| (present(segment).len() as u64) < segment.p_filesz(LE)),
@@ -112,11 +111,12 @@ impl Core<'_> {
 fn read_kernel_note(snapshot: &mut Snapshot, kind: elf::NoteType, content: &[u8]) -> Option<()> {
     match kind {
         elf::NT_PRSTATUS => {
-            let status = ThreadStatus::read_from_bytes(content).ok()?;
+            let (status, rest) = ThreadStatus::read_from_prefix(content).ok()?;
+            let registers = snapshot.architecture.registers(rest.split_last_chunk::<8>()?.0)?;
             if snapshot.threads.is_empty() && status.signal != 0 {
                 snapshot.event = Event::Crashed(SigInfo::of_number(status.signal.into()));
             }
-            snapshot.threads.push(Thread { id: status.thread_id, registers: status.registers, ..Thread::default() });
+            snapshot.threads.push(Thread { id: status.thread_id, registers, extended_state: Vec::new() });
         }
         elf::NT_PRPSINFO => {
             let status = ProcessStatus::read_from_bytes(content).ok()?;
@@ -130,7 +130,10 @@ fn read_kernel_note(snapshot: &mut Snapshot, kind: elf::NoteType, content: &[u8]
             snapshot.event = Event::Crashed(SigInfo(content.try_into().ok()?))
         }
         elf::NT_AUXV => snapshot.auxv = content.to_vec(),
-        elf::NT_FPREGSET | elf::NT_X86_XSTATE => snapshot.threads.last_mut()?.extended_state = content.to_vec(),
+        // The kernel writes the fullest set last.
+        _ if snapshot.architecture.extended_sets().contains(&kind) => {
+            snapshot.threads.last_mut()?.extended_state = content.to_vec()
+        }
         _ => {}
     }
     Some(())

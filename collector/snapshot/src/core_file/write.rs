@@ -1,7 +1,7 @@
 //! Writes a snapshot as an ELF core.
 
 use super::{FACTS_NOTE, MAPS_NOTE, OWN_NOTE, ProcessStatus, ThreadStatus, VERSION};
-use crate::{PAGE_SIZE, Segments, Snapshot, arch};
+use crate::{Segments, Snapshot};
 use object::write::elf::{Encoder, FileHeader, FileHeaderLayout, ProgramHeader};
 use object::{Endianness, elf};
 use std::io::{self, IoSlice, Write};
@@ -10,9 +10,10 @@ use zerocopy::{FromZeros, IntoBytes};
 
 pub fn write(snapshot: &Snapshot, memory: &Segments, mut out: impl Write) -> io::Result<()> {
     let notes = notes(snapshot)?;
-    let encoder = Encoder::new(Endianness::Little, true, arch::MACHINE);
+    let e_machine = snapshot.architecture.machine();
+    let encoder = Encoder::new(Endianness::Little, true, e_machine);
     let segment_count = 1 + memory.iter().len() as u32;
-    let header = FileHeader { e_type: elf::ET_CORE, e_machine: arch::MACHINE, ..Default::default() };
+    let header = FileHeader { e_type: elf::ET_CORE, e_machine, ..Default::default() };
     let layout =
         FileHeaderLayout { e_phoff: encoder.file_header_size(), segment_num: segment_count, ..Default::default() };
     let mut headers = Vec::new();
@@ -66,16 +67,19 @@ fn notes(snapshot: &Snapshot) -> io::Result<Vec<u8>> {
     };
     let signal = snapshot.event.signal().map_or(0, |signal| signal.number());
     for (index, thread) in snapshot.threads.iter().enumerate() {
-        let legacy_state = thread.extended_state.get(..arch::LEGACY_STATE_SIZE);
+        let more_sets = snapshot.architecture.sets_in_core(&thread.extended_state);
         let status = ThreadStatus {
             signal_info: [signal, 0, 0],
             signal: signal as i16,
             thread_id: thread.id,
-            registers: thread.registers,
-            has_floating_point: legacy_state.is_some().into(),
             ..Default::default()
         };
-        note(b"CORE", elf::NT_PRSTATUS, status.as_bytes());
+        let has_more = u64::from(!more_sets.is_empty());
+        note(
+            b"CORE",
+            elf::NT_PRSTATUS,
+            &[status.as_bytes(), thread.registers.as_bytes(), has_more.as_bytes()].concat(),
+        );
         if index == 0 {
             note(b"CORE", elf::NT_PRPSINFO, process_status(snapshot).as_bytes());
             if let Some(signal) = &snapshot.event.signal() {
@@ -84,11 +88,8 @@ fn notes(snapshot: &Snapshot) -> io::Result<Vec<u8>> {
             note(b"CORE", elf::NT_AUXV, &snapshot.auxv);
             note(b"CORE", elf::NT_FILE, &mapped_files(snapshot));
         }
-        if let Some(state) = legacy_state {
-            note(b"CORE", elf::NT_FPREGSET, state);
-        }
-        if thread.extended_state.len() > arch::LEGACY_STATE_SIZE {
-            note(b"LINUX", elf::NT_X86_XSTATE, &thread.extended_state);
+        for (kind, set) in more_sets {
+            note(if kind == elf::NT_FPREGSET { b"CORE" } else { b"LINUX" }, kind, set);
         }
     }
     // A stream that was cut off before any registers still has its signal.
@@ -115,10 +116,11 @@ fn process_status(snapshot: &Snapshot) -> ProcessStatus {
 }
 
 fn mapped_files(snapshot: &Snapshot) -> Vec<u8> {
+    let page_size = snapshot.page_size();
     let files = || snapshot.maps.iter().filter(|mapping| mapping.is_file());
-    let mut note = [files().count() as u64, PAGE_SIZE].as_bytes().to_vec();
+    let mut note = [files().count() as u64, page_size].as_bytes().to_vec();
     for mapping in files() {
-        note.extend([mapping.range.start, mapping.range.end, mapping.offset / PAGE_SIZE].as_bytes());
+        note.extend([mapping.range.start, mapping.range.end, mapping.offset / page_size].as_bytes());
     }
     for mapping in files() {
         note.extend(mapping.path.as_os_str().as_bytes());

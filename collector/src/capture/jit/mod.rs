@@ -5,7 +5,7 @@ mod list;
 use super::recorder::Recorder;
 use super::stacks::Stack;
 use lastgasp_analysis::{Detail, Files, Module, Process};
-use lastgasp_snapshot::{ModuleFacts, Origin, Snapshot, arch};
+use lastgasp_snapshot::{ModuleFacts, Origin, Snapshot};
 use list::Object;
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -63,7 +63,10 @@ fn generated_code_on_stacks(process: &Process, stacks: &[Stack]) -> BTreeSet<u64
         .filter(|&address| seen.insert(address))
         .take(MAX_ADDRESSES)
         .filter(|&address| lastgasp_analysis::follows_call(process, address));
-    let interrupted = stacks.iter().flat_map(|stack| arch::interrupted_places(&stack.bytes)).map(|place| place.pc);
+    let interrupted = stacks
+        .iter()
+        .flat_map(|stack| process.snapshot.architecture.interrupted_places(&stack.bytes))
+        .map(|place| place.pc);
     let stopped = threads.iter().map(|thread| thread.registers.pc()).chain(interrupted).filter(is_generated);
     stopped.chain(returns.map(|address| address - 1)).collect()
 }

@@ -91,7 +91,7 @@ fn stack_mapping<'a>(crash: &Crash<'a>) -> Option<&'a Mapping> {
 /// Whose stack it is, and where it starts. The kernel may have merged its mapping with the next.
 fn owner_and_top(crash: &Crash, stack: &Mapping) -> (Owner, u64) {
     // glibc puts a thread's descriptor in the top page of its stack.
-    let descriptor = crash.fault.registers.thread_pointer();
+    let descriptor = crash.fault.registers.thread_descriptor();
     // The first thread's is elsewhere, perhaps beside a coroutine's stack.
     let is_first_thread = crash.trace.thread_id == crash.facts.pid && !crash.facts.forked;
     if *stack.path == *"[stack]" {

@@ -128,7 +128,7 @@ struct Owners<'h> {
 
 impl<'h> Owners<'h> {
     fn new(heap: &'h Heap, snapshot: &'h Snapshot) -> Self {
-        let ids = || snapshot.threads.iter().map(|thread| (thread.registers.thread_pointer(), thread.id));
+        let ids = || snapshot.threads.iter().map(|thread| (thread.registers.thread_descriptor(), thread.id));
         let descriptors_have_ids = ids().any(|(pthread, id)| heap.int(pthread, DESCRIPTOR_ID) == Some(id as i32));
         Self { heap, snapshot, by_pthread: ids().rev().collect(), descriptors_have_ids }
     }

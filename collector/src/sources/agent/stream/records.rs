@@ -2,7 +2,7 @@
 
 use super::Crash;
 use jiff::Timestamp;
-use lastgasp_snapshot::arch::{self, Cpu, Registers, Trap};
+use lastgasp_snapshot::cpu::Model;
 use lastgasp_snapshot::{Event, SigInfo, Thread, UnloadedLibrary, text, words};
 use lastgasp_wire::{self as wire, flag, kind};
 use std::ffi::OsStr;
@@ -44,16 +44,14 @@ impl Crash {
         match kind {
             kind::THREAD => self.take_thread(&wire::Thread::read_from_prefix(payload).ok()?.0),
             kind::EXTENDED_STATE => {
-                self.snapshot.threads.last_mut()?.extended_state = arch::extended_state_from_signal_frame(payload)
+                self.snapshot.threads.last_mut()?.extended_state =
+                    self.snapshot.architecture.extended_state_from_signal_frame(payload)
             }
             kind::MEMORY => {
                 let (address, bytes) = u64::read_from_prefix(payload).ok()?;
                 self.memory.push((address, bytes.to_vec()));
             }
-            kind::CPU => {
-                let (cpu, leaves) = wire::arch::Cpu::read_from_prefix(payload).ok()?;
-                facts.cpu = Some(describe(cpu, each(leaves)));
-            }
+            kind::CPU => facts.cpu = Some(Model::from_record(payload)?),
             kind::MAPS => self.maps.extend(payload),
             kind::AUXV => self.snapshot.auxv.extend(payload),
             kind::COMMAND_LINE => self.command_line.extend(payload),
@@ -85,10 +83,7 @@ impl Crash {
 
     /// For a crash on this machine, whose agent may have left it out.
     pub fn complete_cpu(&mut self) {
-        static OWN: LazyLock<Cpu> = LazyLock::new(|| {
-            let mut leaves = Vec::new();
-            describe(wire::arch::describe_cpu(|leaf| leaves.push(leaf)), leaves)
-        });
+        static OWN: LazyLock<Model> = LazyLock::new(Model::of_this_machine);
         if self.is_complete {
             self.snapshot.facts.cpu.get_or_insert_with(|| OWN.clone());
         }
@@ -104,15 +99,11 @@ impl Crash {
             && self.snapshot.event.signal().is_some_and(|signal| signal.is_fault())
             && !facts.not_dumpable
         {
-            facts.trap = Some(Trap::from_context(&thread.context));
+            facts.trap = Some((&thread.context).into());
         }
         facts.thread_names.insert(id, text(&thread.name));
-        threads.push(Thread { id, registers: Registers::from_context(&thread.context), extended_state: Vec::new() });
+        threads.push(Thread { id, registers: (&thread.context).into(), extended_state: Vec::new() });
     }
-}
-
-fn describe(cpu: wire::arch::Cpu, leaves: impl IntoIterator<Item = wire::arch::CpuidLeaf>) -> Cpu {
-    Cpu { xcr0: cpu.xcr0, leaves: leaves.into_iter().map(|leaf| (leaf.leaf, leaf.subleaf, leaf.values)).collect() }
 }
 
 fn each<T: FromBytes>(payload: &[u8]) -> impl Iterator<Item = T> {

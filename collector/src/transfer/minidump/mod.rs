@@ -1,14 +1,14 @@
 //! Writes a snapshot as a minidump, in Breakpad's dialect for Linux.
 
-use anyhow::{Context, Result};
-use lastgasp_snapshot::{Segments, Snapshot, Thread, arch};
-use minidump_common::format::{self as md, MINIDUMP_LOCATION_DESCRIPTOR as Location, MINIDUMP_STREAM_TYPE as Stream};
-use scroll::ctx::{SizeWith, TryFromCtx, TryIntoCtx};
-use scroll::{Endian, LE, Pread, Pwrite};
+mod cpu;
+mod part;
 
-/// A structure of the format.
-trait Part: SizeWith<Endian> + TryIntoCtx<Endian, Error = scroll::Error> {}
-impl<T: SizeWith<Endian> + TryIntoCtx<Endian, Error = scroll::Error>> Part for T {}
+use anyhow::{Context, Result};
+use lastgasp_snapshot::{Segments, Snapshot};
+use minidump_common::format::{self as md, MINIDUMP_LOCATION_DESCRIPTOR as Location, MINIDUMP_STREAM_TYPE as Stream};
+use part::Part;
+use scroll::ctx::TryFromCtx;
+use scroll::{Endian, LE, Pread, Pwrite};
 
 #[derive(Default)]
 struct Writer {
@@ -31,7 +31,7 @@ pub fn encode(snapshot: &Snapshot, memory: &Segments) -> Result<Vec<u8>> {
         let stack = pieces
             .iter()
             .find(|piece| piece.start_of_memory_range + u64::from(piece.memory.data_size) > thread.registers.sp());
-        let thread_context = out.part(context(thread))?;
+        let thread_context = out.raw(&cpu::context(thread)?)?;
         threads.push(md::MINIDUMP_THREAD {
             thread_id: thread.id,
             stack: stack.copied().unwrap_or_default(),
@@ -65,7 +65,7 @@ pub fn encode(snapshot: &Snapshot, memory: &Segments) -> Result<Vec<u8>> {
     out.list(Stream::ModuleListStream, modules)?;
 
     let system = md::MINIDUMP_SYSTEM_INFO {
-        processor_architecture: md::ProcessorArchitecture::PROCESSOR_ARCHITECTURE_AMD64 as u16,
+        processor_architecture: cpu::processor(snapshot.architecture) as u16,
         platform_id: md::PlatformId::Linux as u32,
         csd_version_rva: out.text(facts.host.kernel.as_deref().unwrap_or_default())?,
         ..zeroed()?
@@ -95,9 +95,7 @@ impl Writer {
     }
 
     fn part<T: Part>(&mut self, part: T) -> Result<Location> {
-        let mut bytes = vec![0; T::size_with(&LE)];
-        bytes.pwrite_with(part, 0, LE)?;
-        self.raw(&bytes)
+        self.raw(&part.encode()?)
     }
 
     fn text(&mut self, text: &str) -> Result<u32> {
@@ -116,7 +114,7 @@ impl Writer {
         Ok(())
     }
 
-    /// Readers take the first for the executable.
+    /// Readers take the first module for the executable.
     fn modules(&mut self, snapshot: &Snapshot) -> Result<Vec<md::MINIDUMP_MODULE>> {
         let mut modules: Vec<_> =
             snapshot.facts.modules.iter().map(|module| (module, snapshot.module_path(module))).collect();
@@ -152,21 +150,4 @@ impl Writer {
 /// Few of the format's structures implement `Default`.
 fn zeroed<T: TryFromCtx<'static, Endian, Error = scroll::Error>>() -> Result<T> {
     Ok([0; 256].pread_with(0, LE)?)
-}
-
-fn context(thread: &Thread) -> md::CONTEXT_AMD64 {
-    let registers = &thread.registers;
-    let mut context = md::CONTEXT_AMD64 {
-        context_flags: md::ContextFlagsAmd64::CONTEXT_AMD64_FULL.bits(),
-        cs: registers.cs as u16,
-        ss: registers.ss as u16,
-        eflags: registers.eflags as u32,
-        float_save: thread.extended_state.first_chunk().copied().unwrap_or([0; arch::LEGACY_STATE_SIZE]),
-        ..Default::default()
-    };
-    macro_rules! copy {
-        ($($name:ident)*) => { $(context.$name = registers.$name;)* };
-    }
-    copy!(rax rcx rdx rbx rsp rbp rsi rdi r8 r9 r10 r11 r12 r13 r14 r15 rip);
-    context
 }

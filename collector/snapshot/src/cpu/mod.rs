@@ -1,0 +1,9 @@
+//! What differs between CPUs, as values: a collector reads the snapshot of any CPU that has a variant here.
+
+mod architecture;
+mod host;
+mod registers;
+pub mod x86_64;
+
+pub use architecture::{Architecture, Interrupted, MIN_PAGE_SIZE, Model, Trap};
+pub use registers::{MAX_GENERAL_REGISTERS, Registers};

@@ -1,0 +1,47 @@
+//! A process at one moment.
+
+use crate::bytes::auxiliary;
+use crate::cpu::{Architecture, MIN_PAGE_SIZE, Registers};
+use crate::{Event, Facts, Maps, ModuleFacts};
+
+/// All that is known of a process at one moment, except its memory.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Snapshot {
+    pub architecture: Architecture,
+    pub facts: Facts,
+    pub event: Event,
+    /// The crashed thread first.
+    pub threads: Vec<Thread>,
+    pub maps: Maps,
+    pub auxv: Vec<u8>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Thread {
+    /// The kernel's id, in the process's own PID namespace.
+    pub id: u32,
+    pub registers: Registers,
+    /// The floating-point and vector registers as ptrace gives them, or nothing.
+    pub extended_state: Vec<u8>,
+}
+
+impl Snapshot {
+    /// The value of an `AT_*` entry of the auxiliary vector.
+    pub fn auxiliary(&self, key: u64) -> Option<u64> {
+        auxiliary(&self.auxv, key)
+    }
+
+    /// The size of the process's pages. A snapshot that gives none, or an impossible one, gets the smallest.
+    pub fn page_size(&self) -> u64 {
+        let is_possible = |size: &u64| size.is_power_of_two() && (MIN_PAGE_SIZE..=64 << 10).contains(size);
+        self.auxiliary(libc::AT_PAGESZ).filter(is_possible).unwrap_or(MIN_PAGE_SIZE)
+    }
+
+    pub fn module_path(&self, module: &ModuleFacts) -> &std::path::Path {
+        self.maps.at(module.range.start).map_or("".as_ref(), |mapping| &mapping.path)
+    }
+
+    pub fn crashed_thread(&self) -> Option<&Thread> {
+        self.threads.first().filter(|_| matches!(self.event, Event::Crashed(_)))
+    }
+}
