@@ -31,6 +31,9 @@ impl Exchange<'_> {
         let reply = reply.map(|mut body| body.with_config().limit(LONGEST_REPLY).read_to_vec().unwrap_or_default());
         let is_proxys = reply.status() == 407 || http::proxy_can_answer(self.agent, url) && !is_verdict(&reply);
         ensure!(!is_proxys, "the proxy answered {}", reply.status());
+        // A login page, from a proxy or a gateway, says nothing of the event.
+        let is_page = reply.status().is_success() && reply.body().trim_ascii_start().starts_with(b"<");
+        ensure!(!is_page, "a web page answered in place of the server");
         Ok(reply)
     }
 }

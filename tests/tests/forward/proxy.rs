@@ -56,3 +56,17 @@ fn a_proxys_refusal_leaves_the_crash_queued() {
     let outcome = forward(&sandbox, &[settings[0], settings[2]]).finish();
     assert!(outcome.stderr.contains("the server answered 403") && queued(&sandbox) == 1, "{outcome}");
 }
+
+#[test]
+fn a_login_page_is_no_delivery() {
+    let page = "200 OK\r\nContent-Type: text/html\r\n\r\n<!DOCTYPE html><title>Log in</title>";
+    let (sandbox, proxy) = (Sandbox::new(), Receiver::answering(&[page]));
+    let url = proxy.endpoint();
+    let settings = [(ENDPOINT, SERVER), ("http_proxy", &url)];
+    let daemon = sandbox.start_daemon(sandbox.lastgasp(["daemon"]).envs(settings));
+    crash(&sandbox, &[]);
+    proxy.wait_for_request();
+    drop(daemon);
+    let outcome = forward(&sandbox, &settings).finish();
+    assert!(!outcome.status.success() && outcome.stderr.contains("a web page") && queued(&sandbox) == 1, "{outcome}");
+}
