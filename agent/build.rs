@@ -11,8 +11,6 @@ fn main() {
     println!("cargo::rustc-cdylib-link-arg=-Wl,--build-id=sha1");
     // GNU ld would make two more segments, which every program would have to map.
     println!("cargo::rustc-cdylib-link-arg=-Wl,-z,noseparate-code");
-    // Puts the zeroed statics in `.bss.large_*` last, so that those which start-up writes share a page.
-    println!("cargo::rustc-cdylib-link-arg=-Wl,--sort-section=name");
     // Loading libgcc_s is slow, and the system's copy would displace the newer one that Julia and conda bring.
     println!("cargo::rustc-link-lib=static:-bundle,+whole-archive=gcc_eh");
     // Before glibc 2.34 the agent needs the first two, and the functions that it hides must be there to be found.

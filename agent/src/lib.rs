@@ -1,21 +1,26 @@
 //! The library that is preloaded into a process to catch its crash.
 //!
-//! `interpose` defines the functions of libc's through which a program could hide a crash, or see the agent.
-//! `signals` decides whether a signal is a crash, while the program sees the dispositions and masks that it set.
-//! `deliver` tells a collector about one, without allocating or taking any lock of the program's.
+//! Each folder uses only those that follow it here:
+//!
+//! - `interpose` defines the functions of libc's through which a program could hide a crash, or see the agent.
+//! - `detect` decides whether a signal is a crash, and calls the program's own handlers.
+//! - `deliver` tells a collector about a crash, without allocating or taking any lock of the program's.
+//! - `signals` keeps the dispositions and masks that the program believes in.
+//! - `loader` reads and changes the dynamic loader's data.
+//! - `arch` has everything that depends on the CPU.
 
 // The standard library's panic machinery would make up most of the agent, and of the loader's work on it.
 #![cfg_attr(panic = "abort", no_std)]
 
 mod arch;
 mod deliver;
-mod go;
+mod detect;
 mod interpose;
-mod julia;
 mod loader;
-mod local;
+mod proc;
 mod process;
 mod settings;
+mod signal_set;
 mod signals;
 mod stacks;
 mod sys;
@@ -56,25 +61,36 @@ unsafe extern "C" fn start(_count: c_int, arguments: *const *const c_char, envir
     // SAFETY: the loader passes the arguments, which end in null as the environment does.
     process::start(unsafe { settings::entries(arguments) }.next().unwrap_or_default());
     // SAFETY: the loader sets it before any other code runs.
-    local::get().note_own_stack(unsafe { __libc_stack_end }, MAIN_STACK_ROOM);
+    stacks::note_own_stack(unsafe { __libc_stack_end }, MAIN_STACK_ROOM);
     if let Some(stack) = stacks::Stack::take(MAIN_STACK_ROOM) {
         stack.install();
     }
-    signals::table::start();
+    interpose::forks::start();
+    signals::table::start(detect::handler::entry as *const () as usize);
     signals::mask::start();
 }
 
-/// Only one library gets the first turn among the constructors, and before glibc 2.34 libpthread takes it. Called before
-/// each other library's, this still starts the agent ahead of those.
-///
-/// # Safety
-/// The loader is running constructors.
-unsafe fn start_late() {
-    // SAFETY: libc's constructor sets it, to a valid environment.
+/// Every object calls this profiler's hook just before its own constructors.
+#[unsafe(no_mangle)]
+#[unsafe(naked)]
+unsafe extern "C" fn __gmon_start__() {
+    arch::jump_with_return_address!(before_constructors)
+}
+
+/// Only one library can run its constructor first, and before glibc 2.34 that is libpthread. This still starts the agent
+/// ahead of the other libraries.
+unsafe extern "C" fn before_constructors(caller: usize) {
+    // SAFETY: the loader makes these calls one at a time, from an object's initialiser. libc's constructor sets
+    // `environ`, to a valid environment.
     unsafe {
         let environment = settings::environ;
         if !environment.is_null() {
             start(0, core::ptr::null(), environment);
+        }
+        if process::is_watched()
+            && let Some(object) = objects::being_initialised(caller)
+        {
+            detect::sanitizers::before_constructors(object, loader::runtimes::recognise(object));
         }
     }
 }

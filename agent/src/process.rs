@@ -1,32 +1,24 @@
-//! Which process the agent's memory belongs to.
+//! Facts about this process: whether the agent watches it, and whether it is the one that the agent's memory belongs to.
 
-use crate::signals::{overdue, relay};
+use crate::sys;
 use crate::text::file_name;
-use crate::{deliver, local, sys};
 use core::sync::atomic::{AtomicBool, AtomicI32, Ordering::Relaxed};
 
 static OWNER: AtomicI32 = AtomicI32::new(0);
 static FORKED: AtomicBool = AtomicBool::new(false);
 static HAS_OWN_FILTER: AtomicBool = AtomicBool::new(false);
+static SHARES_THREAD_STORAGE: AtomicBool = AtomicBool::new(false);
 static IS_QEMU: AtomicBool = AtomicBool::new(false);
 
 /// `program` is the first argument.
 pub fn start(program: &[u8]) {
     IS_QEMU.store(file_name(program).starts_with(b"qemu-"), Relaxed);
     OWNER.store(sys::pid(), Relaxed);
-    // SAFETY: the agent is never unloaded.
-    unsafe { libc::pthread_atfork(None, None, Some(after_fork)) };
 }
 
-pub extern "C" fn after_fork() {
+pub fn note_fork() {
     OWNER.store(sys::pid(), Relaxed);
     FORKED.store(true, Relaxed);
-    // A handler that forks a helper has not made the helper crash.
-    local::get().forwarded.set(core::ptr::null());
-    overdue::reset();
-    relay::reset();
-    deliver::tracer::remember(0);
-    deliver::turn::reset();
 }
 
 /// Whether the agent has started and is not disabled.
@@ -34,7 +26,7 @@ pub fn is_watched() -> bool {
     OWNER.load(Relaxed) != 0
 }
 
-/// False in a child of `vfork`, whose writes would change its parent.
+/// This is false in a child of `vfork`, whose writes would change its parent.
 pub fn owns_memory() -> bool {
     OWNER.load(Relaxed) == sys::pid()
 }
@@ -47,10 +39,19 @@ pub fn note_own_filter() {
     HAS_OWN_FILTER.store(true, Relaxed);
 }
 
-/// Whether the program has installed a seccomp filter. That may kill it for a call that it would never make itself, so
-/// the agent then makes none that it can do without.
+/// Whether the program has installed a seccomp filter since it started. A filter that it inherited does not count. The
+/// filter may kill it for a call that it would never make itself, so the agent leaves out some that it can do without.
 pub fn has_own_filter() -> bool {
     HAS_OWN_FILTER.load(Relaxed)
+}
+
+pub fn note_shared_thread_storage() {
+    SHARES_THREAD_STORAGE.store(true, Relaxed);
+}
+
+/// Whether a child of `clone` may be running beside its parent with the same thread-local storage.
+pub fn shares_thread_storage() -> bool {
+    SHARES_THREAD_STORAGE.load(Relaxed)
 }
 
 /// Whether this is the emulator itself, and not the program that it runs.

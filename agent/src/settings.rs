@@ -32,15 +32,15 @@ const KEPT: [&[u8]; 22] = [
     // This marks a CGI program, whose `HTTP_PROXY` may come from a visitor.
     b"REQUEST_METHOD=",
 ];
-/// Paths that must survive a change of directory.
-const ANCHORED: [&str; 3] = [places::STORE_VARIABLE, places::SOCKET_VARIABLE, places::COLLECTOR_VARIABLE];
+/// These variables hold paths that must survive a change of directory.
+const MADE_ABSOLUTE: [&str; 3] = [places::STORE_VARIABLE, places::SOCKET_VARIABLE, places::COLLECTOR_VARIABLE];
 
-/// Holds the settings of the run, for a program that was started with an environment of its own.
+/// This variable holds the settings of the run, for a program that was started with an environment of its own.
 pub const INHERITED: &str = "LASTGASP_INHERITED";
-/// Ends each `NAME=value` in [`INHERITED`].
-pub const SEPARATOR: u8 = 0x1f;
-/// What a program of another user inherits. The other settings name this user's folders, and may hold keys.
-const IMPERSONAL: [&str; 3] = [places::RUN_VARIABLE, places::COLLECTOR_VARIABLE, places::SNAP_VARIABLE];
+/// This byte ends each `NAME=value` in [`INHERITED`].
+const SEPARATOR: u8 = 0x1f;
+/// A program of another user inherits only these. The other settings name this user's folders, and may hold keys.
+const SHARED_WITH_OTHER_USERS: [&str; 3] = [places::RUN_VARIABLE, places::COLLECTOR_VARIABLE, places::SNAP_VARIABLE];
 
 /// Null, or a null-ended array of `NAME=value` strings.
 pub type Environment = *const *const c_char;
@@ -55,15 +55,14 @@ pub struct Settings {
     pub disabled: bool,
     /// The signal that asks for a report of the running process, or 0.
     pub snap_on: c_int,
-    /// Whose settings these are, under `lastgasp run`.
+    /// The user whom the program started as, under `lastgasp run`.
     user: u32,
-    /// What stderr was, under `lastgasp run`.
+    /// The file that stderr was at the start, under `lastgasp run`.
     pub stderr: Option<FileId>,
     /// The agent's own path, then each `NAME=value`. All end in NUL.
     strings: Text<{ 64 << 10 }>,
 }
 
-#[unsafe(link_section = ".bss.large_at_start")]
 static mut SETTINGS: Settings = Settings { disabled: false, snap_on: 0, user: 0, stderr: None, strings: Text::new() };
 
 pub fn get() -> &'static Settings {
@@ -112,7 +111,7 @@ pub unsafe fn load(environment: Environment) {
 
 impl Settings {
     fn keep(&mut self, entry: &[u8]) {
-        match ANCHORED.iter().find_map(|name| value_of(entry, name)) {
+        match MADE_ABSOLUTE.iter().find_map(|name| value_of(entry, name)) {
             Some(path) => self.keep_path(&entry[..entry.len() - path.len()], path),
             None => self.strings.push(&[entry, b"\0"]),
         };
@@ -139,7 +138,7 @@ impl Settings {
         }
     }
 
-    /// Out of line, so that other processes do not pay for a page of stack.
+    /// This is out of line, so that other processes do not pay for a page of stack.
     #[inline(never)]
     fn keep_relative_path(&mut self, prefix: &[u8], path: &[u8]) -> Option<()> {
         let mut buffer = [0; libc::PATH_MAX as usize];
@@ -154,13 +153,15 @@ impl Settings {
         self.strings.c_str()
     }
 
-    /// The entries for [`INHERITED`].
-    pub fn inheritance(&self) -> impl Iterator<Item = &[u8]> {
+    /// Passes the pieces of a value for [`INHERITED`].
+    pub fn write_inherited(&self, is_wanted: impl Fn(&[u8]) -> bool, put: &mut dyn FnMut(&[u8])) {
         let is_same_user = self.user == sys::user();
-        self.environment().filter(move |entry| {
-            !entry.contains(&SEPARATOR)
-                && (is_same_user || IMPERSONAL.iter().any(|name| value_of(entry, name).is_some()))
-        })
+        for entry in self.environment().filter(|entry| is_wanted(entry) && !entry.contains(&SEPARATOR)) {
+            if is_same_user || SHARED_WITH_OTHER_USERS.iter().any(|name| value_of(entry, name).is_some()) {
+                put(entry);
+                put(&[SEPARATOR]);
+            }
+        }
     }
 
     /// Each `NAME=value`, which a NUL follows in memory.
@@ -207,14 +208,16 @@ pub fn is_switched_on(value: &[u8]) -> bool {
 ///
 /// # Safety
 /// `environment` is valid, and can be written if it has those entries.
-pub unsafe fn remove_added(environment: Environment) -> Option<[*const c_char; 2]> {
+unsafe fn remove_added(environment: Environment) -> Option<[*const c_char; 2]> {
     // SAFETY: the caller's promise.
     unsafe {
-        let first = entries(environment).position(|entry| value_of(entry, INHERITED).is_some())?.checked_sub(1)?;
-        value_of(entries(environment).nth(first)?, "LD_PRELOAD")?;
+        let last = |name| entries(environment).enumerate().filter(|(_, entry)| value_of(entry, name).is_some()).last();
+        let (inherited, preload) = (last(INHERITED)?.0, last("LD_PRELOAD")?.0);
         let (count, slots) = (entries(environment).count(), environment.cast_mut());
-        let added = [*slots.add(first), *slots.add(first + 1)];
-        slots.add(first).copy_from(slots.add(first + 2), count - first - 1);
+        let added = [*slots.add(preload), *slots.add(inherited)];
+        for index in [preload.max(inherited), preload.min(inherited)] {
+            slots.add(index).copy_from(slots.add(index + 1), count - index);
+        }
         // Go, for one, finds the auxiliary vector just after the null. The two free words become an entry that means nothing.
         *slots.add(count - 1) = libc::AT_IGNORE as _;
         Some(added)

@@ -1,22 +1,37 @@
 //! Alternate signal stacks, without which a stack overflow cannot be handled.
 
 use crate::loader::runtimes::Runtime;
-use crate::signals::set::Set;
-use crate::sys::{self, PAGE, syscall};
-use crate::{local, process};
+use crate::sys::Fd;
+use crate::sys::{self, syscall};
+use crate::{arch, process};
+use core::cell::Cell;
 use core::num::NonZeroUsize;
-use core::sync::atomic::{AtomicUsize, Ordering::*};
+use core::sync::atomic::{AtomicU8, AtomicUsize, Ordering::*};
 
-/// Far more than the agent needs, since the program's `SA_ONSTACK` handlers run here if it set no stack itself.
+/// These are far larger than the agent needs, since the program's `SA_ONSTACK` handlers run here if it set no stack itself.
 static FULL: Pool = Pool::new(1 << 20);
-/// Under a limit on address space, the program's handlers run on the thread's own stack instead. Go's cannot.
+/// These serve where untouched memory counts against a limit. The program's handlers then run on the thread's own stack,
+/// except for Go's, which insist on the alternate one.
 static MEDIUM: Pool = Pool::new(64 << 10);
-/// It holds the largest signal frame that x86-64 has, with AMX, and the agent's first steps.
+/// These hold the largest signal frame that a CPU has today, and the agent's first steps.
 static SMALL: Pool = Pool::new(16 << 10);
 
 /// A mapping for each thread would bring a process to the kernel's limit on mappings sooner.
 const MOST_PER_MAPPING: usize = 16;
 const ADDRESS_MASK: usize = (1 << 48) - 1;
+
+/// A frame that overflows a stack can take the stack pointer this far past its end.
+const OVERFLOW_REACH: usize = 64 << 10;
+
+arch::per_thread! {
+    /// The alternate stack that the agent gave this thread.
+    pub thread_stack: Cell<Option<Stack>>
+}
+
+arch::per_thread! {
+    /// The lowest and highest address of the stack that this thread started on.
+    own_stack_bounds: Cell<(usize, usize)>
+}
 
 struct Pool {
     size: usize,
@@ -25,15 +40,10 @@ struct Pool {
     mapped: AtomicUsize,
 }
 
-/// What a new thread gets from its creator.
-pub struct Launch {
-    pub routine: usize,
-    pub argument: usize,
-    pub hidden: Set,
-    pub stack_size: usize,
-}
+/// Room in which a thread's creator leaves what the new thread needs.
+type Launch = [usize; 6];
 
-/// Lies above each stack.
+/// A header lies just above each stack.
 #[repr(C, align(64))]
 struct Header {
     pool: &'static Pool,
@@ -59,7 +69,8 @@ impl Pool {
     fn map_more(&'static self) -> Option<Stack> {
         let count = self.mapped.load(Relaxed).clamp(1, MOST_PER_MAPPING);
         let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE | libc::MAP_STACK;
-        let length = PAGE + count * self.size;
+        let guard = sys::page_size();
+        let length = guard + count * self.size;
         // SAFETY: a new mapping, whose lowest page stays a guard.
         let first = unsafe {
             let start = syscall!(SYS_mmap, 0, length, libc::PROT_NONE, flags, -1i32, 0).ok()?;
@@ -72,11 +83,11 @@ impl Pool {
             if count > 1 && !process::has_own_filter() {
                 let _ = syscall!(SYS_madvise, start, length, libc::MADV_NOHUGEPAGE);
             }
-            if syscall!(SYS_mprotect, start + PAGE, length - PAGE, libc::PROT_READ | libc::PROT_WRITE).is_err() {
+            if syscall!(SYS_mprotect, start + guard, length - guard, libc::PROT_READ | libc::PROT_WRITE).is_err() {
                 let _ = syscall!(SYS_munmap, start, length);
                 return None;
             }
-            start + PAGE
+            start + guard
         };
         self.mapped.fetch_add(count, Relaxed);
         let mut stacks =
@@ -90,11 +101,11 @@ impl Pool {
 }
 
 impl Stack {
-    /// For a thread whose own stack has this size. Under a limit it adds less than a quarter to that. Smaller threads
+    /// Takes a stack for a thread whose own has this size. Under a limit it adds less than a quarter to that. Smaller threads
     /// get stacks only while these take a small part of the limit.
     pub fn take(own_size: usize) -> Option<Self> {
         FULL.take_free().or_else(|| {
-            let Some(limit) = address_limit() else { return FULL.map_more() };
+            let Some(limit) = address_limit().or_else(commit_limit) else { return FULL.map_more() };
             let pool = if own_size >= 8 * MEDIUM.size || Runtime::Go.is_loaded() { &MEDIUM } else { &SMALL };
             let is_affordable = own_size > 4 * pool.size || pool.mapped.load(Relaxed) * pool.size < limit / 50;
             pool.take_free().or_else(|| is_affordable.then(|| pool.map_more())?)
@@ -121,9 +132,10 @@ impl Stack {
         self.pool().size < FULL.size
     }
 
-    pub fn launch(self) -> *mut Launch {
+    pub fn launch<T>(self) -> *mut T {
+        const { assert!(size_of::<T>() <= size_of::<Launch>() && align_of::<T>() <= align_of::<Launch>()) };
         // SAFETY: the header stays mapped.
-        unsafe { &raw mut (*self.header()).launch }
+        unsafe { (&raw mut (*self.header()).launch).cast() }
     }
 
     fn header(self) -> *mut Header {
@@ -147,19 +159,19 @@ impl Stack {
 
     /// Gives the stack to the calling thread. One that a sanitizer has already set stays in use.
     pub fn install(self) {
-        local::get().stack.set(Some(self));
+        thread_stack().set(Some(self));
         self.replace_with(&self.description());
     }
 
     /// Takes the stack from the calling thread, which is ending.
     pub fn retire(self) {
         if self.replace_with(&sys::NO_STACK) {
-            local::get().stack.set(None);
+            thread_stack().set(None);
             self.give_back();
         }
     }
 
-    /// Changes the thread's alternate stack unless it is the program's. False if the thread is running on it.
+    /// Changes the thread's alternate stack unless it is the program's. Returns false if the thread is running on it.
     fn replace_with(self, new: &libc::stack_t) -> bool {
         let Ok(old) = sys::alternate_stack(Some(new)) else { return false };
         if old.ss_flags & libc::SS_DISABLE == 0 && old.ss_sp != self.description().ss_sp {
@@ -180,6 +192,36 @@ fn address_limit() -> Option<usize> {
     (lowest != libc::RLIM_INFINITY).then_some(lowest as usize)
 }
 
+/// Under strict overcommit the kernel charges a writable mapping in full, against a limit that all processes share. The
+/// main thread's stack is taken without asking, which would slow the start of every program.
+fn commit_limit() -> Option<usize> {
+    static MODE: AtomicU8 = AtomicU8::new(0);
+    if MODE.load(Relaxed) == 0 && FULL.mapped.load(Relaxed) > 0 && !process::has_own_filter() {
+        let mut mode = *b"0";
+        let _ = Fd::open(c"/proc/sys/vm/overcommit_memory", libc::O_RDONLY).and_then(|file| file.read(&mut mode));
+        MODE.store(mode[0], Relaxed);
+    }
+    (MODE.load(Relaxed) == b'2').then_some(usize::MAX)
+}
+
+/// Whether a private and writable mapping consists of the agent's large stacks.
+pub fn is_large_stacks(mapping: &core::ops::Range<usize>) -> bool {
+    let header = (mapping.end - size_of::<Header>()) as *const Header;
+    mapping.len().is_multiple_of(FULL.size)
+        && sys::is_readable(header as usize)
+        // SAFETY: the word was just found readable, and is only compared.
+        && core::ptr::eq(unsafe { (&raw const (*header).pool).cast::<*const Pool>().read_volatile() }, &FULL)
+}
+
+pub fn note_own_stack(top: usize, size: usize) {
+    own_stack_bounds().set((top.saturating_sub(size).saturating_sub(OVERFLOW_REACH), top));
+}
+
+pub fn is_on_own_stack(sp: usize) -> bool {
+    let (bottom, top) = own_stack_bounds().get();
+    (bottom..=top).contains(&sp)
+}
+
 /// Whether any thread has been given a small stack.
 pub fn are_small() -> bool {
     MEDIUM.mapped.load(Relaxed) + SMALL.mapped.load(Relaxed) > 0
@@ -187,5 +229,5 @@ pub fn are_small() -> bool {
 
 /// The agent's stack for this thread, if that is the one described.
 pub fn ours(stack: &libc::stack_t) -> Option<Stack> {
-    local::get().stack.get().filter(|ours| ours.description().ss_sp == stack.ss_sp)
+    thread_stack().get().filter(|ours| ours.description().ss_sp == stack.ss_sp)
 }

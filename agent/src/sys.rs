@@ -1,6 +1,6 @@
 //! System calls made directly. libc's wrappers set `errno`, act on a pending cancellation, and can be interposed.
 
-use crate::signals::set::Set;
+use crate::signal_set::SignalSet;
 use core::ffi::{CStr, c_int};
 use core::sync::atomic::AtomicU32;
 use core::time::Duration;
@@ -8,7 +8,10 @@ use core::time::Duration;
 /// The error is an `errno` value.
 pub type Result<T> = core::result::Result<T, c_int>;
 
-pub const PAGE: usize = 4096;
+pub fn page_size() -> usize {
+    // SAFETY: it only reads the auxiliary vector.
+    unsafe { libc::getauxval(libc::AT_PAGESZ) as usize }
+}
 
 /// Makes a system call, which is unsafe.
 macro_rules! syscall {
@@ -55,17 +58,18 @@ pub fn errno() -> &'static core::cell::Cell<c_int> {
 }
 
 /// Returns the previous mask.
-pub fn change_mask(how: c_int, set: Set) -> Set {
-    let mut old = Set::EMPTY;
+pub fn change_mask(how: c_int, set: SignalSet) -> SignalSet {
+    let mut old = SignalSet::EMPTY;
     // SAFETY: both sets have the kernel's size.
-    let _ = unsafe { syscall!(SYS_rt_sigprocmask, how, &raw const set, &raw mut old, size_of::<Set>()) };
+    let _ = unsafe { syscall!(SYS_rt_sigprocmask, how, &raw const set, &raw mut old, size_of::<SignalSet>()) };
     old
 }
 
 /// Whether the eight bytes at `address` can be read. The kernel copies the set before it finds `how` invalid.
 pub fn is_readable(address: usize) -> bool {
     // SAFETY: the call fails either way, and changes nothing.
-    address != 0 && unsafe { syscall!(SYS_rt_sigprocmask, -1i32, address, 0, size_of::<Set>()) } == Err(libc::EINVAL)
+    address != 0
+        && unsafe { syscall!(SYS_rt_sigprocmask, -1i32, address, 0, size_of::<SignalSet>()) } == Err(libc::EINVAL)
 }
 
 /// Whether the word at `address` can be written. The kernel adds 0 to it, atomically.
@@ -87,9 +91,9 @@ pub fn queue_signal(thread: i32, info: &libc::siginfo_t) -> Result<usize> {
 
 /// Takes back a blocked signal that one of the agent's own calls raised.
 pub fn discard_signal(signal: c_int) {
-    let (set, now) = (Set::of(&[signal]), timespec(Duration::ZERO));
+    let (set, now) = (SignalSet::of(&[signal]), timespec(Duration::ZERO));
     // SAFETY: the kernel only reads them.
-    let _ = unsafe { syscall!(SYS_rt_sigtimedwait, &raw const set, 0, &raw const now, size_of::<Set>()) };
+    let _ = unsafe { syscall!(SYS_rt_sigtimedwait, &raw const set, 0, &raw const now, size_of::<SignalSet>()) };
 }
 
 /// Sets the thread's alternate stack if one is given, and returns the previous one.
@@ -127,7 +131,7 @@ pub fn timespec(time: Duration) -> libc::timespec {
     libc::timespec { tv_sec: time.as_secs() as i64, tv_nsec: time.subsec_nanos().into() }
 }
 
-/// Absolute, since ptrace and signals restart a wait.
+/// A deadline is an absolute time, since ptrace and signals restart a wait.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Deadline(Duration);
 
@@ -140,13 +144,13 @@ impl Deadline {
         Self(self.0 + time)
     }
 
-    /// `None` once it has passed.
+    /// Returns `None` once it has passed.
     pub fn left(self) -> Option<Duration> {
         self.0.checked_sub(clock(libc::CLOCK_MONOTONIC))
     }
 }
 
-/// Sleeps while `word` holds `value`, perhaps not for long. False once the deadline has passed.
+/// Sleeps while `word` holds `value`, perhaps not for long. Returns false once the deadline has passed.
 pub fn wait(word: &AtomicU32, value: u32, deadline: Deadline) -> bool {
     let Some(left) = deadline.left().map(timespec) else { return false };
     // SAFETY: the kernel only reads them.
@@ -191,9 +195,13 @@ pub fn control(fd: c_int, command: c_int, argument: c_int) -> Result<c_int> {
 }
 
 pub fn status(fd: c_int) -> Result<libc::stat> {
+    status_at(fd, c"", libc::AT_EMPTY_PATH)
+}
+
+pub fn status_at(folder: c_int, path: &CStr, flags: c_int) -> Result<libc::stat> {
     let mut status = core::mem::MaybeUninit::<libc::stat>::uninit();
-    // SAFETY: on success the kernel has filled it.
-    unsafe { syscall!(SYS_fstat, fd, status.as_mut_ptr()).map(|_| status.assume_init()) }
+    // SAFETY: the path ends in NUL, and on success the kernel has filled the status.
+    unsafe { syscall!(SYS_newfstatat, folder, path.as_ptr(), status.as_mut_ptr(), flags).map(|_| status.assume_init()) }
 }
 
 /// A file's identity and kind, without asking its file system, which may be stalled.
@@ -205,7 +213,7 @@ pub fn known_status(fd: c_int) -> Result<libc::stat> {
         match syscall!(SYS_statx, fd, c"".as_ptr(), flags, libc::STATX_TYPE | libc::STATX_INO, &raw mut found) {
             Ok(_) => {}
             Err(libc::EBADF) => return Err(libc::EBADF),
-            // Before Linux 4.11.
+            // Linux has `statx` only from 4.11.
             Err(_) => return status(fd),
         }
         known.st_dev = libc::makedev(found.stx_dev_major, found.stx_dev_minor);
@@ -261,7 +269,7 @@ impl Fd {
     pub fn each_name(&self, mut visit: impl FnMut(&CStr)) {
         const NAME: usize = core::mem::offset_of!(libc::dirent64, d_name);
         const LENGTH: usize = core::mem::offset_of!(libc::dirent64, d_reclen);
-        let mut buffer = [0u8; PAGE];
+        let mut buffer = [0u8; 4096];
         // SAFETY: the kernel writes within the buffer.
         while let Ok(count @ 1..) = unsafe { syscall!(SYS_getdents64, self.0, buffer.as_mut_ptr(), buffer.len()) } {
             let mut entries = &buffer[..count];

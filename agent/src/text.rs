@@ -3,7 +3,7 @@
 use core::ffi::CStr;
 use core::fmt;
 
-/// Holds fewer than `N` bytes, so that a NUL always follows them.
+/// A text holds fewer than `N` bytes, so that a NUL always follows them.
 // With the length first, a short text in a large buffer touches one page.
 #[repr(C)]
 pub struct Text<const N: usize> {
@@ -28,6 +28,13 @@ impl<const N: usize> Text<N> {
         let mut text = Self::new();
         fmt::write(&mut text, arguments).ok()?;
         Some(text)
+    }
+
+    /// Replaces the text. It is empty if the parts do not fit.
+    pub fn set(&mut self, parts: &[&[u8]]) -> Option<()> {
+        self.bytes[..self.length].fill(0);
+        self.length = 0;
+        self.push(parts)
     }
 
     /// Appends all of the parts, or none if they do not fit.

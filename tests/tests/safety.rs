@@ -23,8 +23,11 @@ fn the_crash_path_allocates_nothing() {
 #[test]
 fn the_crash_path_makes_only_the_documented_system_calls() {
     let manual = fs::read_to_string(repository().join("docs/agent.md")).unwrap();
-    let section = manual.split("\n## ").find(|section| section.starts_with("System calls")).unwrap();
-    let documented: BTreeSet<_> = section.split('`').skip(1).step_by(2).collect();
+    let listed_under = |heading| -> BTreeSet<_> {
+        let section = manual.split("\n## ").find(|section| section.starts_with(heading)).unwrap();
+        section.split('`').skip(1).step_by(2).collect()
+    };
+    let (documented, outside_a_crash) = (listed_under("System calls in a crash"), listed_under("System calls before"));
     let mut made = BTreeSet::new();
     for (way, case) in Way::ALL.into_iter().flat_map(|way| [(way, "four_threads"), (way, "no_descriptors")]) {
         let sandbox = Sandbox::new();
@@ -52,18 +55,21 @@ fn the_crash_path_makes_only_the_documented_system_calls() {
 
     // The calls that no test provokes are in the source.
     let sources = walkdir::WalkDir::new(repository().join("agent/src")).into_iter().flatten();
-    let is_for_healthy_programs = |path: &std::path::Path| {
-        path.iter().any(|name| ["stacks.rs", "interpose", "loader"].iter().any(|it| name == *it))
-    };
-    for text in sources
-        .filter(|entry| !is_for_healthy_programs(entry.path()))
-        .flat_map(|entry| fs::read_to_string(entry.path()))
-    {
+    // That file names the calls that the program makes.
+    for entry in sources.filter(|entry| !entry.path().ends_with("interpose/system_calls.rs")) {
+        let serves_healthy_programs =
+            entry.path().iter().any(|name| ["stacks.rs", "interpose", "loader"].iter().any(|it| name == *it));
+        let text = fs::read_to_string(entry.path()).unwrap_or_default();
         for name in text
             .split(|letter: char| !letter.is_alphanumeric() && letter != '_')
             .filter_map(|word| word.strip_prefix("SYS_"))
         {
-            assert!(documented.contains(name), "{name} is not documented");
+            let is_for_exec = ["access", "fork"].contains(&name);
+            let may_be_outside = serves_healthy_programs || is_for_exec;
+            assert!(
+                documented.contains(name) || may_be_outside && outside_a_crash.contains(name),
+                "{name} is not documented"
+            );
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Return addresses, found in the process itself: all that there is when no collector can read its memory.
 
-use super::{guard, proc::Proc, stalled_code};
+use super::{guard, stalled_code};
+use crate::proc::Proc;
 use crate::signals::{fault::Fault, table};
 use core::cell::OnceCell;
 use core::ffi::{c_int, c_void};

@@ -1,7 +1,7 @@
 //! Tells one collector of the crash, and waits for its word.
 
 use super::stream::Stream;
-use super::{Crash, records};
+use super::{Delivery, records};
 use crate::sys::{self, Deadline, Fd};
 use core::time::Duration;
 use lastgasp_wire::{RecordHeader, flag, reply};
@@ -19,12 +19,12 @@ const FILE_SYSTEM_SILENCE: Duration = Duration::from_millis(1500);
 const LEAST_FOR_SPOOL: Duration = Duration::from_millis(600);
 
 /// How much longer the process may be held.
-pub struct Patience {
+pub struct Deadlines {
     work_ends: Deadline,
     silence_ends: Deadline,
 }
 
-impl Patience {
+impl Deadlines {
     pub fn new() -> Self {
         Self { work_ends: Deadline::after(LONGEST_WORK), silence_ends: Deadline::after(LONGEST_SILENCE) }
     }
@@ -63,14 +63,19 @@ pub enum Answer {
 }
 
 /// `None` if this collector did not store the crash.
-pub(super) fn hold(crash: &Crash, connection: &Fd, patience: &mut Patience, is_last_way: bool) -> Option<Answer> {
-    let mut deadline = patience.deadline(is_last_way);
+pub(super) fn send_and_wait(
+    delivery: &Delivery,
+    connection: &Fd,
+    deadlines: &mut Deadlines,
+    is_last_way: bool,
+) -> Option<Answer> {
+    let mut deadline = deadlines.deadline(is_last_way);
     let mut stream = Stream::new(connection, Some(deadline));
-    let can_read = records::send_crash(&mut stream, crash, !is_last_way);
-    let earlier_flags = crash.flags.get();
+    let can_read = records::send_crash(&mut stream, delivery, !is_last_way);
+    let earlier_flags = delivery.flags.get();
     // A daemon may have another store than the next way out.
     if !is_last_way {
-        crash.add_flag(flag::RESENT);
+        delivery.add_flag(flag::RESENT);
     }
     stream.flush().ok()?;
     let (mut stored, mut printed) = (false, false);
@@ -78,26 +83,26 @@ pub(super) fn hold(crash: &Crash, connection: &Fd, patience: &mut Patience, is_l
         match kind {
             reply::RELEASE => break,
             reply::DECLINED => {
-                crash.flags.set(earlier_flags);
+                delivery.flags.set(earlier_flags);
                 break;
             }
             reply::STORED => stored = true,
             reply::PRINTED => printed = true,
             // A one-shot collector that has come this far may have chosen a stand-in for the store.
-            reply::WORKING => crash.add_flag(flag::RESENT),
+            reply::WORKING => delivery.add_flag(flag::RESENT),
             reply::SEND_THREADS | reply::SEND_BACKTRACE => {
-                stream.deadline = Some(patience.silence_ends);
+                stream.deadline = Some(deadlines.silence_ends);
                 if kind == reply::SEND_THREADS {
-                    records::send_other_threads(&mut stream, crash, can_read);
+                    records::send_other_threads(&mut stream, delivery, can_read);
                 } else {
-                    records::send_backtrace(&mut stream, crash);
+                    records::send_backtrace(&mut stream, delivery);
                 }
                 let _ = stream.flush();
             }
             _ => continue,
         }
-        patience.renew();
-        deadline = patience.deadline(is_last_way || stored);
+        deadlines.renew();
+        deadline = deadlines.deadline(is_last_way || stored);
     }
     stored.then_some(if printed { Answer::Printed } else { Answer::Stored })
 }

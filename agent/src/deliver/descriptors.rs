@@ -1,6 +1,6 @@
 //! Lives with the program's descriptors: finds room among them, and the one that is safe to print to.
 
-use super::Crash;
+use super::Delivery;
 use crate::settings;
 use crate::sys::{self, Fd, FileId, syscall};
 use core::ffi::c_int;
@@ -41,12 +41,12 @@ impl Drop for Room {
     }
 }
 
-pub(super) fn make_room(crash: &Crash) -> Room {
+pub(super) fn make_room(delivery: &Delivery) -> Room {
     if has_room() {
         return Room(None);
     }
     let room = Room(sys::set_soft_limit(libc::RLIMIT_NOFILE, libc::RLIM_INFINITY).ok());
-    if !has_room() && !crash.has(flag::LIVE) {
+    if !has_room() && !delivery.has(flag::LIVE) {
         // With a table of this thread's own, the others keep their files. Containers often refuse the first call, and
         // old kernels lack the second; then a dying process loses its newest descriptors a moment early.
         // SAFETY: neither takes a pointer, and the range is empty.
@@ -57,7 +57,7 @@ pub(super) fn make_room(crash: &Crash) -> Room {
         let end = sys::limit(libc::RLIMIT_NOFILE).map_or(0, |limit| limit.rlim_cur.min(i32::MAX as u64)) as c_int;
         (0..end)
             .rev()
-            .filter(|&fd| fd != libc::STDERR_FILENO && Some(fd) != crash.stderr)
+            .filter(|&fd| fd != libc::STDERR_FILENO && Some(fd) != delivery.stderr)
             .take(NEEDED)
             .for_each(sys::close);
     }

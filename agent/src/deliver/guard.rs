@@ -1,10 +1,10 @@
 //! Survives a fault or a hang in the agent's own reading of a corrupt process.
 
-use super::turn;
+use super::report_lock;
 use crate::arch::{self, Recovery};
+use crate::signal_set::SignalSet;
 use crate::signals::fault::Fault;
-use crate::signals::own::{Purpose, Timer};
-use crate::signals::set::Set;
+use crate::signals::internal::{Purpose, Timer};
 use core::ffi::c_void;
 use core::sync::atomic::{AtomicPtr, Ordering::SeqCst};
 use core::time::Duration;
@@ -49,8 +49,8 @@ pub fn run_for(time: Duration, mut work: impl FnMut()) {
 /// Deals with a signal if the reporting thread got it.
 pub fn recover(fault: &Fault) -> bool {
     let recovery = CURRENT.load(SeqCst);
-    let is_in_helper = fault.signal() == libc::SIGSYS && turn::is_on_scratch_stack(fault.sp());
-    if recovery.is_null() || !(turn::is_mine() || is_in_helper) || !Set::CRASHES.has(fault.signal()) {
+    let is_in_helper = fault.signal() == libc::SIGSYS && report_lock::is_on_scratch_stack(fault.sp());
+    if recovery.is_null() || !(report_lock::is_mine() || is_in_helper) || !SignalSet::CRASHES.has(fault.signal()) {
         return false;
     }
     match fault.signal() {

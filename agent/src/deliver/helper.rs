@@ -7,7 +7,7 @@
 
 use super::guard;
 use crate::arch;
-use crate::signals::set::Set;
+use crate::signal_set::SignalSet;
 use crate::sys::{self, Deadline, Fd, syscall};
 use crate::text::parse_number;
 use core::ffi::c_int;
@@ -41,7 +41,7 @@ pub fn start(deadline: Deadline, mut work: impl FnMut(&Fd)) -> sys::Result<Helpe
     let [ours, theirs] = pair.map(|fd| Fd::adopt(fd as usize));
     let (helper, is_awaited) = (AtomicI32::new(0), AtomicBool::new(false));
     // A call that a seccomp filter traps then only fails.
-    let mask = sys::change_mask(libc::SIG_SETMASK, Set::ALL - Set::of(&[libc::SIGSYS]));
+    let mask = sys::change_mask(libc::SIG_SETMASK, SignalSet::ALL - SignalSet::of(&[libc::SIGSYS]));
     let child = run_in_child(|| {
         // SAFETY: it takes no pointers.
         let _ = unsafe { syscall!(SYS_setpgid, 0, 0) };
@@ -84,7 +84,7 @@ pub fn ask(deadline: Deadline, work: impl Fn() -> u8) -> Option<u8> {
 }
 
 /// For a process that is about to die. An old kernel would wait for a helper that is stuck, unless it writes no core.
-pub fn disown_stuck() {
+pub fn prevent_wait_for_stuck() {
     if HAS_LEFT_ONE.load(SeqCst) && kernel_version().is_some_and(|version| version < INDEPENDENT_DEATH) {
         // SAFETY: it takes no pointers.
         let _ = unsafe { syscall!(SYS_prctl, libc::PR_SET_DUMPABLE, 0) };

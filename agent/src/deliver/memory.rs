@@ -1,7 +1,8 @@
 //! Chooses the memory that travels in the stream.
 
-use super::{guard, proc::Proc, stalled_code, stream::Stream};
+use super::{guard, stalled_code, stream::Stream};
 use crate::loader::objects;
+use crate::proc::Proc;
 use crate::signals::fault::Fault;
 use crate::{arch, sys};
 use core::ops::Range;
@@ -31,7 +32,8 @@ pub fn send_top_of_stack(stream: &mut Stream, fault: &Fault) {
 
 pub fn send_other_stack(stream: &mut Stream, sp: usize) {
     let Range { start, end } = stack(sp, OTHER_STACK);
-    let gap = (sp.next_multiple_of(sys::PAGE)..end).step_by(sys::PAGE).find(|&page| !sys::is_readable(page));
+    let gap =
+        (sp.next_multiple_of(sys::page_size())..end).step_by(sys::page_size()).find(|&page| !sys::is_readable(page));
     stream.memory(start..gap.unwrap_or(end));
 }
 
@@ -39,7 +41,6 @@ pub fn send_other_stack(stream: &mut Stream, sp: usize) {
 /// each module, which has its build id. Also what the registers point to, and glibc's last words.
 pub fn send_essentials(stream: &mut Stream, fault: &Fault, proc: &Proc) {
     send_abort_message(stream);
-    let registers = arch::registers(fault.context()).gregs;
     let mut wanted_stack = Some(stack(fault.sp(), CRASHED_STACK));
     let has_stalled_code = stalled_code::exists(proc);
     proc.each_mapping(|mapping| {
@@ -61,9 +62,10 @@ pub fn send_essentials(stream: &mut Stream, fault: &Fault, proc: &Proc) {
         if mapping.path == b"[vdso]" {
             stream.memory(start..end);
         } else if mapping.offset == 0 && mapping.path.starts_with(b"/") && is_elf(start) {
-            stream.memory(start..start + sys::PAGE);
+            stream.memory(start..start + sys::page_size());
         }
-        for pointer in registers.iter().map(|&value| value as usize).filter(|value| mapping.range.contains(value)) {
+        let registers = arch::register_values(fault.context()).map(|value| value as usize);
+        for pointer in registers.filter(|value| mapping.range.contains(value)) {
             stream.memory(within(around(pointer, AROUND_POINTER)));
         }
     });
@@ -78,7 +80,7 @@ fn send_abort_message(stream: &mut Stream) {
         stream.memory(pointer..pointer + size_of::<usize>());
         // SAFETY: it is a variable of libc's.
         let message = unsafe { *(pointer as *const usize) };
-        stream.memory(message..message.saturating_add(sys::PAGE));
+        stream.memory(message..message.saturating_add(sys::page_size()));
     }
 }
 

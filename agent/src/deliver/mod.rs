@@ -6,49 +6,55 @@ mod descriptors;
 pub mod guard;
 mod helper;
 mod memory;
-mod notice;
+mod message;
 mod one_shot;
-mod proc;
+pub mod other_threads;
 mod records;
-pub mod roll_call;
+pub mod report_lock;
 mod socket;
 mod spool;
 mod spool_room;
 mod stalled_code;
 mod stream;
 pub mod tracer;
-pub mod turn;
 pub mod watchdog;
 
-use crate::signals::{fault::Fault, own, relay, set::Set};
+use crate::signal_set::SignalSet;
+use crate::signals::{child_deaths, fault::Fault, internal};
 use crate::sys::{self, syscall};
-use crate::{arch, local, process, settings};
-use conversation::{Answer, Patience};
+use crate::{arch, process, settings};
+use conversation::{Answer, Deadlines};
 use core::cell::Cell;
 use core::ffi::c_int;
 use lastgasp_wire::flag;
 
-/// What becomes of the process after the report.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Fate {
-    Dies,
-    /// It runs its own last steps first.
-    Doomed,
-    Lives,
+arch::per_thread! {
+    /// The process, program counter and stack pointer of the last crash that this thread reported.
+    last_reported: Cell<(i32, usize, usize)>
 }
 
-/// What every way out is told.
-struct Crash<'a> {
+/// What becomes of the process after the report.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Aftermath {
+    /// The signal kills it as soon as the agent's handler returns.
+    Killed,
+    /// Its own handler goes on, and is expected to end it.
+    EndsItself,
+    Continues,
+}
+
+/// One crash, or one request for a report, on its way to a collector or the spool.
+struct Delivery<'a> {
     fault: &'a Fault,
     id: [u8; 8],
     time: i64,
     flags: Cell<u32>,
-    /// Where it is safe to print, under `lastgasp run`.
+    /// The descriptor to which it is safe to print. There is one only under `lastgasp run`.
     stderr: Option<c_int>,
     backtrace: backtrace::Lazy,
 }
 
-impl Crash<'_> {
+impl Delivery<'_> {
     fn has(&self, flag: u32) -> bool {
         self.flags.get() & flag != 0
     }
@@ -65,25 +71,25 @@ impl Crash<'_> {
 
 /// Reports `first`, and arranges for `last` to kill the process once its handler returns.
 pub fn report_and_die(first: &Fault, last: &Fault) {
-    sys::change_mask(libc::SIG_SETMASK, Set::ALL);
-    report(first, Fate::Dies);
+    sys::change_mask(libc::SIG_SETMASK, SignalSet::ALL);
+    report(first, Aftermath::Killed);
     end_with(last.info(), last);
 }
 
-/// Reports the crash of a process that is about to end itself. False if its crash has been reported already.
-pub fn report_doomed(fault: &Fault) -> bool {
-    report(fault, Fate::Doomed)
+/// Reports the crash of a process that is about to end itself. Returns false if its crash has been reported already.
+pub fn report_before_exit(fault: &Fault) -> bool {
+    report(fault, Aftermath::EndsItself)
 }
 
 pub fn report_live(request: &Fault) {
-    report(request, Fate::Lives);
+    report(request, Aftermath::Continues);
 }
 
 /// Makes the signal kill the thread as it returns to `here`, with the original details for the core file.
 pub fn end_with(info: &libc::siginfo_t, here: &Fault) {
-    own::KernelAction::plain(libc::SIG_DFL).install(info.si_signo);
+    internal::KernelAction::plain(libc::SIG_DFL).install(info.si_signo);
     // No other signal that came meanwhile may get there first.
-    here.edit_context(|context| context.mask = Set::ALL - Set::of(&[info.si_signo]));
+    here.edit_context(|context| context.mask = SignalSet::ALL - SignalSet::of(&[info.si_signo]));
     // Queueing is surer than faulting again, since another thread may have mapped the page by now. But PID 1 ignores a
     // queued signal, and qemu-user takes a queued fault for one of its own.
     let cannot_queue = info.si_code > 0 && (process::is_init() || arch::may_be_emulated(here.context()));
@@ -99,39 +105,39 @@ pub fn end_with(info: &libc::siginfo_t, here: &Fault) {
 /// Whether unwinding the calling thread's stack leads through the handler of `fault`.
 pub fn is_on_call_stack(fault: &Fault) -> bool {
     let mut is_found = false;
-    take_turn(fault, Fate::Lives, || is_found = backtrace::Lazy::new().get(fault).len() > 1);
+    run_exclusively(fault, Aftermath::Continues, || is_found = backtrace::Lazy::new().get(fault).len() > 1);
     is_found
 }
 
 #[cold]
-fn report(fault: &Fault, fate: Fate) -> bool {
-    if fate != Fate::Lives {
+fn report(fault: &Fault, aftermath: Aftermath) -> bool {
+    if aftermath != Aftermath::Continues {
         // A handler can take any time to end the process, and it is still the same crash.
         let place = (sys::pid(), fault.pc(), fault.sp());
-        if relay::is_passed_on(fault) || local::get().reported.replace(place) == place {
+        if child_deaths::is_passed_on(fault) || last_reported().replace(place) == place {
             return false;
         }
     }
-    take_turn(fault, fate, || deliver(fault, fate))
+    run_exclusively(fault, aftermath, || deliver(fault, aftermath))
 }
 
 /// Does `work` under guard, unless the process's crash has been reported already.
 #[inline(never)]
-fn take_turn(fault: &Fault, fate: Fate, mut work: impl FnMut()) -> bool {
+fn run_exclusively(fault: &Fault, aftermath: Aftermath, mut work: impl FnMut()) -> bool {
     let errno = sys::errno().get();
-    let mask = sys::change_mask(libc::SIG_SETMASK, Set::ALL);
-    let is_done = turn::take(fault, fate, || {
+    let mask = sys::change_mask(libc::SIG_SETMASK, SignalSet::ALL);
+    let is_done = report_lock::run_locked(fault, aftermath, || {
         // A signal for the guard would land on the alternate stack, on top of the frame that is being reported.
         let stack = sys::alternate_stack(Some(&sys::NO_STACK));
-        sys::change_mask(libc::SIG_UNBLOCK, Set::FAULTS | Set::of(&[own::SIGNAL]));
+        sys::change_mask(libc::SIG_UNBLOCK, SignalSet::FAULTS | SignalSet::of(&[internal::SIGNAL]));
         guard::run(&mut work);
-        sys::change_mask(libc::SIG_SETMASK, Set::ALL);
+        sys::change_mask(libc::SIG_SETMASK, SignalSet::ALL);
         if let Ok(stack) = stack {
             let _ = sys::alternate_stack(Some(&stack));
         }
-        if fate != Fate::Dies {
+        if aftermath != Aftermath::Killed {
             tracer::restore();
-            roll_call::dismiss();
+            other_threads::resume();
         }
     });
     sys::change_mask(libc::SIG_SETMASK, mask);
@@ -139,44 +145,45 @@ fn take_turn(fault: &Fault, fate: Fate, mut work: impl FnMut()) -> bool {
     is_done
 }
 
-fn deliver(fault: &Fault, fate: Fate) {
+fn deliver(fault: &Fault, aftermath: Aftermath) {
     let time = sys::clock(libc::CLOCK_REALTIME).as_nanos() as i64;
-    let crash = Crash {
+    let delivery = Delivery {
         fault,
         id: new_id(time),
         time,
-        flags: flags(fate).into(),
+        flags: flags(aftermath).into(),
         stderr: descriptors::safe_stderr(),
         backtrace: backtrace::Lazy::new(),
     };
-    let _room = descriptors::make_room(&crash);
-    let mut patience = Patience::new();
-    let answer =
-        socket::each(|path| conversation::hold(&crash, &socket::connect(path, &patience).ok()?, &mut patience, false))
-            .or_else(|| {
-                let collector = one_shot::spawn(patience.for_one_shot());
-                if matches!(collector, Err(libc::EAGAIN)) {
-                    crash.add_flag(flag::AT_TASK_LIMIT);
-                }
-                conversation::hold(&crash, &collector.ok()?, &mut patience, true)
-            });
+    let _room = descriptors::make_room(&delivery);
+    let mut deadlines = Deadlines::new();
+    let answer = socket::each(|path| {
+        conversation::send_and_wait(&delivery, &socket::connect(path, &deadlines).ok()?, &mut deadlines, false)
+    })
+    .or_else(|| {
+        let collector = one_shot::spawn(deadlines.for_one_shot());
+        if matches!(collector, Err(libc::EAGAIN)) {
+            delivery.add_flag(flag::AT_TASK_LIMIT);
+        }
+        conversation::send_and_wait(&delivery, &collector.ok()?, &mut deadlines, true)
+    });
     match answer {
         Some(Answer::Printed) => {}
-        Some(Answer::Stored) => notice::brief(&crash),
-        None => notice::raw(&crash, spool::write(&crash, &patience)),
+        Some(Answer::Stored) => message::brief(&delivery),
+        None => message::raw(&delivery, spool::write(&delivery, &deadlines)),
     }
-    if fate != Fate::Lives {
-        helper::disown_stuck();
+    if aftermath != Aftermath::Continues {
+        helper::prevent_wait_for_stuck();
     }
 }
 
-fn flags(fate: Fate) -> u32 {
+fn flags(aftermath: Aftermath) -> u32 {
     // SAFETY: it takes no pointers.
     let is_private = unsafe { syscall!(SYS_prctl, libc::PR_GET_DUMPABLE) }.is_ok_and(|dumpable| dumpable != 1);
     let awaits_report = settings::get().run_id().is_some() || process::is_init();
     [
         (awaits_report, flag::AWAITS_REPORT),
-        (fate == Fate::Lives, flag::LIVE),
+        (aftermath == Aftermath::Continues, flag::LIVE),
         (is_private, flag::NOT_DUMPABLE),
         (process::is_forked(), flag::FORKED),
     ]
@@ -186,7 +193,7 @@ fn flags(fate: Fate) -> u32 {
 }
 
 fn new_id(time: i64) -> [u8; 8] {
-    // Stands on kernels that have no `getrandom`.
+    // This value is kept if the kernel has no `getrandom`.
     let mut id = (time as u64 ^ (sys::tid() as u64) << 40).wrapping_mul(0x9e37_79b9_7f4a_7c15).to_be_bytes();
     // SAFETY: the kernel writes within the array.
     let _ = unsafe { syscall!(SYS_getrandom, id.as_mut_ptr(), id.len(), libc::GRND_NONBLOCK) };

@@ -2,7 +2,8 @@
 
 use super::{helper, tracer};
 use crate::settings;
-use crate::signals::{own::KernelAction, set::Set};
+use crate::signal_set::SignalSet;
+use crate::signals::internal::KernelAction;
 use crate::sys::{self, Deadline, Fd, syscall};
 use crate::text::{Path, Text};
 use core::ffi::{c_char, c_int};
@@ -34,10 +35,10 @@ fn become_collector(connection: &Fd) {
     }
     let _ = sys::set_soft_limit(libc::RLIMIT_STACK, STACK_LIMIT);
     arrange_descriptors(connection.raw());
-    for signal in Set::ALL.signals() {
+    for signal in SignalSet::ALL.signals() {
         KernelAction::plain(libc::SIG_DFL).install(signal);
     }
-    sys::change_mask(libc::SIG_SETMASK, Set::EMPTY);
+    sys::change_mask(libc::SIG_SETMASK, SignalSet::EMPTY);
 
     let settings = settings::get();
     if let Some(path) = settings.variable(places::COLLECTOR_VARIABLE) {

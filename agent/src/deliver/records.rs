@@ -1,15 +1,16 @@
 //! Says what the agent knows of a crash, in order of worth.
 
 use super::stream::{MOST_DESCRIPTORS, Stream};
-use super::{Crash, guard, memory, proc::Proc, roll_call};
+use super::{Delivery, guard, memory, other_threads};
 use crate::loader::unloaded;
-use crate::signals::{fault::Fault, set::Set, table};
+use crate::proc::Proc;
+use crate::signal_set::SignalSet;
+use crate::signals::{fault::Fault, table};
 use crate::sys::{self, Fd, syscall};
 use crate::{arch, settings};
 use core::time::Duration;
-use lastgasp_wire::arch::CpuidLeaf;
 use lastgasp_wire::{self as wire, flag, kind, places, role};
-use zerocopy::{FromZeros, IntoBytes};
+use zerocopy::IntoBytes;
 
 /// A daemon that answers before the end finds the CPU and the backtrace itself. An older one needs both.
 const GREETING_TIME: Duration = Duration::from_millis(10);
@@ -24,20 +25,20 @@ const LIMITS: [u32; 7] = [
 ];
 
 /// Returns whether the collector was given the means to read the process's memory itself.
-pub(super) fn send_crash(stream: &mut Stream, crash: &Crash, is_to_daemon: bool) -> bool {
-    let fault = crash.fault;
-    let shares_memory = !crash.has(flag::NOT_DUMPABLE);
+pub(super) fn send_crash(stream: &mut Stream, delivery: &Delivery, is_to_daemon: bool) -> bool {
+    let fault = delivery.fault;
+    let shares_memory = !delivery.has(flag::NOT_DUMPABLE);
     stream.raw(
         wire::StreamHeader {
             magic: wire::MAGIC,
             version: wire::VERSION,
             machine: wire::arch::MACHINE,
-            crash_id: crash.id,
+            crash_id: delivery.id,
         }
         .as_bytes(),
     );
-    stream.record(kind::SIGNAL, signal(crash).as_bytes());
-    send_thread(stream, crash, &describe_thread(fault), fault);
+    stream.record(kind::SIGNAL, signal(delivery).as_bytes());
+    send_thread(stream, delivery, &describe_thread(fault), fault);
     send_settings(stream);
     if shares_memory {
         memory::send_instruction(stream, fault);
@@ -45,7 +46,7 @@ pub(super) fn send_crash(stream: &mut Stream, crash: &Crash, is_to_daemon: bool)
     let proc = Proc::find();
     // With this and the descriptors, a daemon can stop the other threads while the rest is on its way.
     proc.read("auxv", |piece| stream.record(kind::AUXV, piece));
-    let can_read = stream.deadline.is_some() && send_descriptors(stream, crash, &proc);
+    let can_read = stream.deadline.is_some() && send_descriptors(stream, delivery, &proc);
     // A one-shot collector takes a while to start, but a daemon is waiting.
     let may_be_brief = can_read && is_to_daemon;
     // Under an emulator, and for the cause of a SIGILL, only the process's own view of the CPU will do.
@@ -70,39 +71,39 @@ pub(super) fn send_crash(stream: &mut Stream, crash: &Crash, is_to_daemon: bool)
         if !has_sent_cpu {
             send_cpu(stream);
         }
-        send_backtrace(stream, crash);
+        send_backtrace(stream, delivery);
     }
     can_read
 }
 
-pub(super) fn send_backtrace(stream: &mut Stream, crash: &Crash) {
+pub(super) fn send_backtrace(stream: &mut Stream, delivery: &Delivery) {
     // The rest is safely away before the riskiest step.
     if stream.flush().is_ok() {
-        stream.record(kind::BACKTRACE, crash.backtrace.get(crash.fault).as_bytes());
+        stream.record(kind::BACKTRACE, delivery.backtrace.get(delivery.fault).as_bytes());
     }
     stream.record(kind::END, &[]);
 }
 
-pub(super) fn send_other_threads(stream: &mut Stream, crash: &Crash, can_read: bool) {
-    roll_call::call(&Proc::find(), |thread, stopped| {
-        send_thread(stream, crash, thread, stopped);
-        if !can_read && !crash.has(flag::NOT_DUMPABLE) {
+pub(super) fn send_other_threads(stream: &mut Stream, delivery: &Delivery, can_read: bool) {
+    other_threads::stop_and_visit(&Proc::find(), |thread, stopped| {
+        send_thread(stream, delivery, thread, stopped);
+        if !can_read && !delivery.has(flag::NOT_DUMPABLE) {
             memory::send_other_stack(stream, stopped.sp());
         }
     });
     stream.record(kind::END, &[]);
 }
 
-fn signal(crash: &Crash) -> wire::Signal {
+fn signal(delivery: &Delivery) -> wire::Signal {
     // SAFETY: the kernel wrote all of its bytes.
-    let info = unsafe { core::mem::transmute::<libc::siginfo_t, [u8; 128]>(*crash.fault.info()) };
+    let info = unsafe { core::mem::transmute::<libc::siginfo_t, [u8; 128]>(*delivery.fault.info()) };
     wire::Signal {
         info,
-        time: crash.time,
+        time: delivery.time,
         pid: sys::pid() as u32,
         tid: sys::tid() as u32,
-        flags: crash.flags.get(),
-        errno: crash.fault.errno,
+        flags: delivery.flags.get(),
+        errno: delivery.fault.errno,
     }
 }
 
@@ -114,8 +115,8 @@ pub fn describe_thread(stopped: &Fault) -> wire::Thread {
     wire::Thread { tid: sys::tid() as u64, name, context: arch::registers(stopped.context()) }
 }
 
-fn send_thread(stream: &mut Stream, crash: &Crash, thread: &wire::Thread, stopped: &Fault) {
-    if crash.has(flag::NOT_DUMPABLE) {
+fn send_thread(stream: &mut Stream, delivery: &Delivery, thread: &wire::Thread, stopped: &Fault) {
+    if delivery.has(flag::NOT_DUMPABLE) {
         stream
             .record(kind::THREAD, wire::Thread { context: arch::position_only(&thread.context), ..*thread }.as_bytes());
     } else {
@@ -136,8 +137,8 @@ fn send_settings(stream: &mut Stream) {
 }
 
 /// Returns whether the memory was among them.
-fn send_descriptors(stream: &mut Stream, crash: &Crash, proc: &Proc) -> bool {
-    let shares = !crash.has(flag::NOT_DUMPABLE);
+fn send_descriptors(stream: &mut Stream, delivery: &Delivery, proc: &Proc) -> bool {
+    let shares = !delivery.has(flag::NOT_DUMPABLE);
     let memory = shares.then(|| proc.open("mem", 0).ok()).flatten();
     let folder = shares.then(|| proc.open("", libc::O_DIRECTORY).ok()).flatten();
     let root = shares.then(|| Fd::open(c"/", libc::O_PATH | libc::O_DIRECTORY).ok()).flatten();
@@ -147,7 +148,7 @@ fn send_descriptors(stream: &mut Stream, crash: &Crash, proc: &Proc) -> bool {
         (role::PROC, raw(&folder)),
         (role::MEMORY, raw(&memory)),
         (role::ROOT, raw(&root)),
-        (role::STDERR, crash.stderr),
+        (role::STDERR, delivery.stderr),
     ] {
         if let Some(fd) = fd {
             (roles[count], fds[count]) = (role, fd);
@@ -161,16 +162,7 @@ fn send_descriptors(stream: &mut Stream, crash: &Crash, proc: &Proc) -> bool {
 }
 
 fn send_cpu(stream: &mut Stream) {
-    let (mut leaves, mut count) = ([CpuidLeaf::new_zeroed(); 16], 0);
-    let mut cpu = wire::arch::Cpu::new_zeroed();
-    // A process can make CPUID fault.
-    guard::run(|| {
-        cpu = wire::arch::describe_cpu(|leaf| {
-            leaves[count] = leaf;
-            count += 1;
-        });
-    });
-    stream.pair(kind::CPU, cpu.as_bytes(), leaves[..count].as_bytes());
+    guard::run(|| arch::with_cpu_record(|head, tail| stream.pair(kind::CPU, head, tail)));
 }
 
 fn send_process(stream: &mut Stream, proc: &Proc) {
@@ -201,7 +193,7 @@ fn send_environment(stream: &mut Stream) {
 }
 
 fn send_handlers(stream: &mut Stream) {
-    for signal in Set::CRASHES.signals() {
+    for signal in SignalSet::CRASHES.signals() {
         let action = table::believed(signal);
         if action.has_handler() {
             stream.record(

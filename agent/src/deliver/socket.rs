@@ -1,7 +1,8 @@
 //! Finds a daemon and connects to it.
 
-use super::conversation::Patience;
-use super::{helper, proc::Proc};
+use super::conversation::Deadlines;
+use super::helper;
+use crate::proc::Proc;
 use crate::settings;
 use crate::sys::{self, Deadline, Fd, syscall};
 use crate::text::{Path, Text, decimal};
@@ -25,9 +26,9 @@ pub fn each<T>(mut attempt: impl FnMut(&Path) -> Option<T>) -> Option<T> {
 }
 
 /// Refuses a listener that is neither this user nor root, before anything has been sent.
-pub fn connect(path: &Path, patience: &Patience) -> sys::Result<Fd> {
-    look_up(path, patience.for_look_up())?;
-    let deadline = patience.for_daemon();
+pub fn connect(path: &Path, deadlines: &Deadlines) -> sys::Result<Fd> {
+    look_up(path, deadlines.for_look_up())?;
+    let deadline = deadlines.for_daemon();
     // SAFETY: it takes no pointers.
     let socket = Fd::adopt(unsafe { syscall!(SYS_socket, libc::AF_UNIX, libc::SOCK_STREAM | libc::SOCK_CLOEXEC, 0) }?);
     match Text::join(&[path.bytes()]) {

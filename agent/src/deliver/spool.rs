@@ -1,9 +1,9 @@
 //! Leaves the stream in a store, for the next command or daemon to find.
 
-use super::conversation::Patience;
+use super::conversation::Deadlines;
 use super::spool_room::{self, Name};
 use super::stream::Stream;
-use super::{Crash, helper, records};
+use super::{Delivery, helper, records};
 use crate::settings;
 use crate::sys::{self, Deadline, Fd, syscall};
 use crate::text::Text;
@@ -18,15 +18,15 @@ const KEPT: u8 = 1;
 const NO_ROOM: u8 = 2;
 
 /// False if no store kept the crash.
-pub(super) fn write(crash: &Crash, patience: &Patience) -> bool {
+pub(super) fn write(delivery: &Delivery, deadlines: &Deadlines) -> bool {
     let limit = sys::set_soft_limit(libc::RLIMIT_FSIZE, libc::RLIM_INFINITY);
     let tag = settings::get().variable(places::STORE_VARIABLE).map(places::store_tag);
-    let name = Name::of(crash);
-    let outcome = attempt(crash, &name, patience.for_spool(true), &usual_store).or_else(|| {
+    let name = Name::of(delivery);
+    let outcome = attempt(delivery, &name, deadlines.for_spool(true), &usual_store).or_else(|| {
         // The usual store may have a part of the crash, or get all of it when its file system recovers.
-        crash.add_flag(flag::RESENT);
+        delivery.add_flag(flag::RESENT);
         places::FALLBACK_STORES.iter().find_map(|prefix| {
-            attempt(crash, &name, patience.for_spool(false), &|| private_store(libc::AT_FDCWD, prefix, tag))
+            attempt(delivery, &name, deadlines.for_spool(false), &|| private_store(libc::AT_FDCWD, prefix, tag))
         })
     });
     if let Ok(limit) = limit {
@@ -36,10 +36,10 @@ pub(super) fn write(crash: &Crash, patience: &Patience) -> bool {
 }
 
 /// `None` if the next store should be tried.
-fn attempt(crash: &Crash, name: &Name, deadline: Deadline, open_store: &dyn Fn() -> Option<Fd>) -> Option<u8> {
+fn attempt(delivery: &Delivery, name: &Name, deadline: Deadline, open_store: &dyn Fn() -> Option<Fd>) -> Option<u8> {
     let describe = |file: &Fd| {
         let mut stream = Stream::new(file, None);
-        records::send_crash(&mut stream, crash, false);
+        records::send_crash(&mut stream, delivery, false);
         stream.flush()
     };
     let keep = |fill: &dyn Fn(&Fd) -> sys::Result<()>| {

@@ -3,7 +3,8 @@
 //! A file's name starts with a hash of its program and one of its stack. A repeat of a stack is kept while the spool is
 //! under half full, a program's other stacks up to three quarters, and a new program's crash until it is full.
 
-use super::{Crash, proc::Proc};
+use super::Delivery;
+use crate::proc::Proc;
 use crate::settings;
 use crate::sys::{self, Fd, syscall};
 use crate::text::Text;
@@ -19,15 +20,16 @@ const STACK_PREFIX: usize = 18;
 pub(super) struct Name(Text<48>);
 
 impl Name {
-    pub fn of(crash: &Crash) -> Self {
+    pub fn of(delivery: &Delivery) -> Self {
         let mut path = [0; libc::PATH_MAX as usize];
         let program = places::hash(Proc::find().link("exe", &mut path).unwrap_or_default().iter().copied());
         // Where a library is loaded varies, but not an address's place in its page.
-        let frames = crash.backtrace.get(crash.fault).iter().map(|&address| (address as usize % sys::PAGE) as u16);
+        let frames =
+            delivery.backtrace.get(delivery.fault).iter().map(|&address| (address as usize % sys::page_size()) as u16);
         let stack =
-            places::hash(frames.flat_map(u16::to_ne_bytes).chain(crash.fault.signal().as_bytes().iter().copied()));
+            places::hash(frames.flat_map(u16::to_ne_bytes).chain(delivery.fault.signal().as_bytes().iter().copied()));
         let mut name = Text::format(format_args!("{program:08x}-{stack:08x}-")).unwrap_or(Text::new());
-        name.push(&[&crash.name()]);
+        name.push(&[&delivery.name()]);
         Self(name)
     }
 
@@ -61,13 +63,8 @@ pub(super) fn count_dropped(spool: &Fd) {
 }
 
 fn room_taken(folder: &Fd, name: &CStr) -> u64 {
-    // SAFETY: zeroes are a valid status, the name ends in NUL, and the kernel writes within the status.
-    let status = unsafe {
-        let mut status: libc::stat = core::mem::zeroed();
-        let _ = syscall!(SYS_newfstatat, folder.raw(), name.as_ptr(), &raw mut status, libc::AT_SYMLINK_NOFOLLOW);
-        status
-    };
-    if status.st_mode & libc::S_IFMT == libc::S_IFREG { status.st_size as u64 } else { 0 }
+    let status = sys::status_at(folder.raw(), name, libc::AT_SYMLINK_NOFOLLOW).ok();
+    status.filter(|status| status.st_mode & libc::S_IFMT == libc::S_IFREG).map_or(0, |status| status.st_size as u64)
 }
 
 fn max_size(folder: &Fd) -> u64 {

@@ -2,7 +2,7 @@
 //! does, would hold the crashed thread until the file system recovers.
 
 use super::helper;
-use super::proc::{Mapping, Proc};
+use crate::proc::{Mapping, Proc};
 use crate::sys::{self, Deadline, Fd};
 use crate::text::{Text, file_name};
 use core::sync::atomic::{AtomicU64, Ordering::Relaxed};

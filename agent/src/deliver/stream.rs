@@ -14,7 +14,6 @@ const MEMORY_BUDGET: usize = MAX_STREAM / 2;
 pub const MOST_DESCRIPTORS: usize = 4;
 
 /// Only the thread whose turn it is has a stream, and one at a time. On its stack, each page would be probed first.
-#[unsafe(link_section = ".bss.large_later")]
 static mut BUFFER: [u8; CAPACITY] = [0; _];
 
 /// After an error it drops everything, and `flush` reports the error.
@@ -69,7 +68,7 @@ impl<'a> Stream<'a> {
     pub fn memory(&mut self, range: core::ops::Range<usize>) {
         let mut start = range.start;
         while start < range.end && self.result.is_ok() && self.memory_sent < MEMORY_BUDGET {
-            let length = (range.end - start).min(sys::PAGE - start % sys::PAGE);
+            let length = (range.end - start).min(sys::page_size() - start % sys::page_size());
             if sys::is_readable(start & !7) {
                 let header = RecordHeader { kind: kind::MEMORY, length: (size_of::<u64>() + length) as u32 };
                 // Another thread may unmap it yet.

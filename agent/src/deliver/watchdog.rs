@@ -2,7 +2,7 @@
 
 use crate::process;
 use crate::signals::fault::Fault;
-use crate::signals::own::{Purpose, Timer};
+use crate::signals::internal::{Purpose, Timer};
 use crate::sys::syscall;
 use core::mem::MaybeUninit;
 use core::time::Duration;

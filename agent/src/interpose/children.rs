@@ -1,7 +1,7 @@
 //! The ways to wait for a child, which show how it ended. `signals::relay` says why that matters.
 
 use crate::loader::next::{Function, next};
-use crate::signals::relay;
+use crate::signals::child_deaths;
 use core::ffi::c_int;
 
 macro_rules! like_wait {
@@ -12,7 +12,7 @@ macro_rules! like_wait {
             unsafe {
                 let child = Function::$name.call([a, b, c, d]) as libc::pid_t;
                 if let (1.., Some(&status)) = (child, ([a, b][$status] as *const c_int).as_ref()) {
-                    relay::note_status(status);
+                    child_deaths::note_status(status);
                 }
                 child
             }
@@ -32,8 +32,10 @@ unsafe extern "C" fn waitid(kind: c_int, id: libc::id_t, info: *mut libc::siginf
     unsafe {
         let result = next!(waitid, kind, id, info, options) as c_int;
         match info.as_ref().filter(|_| result == 0).map(|info| (info.si_code, info.si_status())) {
-            Some((libc::CLD_KILLED | libc::CLD_DUMPED, signal)) => relay::note_status(libc::W_EXITCODE(0, signal)),
-            Some((libc::CLD_EXITED, code)) => relay::note_status(libc::W_EXITCODE(code, 0)),
+            Some((libc::CLD_KILLED | libc::CLD_DUMPED, signal)) => {
+                child_deaths::note_status(libc::W_EXITCODE(0, signal))
+            }
+            Some((libc::CLD_EXITED, code)) => child_deaths::note_status(libc::W_EXITCODE(code, 0)),
             _ => {}
         }
         result

@@ -2,15 +2,15 @@
 
 use super::masks;
 use crate::loader::next::Function;
-use crate::signals::set::Set;
+use crate::signal_set::SignalSet;
 use crate::signals::table::{self, Action};
-use crate::{julia, process};
+use crate::{detect::julia, process};
 use core::ffi::c_int;
 use libc::{SIG_ERR, sighandler_t};
 
 const SIG_HOLD: sighandler_t = 2;
 
-fn notice(signal: c_int, handler: sighandler_t) {
+fn note_handler(signal: c_int, handler: sighandler_t) {
     if handler == libc::SIG_DFL {
         julia::notice_reset(signal);
     }
@@ -37,7 +37,7 @@ unsafe fn exchange(hidden: Function, signal: c_int, new: *const libc::sigaction,
             return call();
         }
         let action = new.as_ref().map(Action::from_libc);
-        action.inspect(|action| notice(signal, action.handler));
+        action.inspect(|action| note_handler(signal, action.handler));
         if hidden.is_foreign() {
             return table::step_aside(signal, call);
         }
@@ -61,11 +61,11 @@ like_signal!(lasting, signal, bsd_signal, ssignal);
 like_signal!(one_shot, sysv_signal, __sysv_signal);
 
 fn lasting(signal: c_int, handler: sighandler_t) -> Action {
-    Action { handler, flags: libc::SA_RESTART, mask: Set::of(&[signal]) }
+    Action { handler, flags: libc::SA_RESTART, mask: SignalSet::of(&[signal]) }
 }
 
 fn one_shot(_signal: c_int, handler: sighandler_t) -> Action {
-    Action { handler, flags: libc::SA_RESETHAND | libc::SA_NODEFER, mask: Set::EMPTY }
+    Action { handler, flags: libc::SA_RESETHAND | libc::SA_NODEFER, mask: SignalSet::EMPTY }
 }
 
 /// Does the work of a function that takes a signal and a handler, installs `action`, and returns the previous handler.
@@ -75,13 +75,17 @@ fn replace(hidden: Function, signal: c_int, action: Action) -> sighandler_t {
     if !process::is_watched() || action.handler == SIG_ERR {
         return call();
     }
-    notice(signal, action.handler);
+    note_handler(signal, action.handler);
     if hidden.is_foreign() {
         table::step_aside(signal, call)
     } else if table::is_watched(signal) {
         table::exchange(signal, Some(action)).map_or(SIG_ERR, |previous| previous.sa_sigaction)
     } else {
-        table::as_believed(signal, call())
+        let previous = table::as_believed(signal, call());
+        if signal == libc::SIGALRM {
+            table::adopt(signal);
+        }
+        previous
     }
 }
 
@@ -94,7 +98,7 @@ extern "C" fn sigset(signal: c_int, handler: sighandler_t) -> sighandler_t {
         SIG_HOLD => (table::believed(signal).handler, libc::SIG_BLOCK),
         _ => (replace(Function::sigset, signal, Action { handler, ..Action::DEFAULT }), libc::SIG_UNBLOCK),
     };
-    if masks::change(how, Set::of(&[signal])).has(signal) { SIG_HOLD } else { previous }
+    if masks::change(how, SignalSet::of(&[signal])).has(signal) { SIG_HOLD } else { previous }
 }
 
 #[unsafe(no_mangle)]

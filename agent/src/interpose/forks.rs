@@ -1,12 +1,31 @@
-//! The ways to copy a process that run no `pthread_atfork` handler. The agent would take the copy for a child of `vfork`.
+//! Resets the agent's state in a copy of the process. `fork` runs a `pthread_atfork` handler for that. The other ways to
+//! copy a process run none, so they are interposed, or the agent would take the copy for a child of `vfork`.
 
+use crate::detect::{running_handlers, stuck_handlers};
 use crate::loader::next::{Function, next};
-use crate::process;
+use crate::signals::{child_deaths, table};
+use crate::{deliver, process};
 use core::ffi::{c_int, c_long};
+
+pub fn start() {
+    // SAFETY: the agent is never unloaded.
+    unsafe { libc::pthread_atfork(None, None, Some(after_fork)) };
+}
+
+extern "C" fn after_fork() {
+    process::note_fork();
+    stuck_handlers::reset();
+    // A handler that forks a helper has not made the helper crash.
+    running_handlers::forget_all();
+    child_deaths::reset();
+    table::unlock();
+    deliver::tracer::remember(0);
+    deliver::report_lock::reset();
+}
 
 fn noting_child(result: usize) -> usize {
     if result as libc::pid_t == 0 && process::is_watched() {
-        process::after_fork();
+        after_fork();
     }
     result
 }
@@ -23,7 +42,7 @@ pub fn is_copy(flags: usize) -> bool {
     flags & (libc::CLONE_VM | libc::CLONE_SETTLS) as usize == 0
 }
 
-/// `syscall`, for one that copies the process and keeps the stack.
+/// Stands in for `syscall` where the call copies the process and keeps the stack.
 pub unsafe extern "C" fn by_system_call(number: c_long, a: usize, b: usize, c: usize, d: usize, e: usize) -> usize {
     // SAFETY: the caller's arguments.
     noting_child(unsafe { next!(syscall, number, a, b, c, d, e) })
@@ -48,6 +67,9 @@ unsafe extern "C" fn clone(
             let (routine, argument) = *(call as *const (Routine, usize));
             routine(argument)
         }
+    }
+    if flags & (libc::CLONE_VM | libc::CLONE_VFORK | libc::CLONE_SETTLS) == libc::CLONE_VM {
+        process::note_shared_thread_storage();
     }
     type Clone = unsafe extern "C" fn(Option<Routine>, usize, c_int, usize, usize, usize, usize) -> c_int;
     // SAFETY: that is its signature, and these are the caller's arguments or others that stand for them.

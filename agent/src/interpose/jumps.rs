@@ -2,12 +2,13 @@
 
 use super::jump_after;
 use crate::arch::{self, SignalContext};
-use crate::signals::{forwarded, mask};
+use crate::detect::running_handlers;
+use crate::signals::mask;
 use core::ffi::c_void;
 
 jump_after!(siglongjmp, longjmp, _longjmp, __longjmp_chk => |function, buffer: *const c_void| {
     // SAFETY: the caller passes a buffer that `setjmp` filled.
-    forwarded::innermost(unsafe { arch::jump_target(buffer) });
+    running_handlers::forget_left(unsafe { arch::jump_target(buffer) });
     function.address()
 });
 
@@ -30,7 +31,7 @@ unsafe fn before_switch(target: *mut SignalContext) {
     if let Some(target) = unsafe { target.as_mut() }
         && crate::process::is_watched()
     {
-        forwarded::innermost(arch::sp(target));
+        running_handlers::forget_left(arch::sp(target));
         mask::disguise_in_place(&mut target.mask);
     }
 }

@@ -1,63 +1,51 @@
 //! Follows the loading and unloading of libraries.
 
-use super::{exits, jump_after};
-use crate::loader::next::next;
-use crate::loader::objects;
-use crate::loader::runtimes::{self, Runtime};
+use super::jump_after;
+use crate::loader::next::{REDIRECTED, next};
 use crate::loader::{redirect, unloaded};
-use crate::signals::{set::Set, table};
-use crate::{arch, local, process};
+use crate::{arch, process};
+use core::cell::Cell;
 use core::ffi::{CStr, c_char, c_int, c_void};
 
-jump_after!(dlopen => |function, path: *const c_char, flags: c_int| {
-    // SAFETY: the caller passes null or a string.
-    let path = if path.is_null() { b"" } else { unsafe { CStr::from_ptr(path) }.to_bytes() };
-    let name = crate::text::file_name(path);
-    let bypasses_agent = flags & libc::RTLD_DEEPBIND != 0 || name.starts_with(b"libc.so") || name.starts_with(b"libpthread");
-    if bypasses_agent && process::is_watched() {
+jump_after!(dlopen => |function, _path: *const c_char, flags: c_int| {
+    before_opening(flags);
+    function.address()
+});
+
+jump_after!(dlmopen => |function, _namespace: usize, _path: *const c_char, flags: c_int| {
+    before_opening(flags);
+    function.address()
+});
+
+fn before_opening(flags: c_int) {
+    if flags & libc::RTLD_DEEPBIND != 0 && process::is_watched() {
         redirect::once();
+    }
+}
+
+// The search from any library's handle goes on to glibc, and never passes the agent.
+jump_after!(dlsym, dlvsym => |function, handle: *mut c_void, name: *const c_char| {
+    if process::is_watched() && ![libc::RTLD_DEFAULT, libc::RTLD_NEXT].contains(&handle) && !name.is_null() {
+        // SAFETY: the caller passes a string.
+        let name = unsafe { CStr::from_ptr(name) }.to_bytes();
+        if REDIRECTED.iter().any(|redirected| redirected.name().as_bytes() == name) {
+            redirect::once();
+        }
     }
     function.address()
 });
 
-/// Every object calls this profiler's hook just before its own constructors.
-#[unsafe(no_mangle)]
-#[unsafe(naked)]
-unsafe extern "C" fn __gmon_start__() {
-    arch::jump_with_return_address!(before_constructors)
+arch::per_thread! {
+    is_closing_library: Cell<bool>
 }
 
-unsafe extern "C" fn before_constructors(caller: usize) {
-    // SAFETY: the loader makes these calls one at a time.
-    unsafe { crate::start_late() };
-    if !process::is_watched() {
-        return;
-    }
-    // SAFETY: the caller is an object's initialiser.
-    if let Some(object) = unsafe { objects::being_initialised(caller) }
-        && runtimes::recognise(object) == Some(Runtime::Sanitizer)
-        && let Some(set_callback) = object.address_of(runtimes::SET_DEATH_CALLBACK)
-    {
-        // A sanitizer's handler ends the process by a raw system call, but calls this first.
-        // SAFETY: this is the function's signature.
-        unsafe { core::mem::transmute::<usize, extern "C" fn(extern "C" fn())>(set_callback)(exits::before_failure) };
-    }
-    if Runtime::Sanitizer.is_loaded() {
-        // It has installed its handlers through glibc's own `sigaction`.
-        Set::CRASHES
-            .signals()
-            .filter(|&signal| Runtime::Sanitizer.owns(table::believed(signal).handler))
-            .for_each(table::adopt);
-    }
-}
-
-/// It does not list the libraries before and after, since a child of `fork` could inherit the list's lock held.
+/// The agent does not list the libraries before and after, since a child of `fork` could inherit the list's lock held.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn dlclose(handle: *mut c_void) -> c_int {
-    let outer = local::get().is_closing_library.replace(process::is_watched());
+    let outer = is_closing_library().replace(process::is_watched());
     // SAFETY: the caller's argument.
     let result = unsafe { next!(dlclose, handle) };
-    local::get().is_closing_library.set(outer);
+    is_closing_library().set(outer);
     result as c_int
 }
 
@@ -66,7 +54,7 @@ unsafe extern "C" fn dlclose(handle: *mut c_void) -> c_int {
 unsafe extern "C" fn __cxa_finalize(library: *mut c_void) {
     // SAFETY: inside `dlclose`, the caller is being unloaded.
     unsafe {
-        if local::get().is_closing_library.get() {
+        if is_closing_library().get() {
             unloaded::remember(library);
         }
         next!(__cxa_finalize, library);

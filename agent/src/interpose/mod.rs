@@ -3,14 +3,16 @@
 mod children;
 mod dispositions;
 mod exec;
-pub mod exits;
-mod forks;
+mod exits;
+pub mod forks;
 mod jumps;
 mod libraries;
 mod masks;
+mod memory_locks;
 mod notifications;
 mod system_calls;
-pub mod threads;
+mod threads;
+mod variables;
 mod waits;
 
 /// Defines each function to run `$before` with its arguments, and then to jump to the address that this returns. The

@@ -26,7 +26,7 @@ macro_rules! wrappers {
 const WRAPPERS: &[extern "C" fn(usize)] = wrappers!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15);
 
 extern "C" fn wrapper<const SLOT: usize>(value: usize) {
-    threads::equip_current();
+    threads::prepare_libc_thread();
     // SAFETY: the program gave it as the function for this value.
     unsafe { core::mem::transmute::<usize, extern "C" fn(usize)>(FUNCTIONS[SLOT].load(Acquire))(value) }
 }
@@ -74,7 +74,7 @@ unsafe fn call(hidden: Function, library: &CStr, arguments: [usize; 4]) -> c_int
     }
 }
 
-/// The same, with a wrapped copy of the event that is argument `index`.
+/// Makes the call with a wrapped copy of the event that is argument `index`.
 ///
 /// # Safety
 /// The arguments are what the function requires.

@@ -1,21 +1,29 @@
 //! Gives each new thread an alternate stack, and keeps the fault signals deliverable in it.
 
 use crate::loader::next::{Function, next};
-use crate::signals::{mask, set::Set, table};
-use crate::stacks::{self, Launch, Stack};
-use crate::{arch, local, process, sys};
+use crate::signal_set::SignalSet;
+use crate::signals::{mask, table};
+use crate::stacks::{self, Stack};
+use crate::{arch, process, sys};
 use core::ffi::{c_int, c_void};
 use core::sync::atomic::{AtomicU32, Ordering::*};
 use libc::pthread_attr_t;
 
-/// The most stack that a thread has used by the time that it calls `settle`, and will give back.
-const SETTLING_FRAMES: usize = 1024;
+/// The most stack that a thread has used by the time that it calls `prepare_thread`, and will give back.
+const STARTING_FRAMES: usize = 1024;
 
 /// What a thread runs. It is returned in two registers.
 #[repr(C)]
-pub struct Call {
+struct Call {
     routine: usize,
     argument: usize,
+}
+
+/// What a new thread gets from its creator.
+struct Launch {
+    call: Call,
+    hidden: mask::Hidden,
+    stack_size: usize,
 }
 
 #[unsafe(no_mangle)]
@@ -27,31 +35,28 @@ unsafe extern "C" fn pthread_create(
 ) -> c_int {
     // SAFETY: the caller's arguments, or a routine and argument that stand for theirs.
     unsafe {
-        equipped(Call { routine, argument }, attributes.as_ref(), |call| {
+        create_with_stack(Call { routine, argument }, attributes.as_ref(), |call| {
             next!(pthread_create, thread, attributes, call.routine, call.argument) as c_int
         })
     }
 }
 
-/// C11's, which does not go through `pthread_create`. Its routine returns an `int`, which the tail jump passes on.
+/// C11's function does not go through `pthread_create`. Its routine returns an `int`, which the tail jump passes on.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn thrd_create(thread: usize, routine: usize, argument: usize) -> c_int {
     // SAFETY: as in `pthread_create`.
-    equipped(
-        Call { routine, argument },
-        None,
-        |call| unsafe { next!(thrd_create, thread, call.routine, call.argument) } as c_int,
-    )
+    create_with_stack(Call { routine, argument }, None, |call| unsafe {
+        next!(thrd_create, thread, call.routine, call.argument)
+    } as c_int)
 }
 
 /// Has `create`, which returns 0 on success, start a thread that takes a stack and then makes the call.
-fn equipped(call: Call, attributes: Option<&pthread_attr_t>, create: impl FnOnce(Call) -> c_int) -> c_int {
+fn create_with_stack(call: Call, attributes: Option<&pthread_attr_t>, create: impl FnOnce(Call) -> c_int) -> c_int {
     let Some((stack, stack_size)) = take_stack(attributes) else { return create(call) };
-    let launch =
-        Launch { routine: call.routine, argument: call.argument, hidden: local::get().hidden.get(), stack_size };
+    let launch = Launch { call, hidden: mask::hidden().get(), stack_size };
     // SAFETY: the stack is this call's own until the thread has it.
-    unsafe { stack.launch().write(launch) };
-    let error = create(Call { routine: arch::thread_entry as *const () as usize, argument: stack.id() });
+    unsafe { stack.launch::<Launch>().write(launch) };
+    let error = create(Call { routine: thread_entry as *const () as usize, argument: stack.id() });
     if error != 0 {
         stack.give_back();
     }
@@ -67,30 +72,35 @@ fn take_stack(attributes: Option<&pthread_attr_t>) -> Option<(Stack, usize)> {
     let had_small = stacks::are_small();
     let stack = Stack::take(size)?;
     if stacks::are_small() && !had_small {
-        Set::ALL.signals().for_each(table::adopt);
+        SignalSet::ALL.signals().for_each(table::adopt);
     }
     Some((stack, size))
 }
 
-/// The first thing that a new thread does. Returns what it does next.
-pub unsafe extern "C" fn begin(stack: Stack) -> Call {
-    // SAFETY: `equipped` wrote it.
-    let launch = unsafe { stack.launch().read() };
-    local::get().hidden.set(launch.hidden);
-    settle(stack, launch.stack_size);
-    Call { routine: launch.routine, argument: launch.argument }
+#[unsafe(naked)]
+unsafe extern "C" fn thread_entry(stack: Stack) -> *mut c_void {
+    arch::enter_thread!(begin)
 }
 
-/// Does the same for a thread that libc started itself.
-pub fn equip_current() {
-    match local::get().stack.get().is_none().then(|| take_stack(None)).flatten() {
-        Some((stack, size)) => settle(stack, size),
+/// A new thread runs this first, and then the call that it returns.
+unsafe extern "C" fn begin(stack: Stack) -> Call {
+    // SAFETY: `create_with_stack` wrote it.
+    let launch = unsafe { stack.launch::<Launch>().read() };
+    mask::hidden().set(launch.hidden);
+    prepare_thread(stack, launch.stack_size);
+    launch.call
+}
+
+/// Gives an alternate stack to a thread that libc started itself.
+pub fn prepare_libc_thread() {
+    match stacks::thread_stack().get().is_none().then(|| take_stack(None)).flatten() {
+        Some((stack, size)) => prepare_thread(stack, size),
         None => mask::adopt(),
     }
 }
 
-fn settle(stack: Stack, own_stack_size: usize) {
-    local::get().note_own_stack(arch::current_sp() + SETTLING_FRAMES, own_stack_size);
+fn prepare_thread(stack: Stack, own_stack_size: usize) {
+    stacks::note_own_stack(arch::current_sp() + STARTING_FRAMES, own_stack_size);
     stack.install();
     // Its attributes may have given it a mask.
     mask::adopt();
@@ -100,14 +110,21 @@ fn settle(stack: Stack, own_stack_size: usize) {
     }
 }
 
-/// A key's destructor runs however the thread ends.
+/// Gives the key whose destructor frees what the agent keeps for a thread. It runs however the thread ends.
 fn exit_key() -> Option<libc::pthread_key_t> {
     /// One more than the key.
     static KEY: AtomicU32 = AtomicU32::new(0);
 
-    extern "C" fn end(stack: *mut c_void) {
-        if let Some(stack) = Stack::with_id(stack as usize) {
+    /// libc calls destructors in up to four rounds. The agent's waits for the third, so that the program's still have an
+    /// alternate stack, and leaves the fourth to sanitizers. The low bits of the value count the rounds.
+    extern "C" fn end(value: *mut c_void) {
+        let (id, rounds) = (value as usize & !3, value as usize & 3);
+        if rounds < 2 {
+            // SAFETY: the key exists.
+            unsafe { libc::pthread_setspecific(KEY.load(Acquire) - 1, value.wrapping_byte_add(1)) };
+        } else if let Some(stack) = Stack::with_id(id) {
             stack.retire();
+            super::exec::scratch::free_leftover();
         }
     }
 
@@ -137,7 +154,7 @@ unsafe extern "C" fn sigaltstack(new: *const libc::stack_t, old: *mut libc::stac
         if !old.is_null() && stacks::ours(&*old).is_some() {
             *old = sys::NO_STACK;
         }
-        if let Some(ours) = local::get().stack.get()
+        if let Some(ours) = stacks::thread_stack().get()
             && !new.is_null()
             && sys::alternate_stack(None).is_ok_and(|now| now.ss_flags & libc::SS_DISABLE != 0)
         {

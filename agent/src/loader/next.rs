@@ -13,7 +13,7 @@ macro_rules! functions {
             $($other,)*
         }
 
-        /// Those that [`super::redirect`] changes in glibc's own tables.
+        /// The functions that [`super::redirect`] changes in glibc's own tables.
         pub const REDIRECTED: &[Function] = &[$(Function::$redirected),*];
         const NAMES: &[&str] = &[$(stringify!($redirected),)* $(stringify!($other),)*];
     };
@@ -31,11 +31,12 @@ functions! {
         exit _exit _Exit quick_exit raise kill
         pause sleep usleep nanosleep clock_nanosleep poll __poll_chk select epoll_wait
         ppoll __ppoll_chk pselect epoll_pwait epoll_pwait2
+        sem_timedwait sem_clockwait sigtimedwait sigwaitinfo msgrcv msgsnd semop semtimedop
         _Fork wait waitpid wait3 wait4 waitid
         execve execv execvp execvpe execl execlp execle fexecve execveat posix_spawn posix_spawnp system popen
-        prctl syscall dlclose __cxa_finalize dladdr dladdr1;
+        mlockall prctl syscall dlclose __cxa_finalize dladdr dladdr1;
     others:
-        abort getenv dlopen clone;
+        abort getenv dlopen dlmopen dlsym dlvsym clone;
 }
 
 /// Calls the hidden definition, which is unsafe. Every argument and the result must be an integer or a pointer.
@@ -48,7 +49,7 @@ pub(crate) use next;
 
 /// Each is found at its first use, so that a program pays only for those that it calls.
 static ADDRESSES: [AtomicUsize; NAMES.len()] = [const { AtomicUsize::new(0) }; _];
-/// Set in an address, above the bits that user space has, if the definition is not glibc's.
+/// This bit is set in an address, above the bits that user space has, if the definition is not glibc's.
 const FOREIGN: usize = 1 << 63;
 
 impl Function {
@@ -80,7 +81,7 @@ impl Function {
         self.resolved() == missing as *const () as usize
     }
 
-    /// For a function whose library the program did not start with.
+    /// Gives the address of a function whose library the program did not start with.
     pub fn set_address(self, address: usize) {
         ADDRESSES[self as usize].store(address, Relaxed);
     }

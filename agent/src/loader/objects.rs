@@ -105,7 +105,7 @@ pub unsafe fn segments(base: usize) -> impl Iterator<Item = &'static Elf64_Phdr>
         let file = &*(base as *const Elf64_Ehdr);
         let (offset, count) = (file.e_phoff as usize, usize::from(file.e_phnum));
         let is_mapped =
-            file.e_ident.starts_with(b"\x7fELF") && offset + count * size_of::<Elf64_Phdr>() <= crate::sys::PAGE;
+            file.e_ident.starts_with(b"\x7fELF") && offset + count * size_of::<Elf64_Phdr>() <= crate::sys::page_size();
         if is_mapped { core::slice::from_raw_parts((base + offset) as *const Elf64_Phdr, count) } else { &[] }
     };
     headers.iter().filter(|header| header.p_type == libc::PT_LOAD)

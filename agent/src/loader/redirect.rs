@@ -6,7 +6,7 @@
 
 use super::next::REDIRECTED;
 use super::objects::{self, Object};
-use crate::sys::{self, Deadline, PAGE, syscall};
+use crate::sys::{self, Deadline, syscall};
 use core::ffi::c_char;
 use core::sync::atomic::{AtomicU32, AtomicU64, Ordering::*};
 use core::time::Duration;
@@ -40,7 +40,7 @@ fn redirect(glibc: &Object, agent: &Object) {
     else {
         return;
     };
-    let range = glibc.bias..glibc.bias + (segment.p_memsz as usize).next_multiple_of(PAGE);
+    let range = glibc.bias..glibc.bias + (segment.p_memsz as usize).next_multiple_of(sys::page_size());
     let usual = libc::PROT_READ | if segment.p_flags & libc::PF_X != 0 { libc::PROT_EXEC } else { 0 };
     // SAFETY: the segment keeps the rights that it had, so other threads go on using it.
     let protect = |rights| unsafe { syscall!(SYS_mprotect, range.start, range.len(), rights) };

@@ -8,12 +8,14 @@ pub enum Runtime {
     Julia = 1,
     Go,
     Sanitizer,
+    /// Steel Bank Common Lisp.
+    Sbcl,
 }
 
 pub const SET_DEATH_CALLBACK: &str = "__sanitizer_set_death_callback";
 
 struct Entry {
-    /// 0 until the range has been written.
+    /// This is 0 until the range has been written.
     runtime: AtomicUsize,
     start: AtomicUsize,
     end: AtomicUsize,
@@ -32,6 +34,8 @@ pub fn recognise(object: &Object) -> Option<Runtime> {
         Runtime::Go
     } else if object.address_of(SET_DEATH_CALLBACK).is_some() {
         Runtime::Sanitizer
+    } else if object.path().is_empty() && object.address_of("sbcl_runtime").is_some() {
+        Runtime::Sbcl
     } else {
         return None;
     };

@@ -19,7 +19,6 @@ struct History {
 }
 
 /// Only ever tried, never awaited, so that it is safe in a handler and after `fork`.
-#[unsafe(link_section = ".bss.large_later")]
 static HISTORY: TryLock<History> = TryLock::new(History {
     count: 0,
     libraries: [const { Library { range: Range { start: 0, end: 0 }, path: Text::new() } }; REMEMBERED],

@@ -1,8 +1,8 @@
 //! A signal as the kernel delivered it.
 
-use super::set::Set;
 use crate::arch::{self, SignalContext};
 use crate::loader::next::Function;
+use crate::signal_set::SignalSet;
 use crate::sys;
 use core::ffi::c_int;
 use libc::siginfo_t;
@@ -67,7 +67,7 @@ impl Fault {
     }
 
     /// The mask that the thread had when the signal arrived.
-    pub fn mask(&self) -> Set {
+    pub fn mask(&self) -> SignalSet {
         self.context().mask
     }
 
@@ -78,7 +78,7 @@ impl Fault {
 
     /// Whether the kernel would kill with it if it were blocked or ignored. A warning of bad memory is only advice.
     pub fn is_forced(&self) -> bool {
-        Set::FAULTS.has(self.signal())
+        SignalSet::FAULTS.has(self.signal())
             && !self.was_sent()
             && (self.signal(), self.info().si_code) != (libc::SIGBUS, libc::BUS_MCEERR_AO)
     }
@@ -90,14 +90,11 @@ impl Fault {
 
     /// Whether `abort` raised it, and so will end the process whatever a handler does before returning.
     pub fn is_abort(&self) -> bool {
-        // The frames of `raise` are this small, and `abort` calls it this early, in every glibc from 2.17.
-        const RAISE_WORDS: usize = 48;
-        const ABORT_SIZE: usize = 0x180;
         let abort = Function::abort.address();
-        let slots = (0..RAISE_WORDS).map(|index| (self.sp() & !7) + index * size_of::<usize>());
+        let slots = (0..arch::RAISE_WORDS).map(|index| (self.sp() & !7) + index * size_of::<usize>());
         self.signal() == libc::SIGABRT
             && self.was_sent_by_self()
             // SAFETY: the word was just found readable.
-            && slots.take_while(|&slot| sys::is_readable(slot)).any(|slot| (abort + 1..abort + ABORT_SIZE).contains(&unsafe { *(slot as *const usize) }))
+            && slots.take_while(|&slot| sys::is_readable(slot)).any(|slot| (abort + 1..abort + arch::ABORT_SIZE).contains(&unsafe { *(slot as *const usize) }))
     }
 }

@@ -4,57 +4,111 @@
 //! counts only while the witness is blocked, so it goes and comes back with a mask that is restored behind the agent's
 //! back, by `sigreturn`, `siglongjmp` or `swapcontext`.
 
-use super::{forwarded, set::Set};
-use crate::{arch, local, process, sys};
+use crate::signal_set::SignalSet;
+use crate::{arch, process, sys};
+use core::cell::Cell;
 use core::ffi::c_int;
 use libc::{SIG_BLOCK, SIG_SETMASK, SIG_UNBLOCK};
 
-/// Linux never sends it.
-const WITNESS: Set = Set::of(&[libc::SIGSTKFLT]);
+/// The witness is a signal that Linux never sends.
+const WITNESS: SignalSet = SignalSet::of(&[libc::SIGSTKFLT]);
 /// The signals that the kernel's mask does not tell the truth about.
-pub const DISGUISED: Set = Set(Set::FAULTS.0 | WITNESS.0);
+pub const DISGUISED: SignalSet = SignalSet(SignalSet::FAULTS.0 | WITNESS.0);
 
 /// What the kernel blocks when the program asks for `wanted`.
-pub fn disguised(wanted: Set) -> Set {
-    if wanted.meets(Set::FAULTS) { (wanted - Set::FAULTS) | WITNESS } else { wanted }
+pub fn disguised(wanted: SignalSet) -> SignalSet {
+    if wanted.meets(SignalSet::FAULTS) { (wanted - SignalSet::FAULTS) | WITNESS } else { wanted }
 }
 
-/// Records that the program now believes `wanted` to be its mask.
-pub fn remember(wanted: Set) {
-    if wanted.meets(DISGUISED) {
-        local::get().hidden.set(wanted & DISGUISED);
+/// What a thread remembers of the masks that it disguised.
+///
+/// A mask that is restored unseen may have the witness too, and yet hide other signals than the last one did. That
+/// matters most to a thread that blocks everything but SIGSEGV, whose handler mends its faults. So such a mask is also
+/// kept whole, and is recognised by its other signals.
+#[derive(Clone, Copy)]
+pub struct Hidden {
+    /// The part of [`DISGUISED`] that the last mask blocked.
+    last: SignalSet,
+    /// The last mask that hid some signals but let SIGSEGV through, or an empty set.
+    allowing_segv: SignalSet,
+    /// The signals that any of the masks let through.
+    ever_allowed: SignalSet,
+}
+
+arch::per_thread! {
+    pub hidden: Cell<Hidden>
+}
+
+impl Hidden {
+    fn believed(self, real: SignalSet) -> SignalSet {
+        if !real.meets(WITNESS) || real & SignalSet::FAULTS == SignalSet::FAULTS {
+            return real;
+        }
+        let hidden = match self.last {
+            // A new thread has its creator's mask a moment before it has the memory. Most masks with a fault have them all.
+            SignalSet::EMPTY => DISGUISED,
+            _ if self.allowing_segv != SignalSet::EMPTY && look_alike(self.allowing_segv, real) => self.allowing_segv,
+            last => last,
+        };
+        (real - WITNESS) | (hidden & DISGUISED)
     }
 }
 
+/// Whether the kernel's mask would be the same for both, given that it has the witness.
+fn look_alike(first: SignalSet, second: SignalSet) -> bool {
+    (first - DISGUISED) & SignalSet::SETTABLE == (second - DISGUISED) & SignalSet::SETTABLE
+}
+
+/// Records that the program now believes `wanted` to be its mask.
+pub fn remember(wanted: SignalSet) {
+    if wanted.meets(DISGUISED) {
+        let old = hidden().get();
+        let allowing_segv = match wanted.has(libc::SIGSEGV) {
+            false => wanted,
+            true if look_alike(old.allowing_segv, wanted) => SignalSet::EMPTY,
+            true => old.allowing_segv,
+        };
+        let ever_allowed = old.ever_allowed | (DISGUISED - wanted);
+        hidden().set(Hidden { last: wanted & DISGUISED, allowing_segv, ever_allowed });
+    }
+}
+
+/// Goes back to an earlier memory, as the kernel has gone back to the mask of that time.
+pub fn restore(earlier: Hidden) {
+    hidden().set(Hidden { ever_allowed: hidden().get().ever_allowed, ..earlier });
+}
+
 /// What the program believes blocked when the kernel blocks `real`.
-pub fn believed(real: Set) -> Set {
-    believed_with(local::get().hidden.get(), real)
+pub fn believed(real: SignalSet) -> SignalSet {
+    hidden().get().believed(real)
 }
 
-fn believed_with(hidden: Set, real: Set) -> Set {
-    // A new thread has its creator's mask a moment before it has the memory. Most masks with a fault have them all.
-    let hidden = if hidden == Set::EMPTY { DISGUISED } else { hidden };
-    let is_disguised = real.meets(WITNESS) && real & Set::FAULTS != Set::FAULTS;
-    if is_disguised { (real - WITNESS) | hidden } else { real }
+/// Whether a belief that the signal is blocked holds for every mask that could have been restored unseen.
+pub fn is_certain(signal: c_int) -> bool {
+    !hidden().get().ever_allowed.has(signal)
 }
 
-fn in_kernel() -> Set {
-    sys::change_mask(SIG_BLOCK, Set::EMPTY)
+pub fn has_hidden_any() -> bool {
+    hidden().get().last != SignalSet::EMPTY
 }
 
-/// For a mask that the kernel is about to be given by a way that the agent cannot interpose.
-pub fn disguise_in_place(mask: &mut Set) {
-    if mask.meets(Set::FAULTS) {
+fn in_kernel() -> SignalSet {
+    sys::change_mask(SIG_BLOCK, SignalSet::EMPTY)
+}
+
+/// Disguises a mask that the kernel is about to be given by a way that the agent cannot interpose.
+pub fn disguise_in_place(mask: &mut SignalSet) {
+    if mask.meets(SignalSet::FAULTS) {
         remember(*mask);
         *mask = disguised(*mask);
     }
 }
 
-/// A mask is inherited through `exec`.
+/// Disguises the mask that the program inherited through `exec`.
 pub fn start() {
     let inherited = in_kernel();
     remember(inherited);
-    if inherited.meets(Set::FAULTS) {
+    if inherited.meets(SignalSet::FAULTS) {
         adopt();
     }
 }
@@ -62,16 +116,16 @@ pub fn start() {
 /// Disguises a mask that the thread got unseen, as from its attributes or from libc.
 pub fn adopt() {
     let real = in_kernel();
-    if real.meets(Set::FAULTS) {
+    if real.meets(SignalSet::FAULTS) {
         let wanted = believed(real);
         remember(wanted);
         sys::change_mask(SIG_SETMASK, disguised(wanted));
     }
 }
 
-/// Makes the kernel's mask the one that the program believes in. False if it was so already.
+/// Makes the kernel's mask the one that the program believes in. Returns false if it was so already.
 pub fn reveal() -> bool {
-    let real = if local::get().hidden.get() == Set::EMPTY { Set::EMPTY } else { in_kernel() };
+    let real = if has_hidden_any() { in_kernel() } else { SignalSet::EMPTY };
     let differs = believed(real) != real;
     if differs {
         sys::change_mask(SIG_SETMASK, believed(real));
@@ -80,33 +134,41 @@ pub fn reveal() -> bool {
 }
 
 /// Runs `wait` with the mask to give a call that blocks `wanted` only while it sleeps.
-pub fn while_waiting<T>(wanted: Set, wait: impl FnOnce(Set) -> T) -> T {
-    let outer = local::get().hidden.get();
-    // A fault signal that was sent is blocked in earnest while it is pending, and would end every wait at once.
-    let pending = in_kernel() & wanted & Set::FAULTS;
+pub fn while_waiting<T>(wanted: SignalSet, wait: impl FnOnce(SignalSet) -> T) -> T {
+    let (outer, real) = (hidden().get(), in_kernel());
+    // A handler is told of the mask from before the wait, and would leave a signal that only the wait allows pending.
+    let allowed = (outer.believed(real) - wanted) & SignalSet::FAULTS;
+    if allowed != SignalSet::EMPTY {
+        sys::change_mask(SIG_SETMASK, outer.believed(real));
+    }
     remember(wanted);
-    let result = wait(disguised(wanted) | pending);
-    local::get().hidden.set(outer);
+    // A fault signal that was sent is blocked in earnest while it is pending, and would end every wait at once.
+    let result = wait(disguised(wanted) | (real & wanted & SignalSet::FAULTS));
+    restore(outer);
+    if allowed != SignalSet::EMPTY {
+        sys::change_mask(SIG_SETMASK, disguised(outer.believed(real)));
+    }
     result
 }
 
-/// `sigprocmask`, as the program should see it. `call` makes the real change, and writes the kernel's mask to `old`.
+/// Does `sigprocmask` as the program should see it. `call` makes the real change, and writes the kernel's mask to `old`.
 ///
 /// # Safety
 /// The pointers are null or valid.
 pub unsafe fn change(
     how: c_int,
-    set: *const Set,
-    old: *mut Set,
-    call: impl FnOnce(c_int, *const Set) -> c_int,
+    set: *const SignalSet,
+    old: *mut SignalSet,
+    call: impl FnOnce(c_int, *const SignalSet) -> c_int,
 ) -> c_int {
     if !process::is_watched() {
         return call(how, set);
     }
-    forwarded::innermost(arch::current_sp());
-    let hidden = local::get().hidden.get();
+    let hidden = hidden().get();
+    // A mask that is recognised by its other signals must be remembered anew when those change.
+    let matters = |set: &&SignalSet| set.meets(DISGUISED) || hidden.allowing_segv != SignalSet::EMPTY;
     // SAFETY: the caller's promise.
-    let wanted = unsafe { set.as_ref() }.filter(|set| set.meets(DISGUISED)).and_then(|&set| match how {
+    let wanted = unsafe { set.as_ref() }.filter(matters).and_then(|&set| match how {
         SIG_BLOCK => Some(believed(in_kernel()) | set),
         SIG_UNBLOCK => Some(believed(in_kernel()) - set),
         SIG_SETMASK => Some(set),
@@ -122,7 +184,7 @@ pub unsafe fn change(
     };
     // SAFETY: the caller's promise.
     if let Some(old) = unsafe { old.as_mut() }.filter(|_| result == 0) {
-        *old = believed_with(hidden, *old);
+        *old = hidden.believed(*old);
     }
     result
 }

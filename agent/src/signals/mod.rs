@@ -1,12 +1,7 @@
-//! Tells crashes from signals that the program handles, and keeps the agent's handlers out of the program's sight.
+//! Keeps the dispositions and masks that the program believes in, while the kernel has those that the agent needs.
 
+pub mod child_deaths;
 pub mod fault;
-pub mod forwarded;
-pub mod handler;
+pub mod internal;
 pub mod mask;
-pub mod overdue;
-pub mod own;
-pub mod relay;
-pub mod set;
-mod snap;
 pub mod table;

@@ -1,25 +1,27 @@
 //! The dispositions that the program believes in, for the signals whose real handler is the agent's.
 
-use super::own::{self, KernelAction};
-use super::{mask, set::Set, snap};
+use super::internal::{self, KernelAction};
+use super::mask;
 use crate::loader::next::next;
+use crate::signal_set::SignalSet;
+use crate::sys::{self, Deadline};
 use crate::{arch, process, settings, stacks};
+use core::cell::Cell;
 use core::ffi::c_int;
-use core::sync::atomic::{AtomicI32, AtomicU64, AtomicUsize, Ordering::*};
+use core::sync::atomic::{AtomicBool, AtomicI32, AtomicU32, AtomicU64, AtomicUsize, Ordering::*};
+use core::time::Duration;
 use libc::{SA_NODEFER, SA_ONSTACK, SA_RESETHAND, SA_RESTART, SA_SIGINFO, SIG_DFL, SIG_IGN};
 
 pub const SA_RESTORER: c_int = 0x0400_0000;
-/// glibc keeps two signals for itself.
-const SETTABLE: Set = Set(!Set::of(&[libc::SIGKILL, libc::SIGSTOP, own::SIGNAL - 1, own::SIGNAL]).0);
 
 #[derive(Clone, Copy)]
 pub struct Action {
     pub handler: usize,
     pub flags: c_int,
-    pub mask: Set,
+    pub mask: SignalSet,
 }
 
-/// Has no lock, so that a handler can read it. Every handler is called in the same way, whatever its flags.
+/// A handler reads an entry without taking the lock. Every handler is called in the same way, whatever its flags.
 struct Entry {
     handler: AtomicUsize,
     previous_handler: AtomicUsize,
@@ -36,11 +38,22 @@ static TABLE: [Entry; 65] = [const {
     }
 }; 65];
 
+static ENTRY: AtomicUsize = AtomicUsize::new(0);
+static CATCHES_ALARM: AtomicBool = AtomicBool::new(false);
+/// This is 1 while a thread changes the table and the kernel's dispositions, which must change together.
+static LOCK: AtomicU32 = AtomicU32::new(0);
+/// A thread that keeps the lock for longer has been stopped, or has jumped out of a signal handler.
+const LONGEST_LOCK: Duration = Duration::from_millis(100);
+
+arch::per_thread! {
+    is_changing_table: Cell<bool>
+}
+
 impl Action {
-    pub const DEFAULT: Self = Self { handler: SIG_DFL, flags: 0, mask: Set::EMPTY };
+    pub const DEFAULT: Self = Self { handler: SIG_DFL, flags: 0, mask: SignalSet::EMPTY };
 
     pub fn from_libc(action: &libc::sigaction) -> Self {
-        Self { handler: action.sa_sigaction, flags: action.sa_flags, mask: Set::read(&action.sa_mask) }
+        Self { handler: action.sa_sigaction, flags: action.sa_flags, mask: SignalSet::read(&action.sa_mask) }
     }
 
     pub fn to_libc(self) -> libc::sigaction {
@@ -57,16 +70,16 @@ impl Action {
     }
 
     /// What is blocked while the handler runs.
-    pub fn blocks(self, signal: c_int) -> Set {
-        if self.flags & SA_NODEFER == 0 { self.mask | Set::of(&[signal]) } else { self.mask }
+    pub fn blocks(self, signal: c_int) -> SignalSet {
+        if self.flags & SA_NODEFER == 0 { self.mask | SignalSet::of(&[signal]) } else { self.mask }
     }
 
     /// Whether the kernel must call the agent instead.
     fn needs_stand_in(self, signal: c_int) -> bool {
         match self.handler {
             // An ignored fault kills all the same.
-            SIG_IGN => Set::CRASHES.has(signal),
-            SIG_DFL => watched().has(signal),
+            SIG_IGN => SignalSet::CRASHES.has(signal),
+            SIG_DFL => watched().has(signal) || signal == libc::SIGALRM && CATCHES_ALARM.load(Relaxed),
             _ => {
                 watched().has(signal)
                     || self.mask.meets(mask::DISGUISED)
@@ -77,28 +90,34 @@ impl Action {
 
     fn stand_in(self, signal: c_int) -> Self {
         if !self.has_handler() {
-            return Self { handler: entry(), flags: SA_SIGINFO | SA_ONSTACK | SA_RESTART, mask: Set::ALL };
+            return Self { handler: entry(), flags: SA_SIGINFO | SA_ONSTACK | SA_RESTART, mask: SignalSet::ALL };
         }
         // A stack overflow can only be delivered on the alternate stack; `handler` moves other faults back.
         let stack = if signal == libc::SIGSEGV { SA_ONSTACK } else { 0 };
         let flags = (self.flags & !SA_RESETHAND) | SA_SIGINFO | SA_NODEFER | stack;
-        Self { handler: entry(), flags, mask: mask::disguised(self.blocks(signal)) - Set::of(&[own::SIGNAL]) }
+        Self {
+            handler: entry(),
+            flags,
+            mask: mask::disguised(self.blocks(signal)) - SignalSet::of(&[internal::SIGNAL]),
+        }
     }
 }
 
-fn entry() -> usize {
-    arch::signal_entry as *const () as usize
+/// The address of the agent's handler.
+pub fn entry() -> usize {
+    ENTRY.load(Relaxed)
 }
 
-fn watched() -> Set {
-    Set::CRASHES | Set::of(&[settings::get().snap_on])
+fn watched() -> SignalSet {
+    SignalSet::CRASHES | SignalSet::of(&[settings::get().snap_on])
 }
 
 pub fn is_watched(signal: c_int) -> bool {
     process::is_watched() && watched().has(signal)
 }
 
-pub fn start() {
+pub fn start(entry: usize) {
+    ENTRY.store(entry, Relaxed);
     for signal in watched().signals() {
         if let Some(found) = in_kernel(signal, Some(Action::DEFAULT.stand_in(signal)))
             && found.sa_sigaction != SIG_DFL
@@ -109,12 +128,43 @@ pub fn start() {
     }
 }
 
+/// From now on, a SIGALRM that would kill the process comes to the agent first.
+pub fn catch_alarm() {
+    if !CATCHES_ALARM.swap(true, Relaxed) {
+        adopt(libc::SIGALRM);
+    }
+}
+
+/// A signal handler that interrupts `change` goes ahead without waiting.
+fn locked<T>(change: impl FnOnce() -> T) -> T {
+    if is_changing_table().replace(true) {
+        return change();
+    }
+    if LOCK.swap(1, Acquire) != 0 {
+        let deadline = Deadline::after(LONGEST_LOCK);
+        while LOCK.swap(1, Acquire) != 0 && deadline.left().is_some() {
+            sys::wait(&LOCK, 1, Deadline::after(Duration::from_micros(50)));
+        }
+    }
+    let result = change();
+    unlock();
+    is_changing_table().set(false);
+    result
+}
+
+/// Reading first spares a child of `fork` a copy of the page.
+pub fn unlock() {
+    if LOCK.load(Relaxed) != 0 {
+        LOCK.store(0, Release);
+    }
+}
+
 pub fn get(signal: c_int) -> Action {
     let Some(entry) = TABLE.get(signal as usize) else { return Action::DEFAULT };
     Action {
         handler: entry.handler.load(Acquire),
         flags: entry.flags.load(Relaxed),
-        mask: Set(entry.mask.load(Relaxed)),
+        mask: SignalSet(entry.mask.load(Relaxed)),
     }
 }
 
@@ -127,7 +177,7 @@ pub fn previous_handler(signal: c_int) -> usize {
 fn record(signal: c_int, action: Action) -> Option<Action> {
     let entry = TABLE.get(signal as usize).filter(|_| action.needs_stand_in(signal) && process::owns_memory())?;
     entry.flags.store(action.flags, Relaxed);
-    entry.mask.store((action.mask - Set::of(&[libc::SIGKILL, libc::SIGSTOP])).0, Relaxed);
+    entry.mask.store((action.mask - SignalSet::of(&[libc::SIGKILL, libc::SIGSTOP])).0, Relaxed);
     let previous = entry.handler.swap(action.handler, Release);
     if previous != action.handler {
         entry.previous_handler.store(previous, Relaxed);
@@ -135,8 +185,12 @@ fn record(signal: c_int, action: Action) -> Option<Action> {
     Some(action.stand_in(signal))
 }
 
-/// `sigaction`, as the program should see it. `None`, with `errno` set, if libc refuses.
+/// Does `sigaction` as the program should see it. Returns `None`, with `errno` set, if libc refuses.
 pub fn exchange(signal: c_int, new: Option<Action>) -> Option<libc::sigaction> {
+    locked(|| exchange_unlocked(signal, new))
+}
+
+fn exchange_unlocked(signal: c_int, new: Option<Action>) -> Option<libc::sigaction> {
     let believed = get(signal);
     let installed = new.map(|new| match new.handler == entry() {
         // The program learned of the agent's handler through a raw system call, and is putting it back.
@@ -145,8 +199,15 @@ pub fn exchange(signal: c_int, new: Option<Action>) -> Option<libc::sigaction> {
         false => record(signal, Action { flags: new.flags | SA_RESTORER, ..new }).unwrap_or(new),
     });
     let old = in_kernel(signal, installed)?;
-    let sa_restorer = old.sa_restorer.filter(|_| believed.flags & SA_RESTORER != 0);
-    Some(if old.sa_sigaction == entry() { libc::sigaction { sa_restorer, ..believed.to_libc() } } else { old })
+    Some(if old.sa_sigaction == entry() { as_set(believed, &old) } else { old })
+}
+
+/// The action as the kernel would have it, were its stand-in not there.
+fn as_set(action: Action, stand_in: &libc::sigaction) -> libc::sigaction {
+    libc::sigaction {
+        sa_restorer: stand_in.sa_restorer.filter(|_| action.flags & SA_RESTORER != 0),
+        ..action.to_libc()
+    }
 }
 
 /// The disposition that the program would find, whether or not it is in the table.
@@ -161,22 +222,39 @@ pub fn as_believed(signal: c_int, handler: usize) -> usize {
 
 /// Takes over a disposition that was set past the table, if it needs a stand-in.
 pub fn adopt(signal: c_int) {
-    if SETTABLE.has(signal)
-        && let Some(found) = in_kernel(signal, None).filter(|found| found.sa_sigaction != entry())
-        && let Some(stand_in) = record(signal, Action::from_libc(&found))
+    if SignalSet::SETTABLE.has(signal) {
+        locked(|| {
+            replace_in_kernel(signal, |found| {
+                let stand_in = (found.sa_sigaction != entry()).then(|| record(signal, Action::from_libc(found)))??;
+                // A stand-in needs libc's restorer, which only libc's `sigaction` adds.
+                in_kernel(signal, Some(stand_in)).map(|old| KernelAction::of(&old))
+            })
+        });
+    }
+}
+
+/// Has `replace` change the kernel's disposition, and return the one that it displaced. A thread that goes past the
+/// table, as libc's `signal` does, may have set another in between. That one is put back.
+fn replace_in_kernel(signal: c_int, replace: impl FnOnce(&libc::sigaction) -> Option<KernelAction>) {
+    if let Some(found) = in_kernel(signal, None)
+        && let Some(displaced) = replace(&found).filter(|displaced| *displaced != KernelAction::of(&found))
     {
-        in_kernel(signal, Some(stand_in));
+        displaced.install(signal);
     }
 }
 
 /// Gives the kernel the disposition that the program believes in for the time of `work`, which may change it.
 pub fn step_aside<T>(signal: c_int, work: impl FnOnce() -> T) -> T {
-    step_aside_from(Set::of(&[signal]), work)
+    step_aside_from(SignalSet::of(&[signal]), work)
 }
 
-pub fn step_aside_from<T>(signals: Set, work: impl FnOnce() -> T) -> T {
-    for signal in (signals & SETTABLE).signals().filter(|&signal| is_intact(signal)) {
-        exchange(signal, None).inspect(|believed| _ = KernelAction::of(believed).install(signal));
+pub fn step_aside_from<T>(signals: SignalSet, work: impl FnOnce() -> T) -> T {
+    for signal in (signals & SignalSet::SETTABLE).signals() {
+        locked(|| {
+            replace_in_kernel(signal, |found| {
+                (found.sa_sigaction == entry()).then(|| KernelAction::of(&as_set(get(signal), found)).install(signal))
+            })
+        });
     }
     let result = work();
     signals.signals().for_each(adopt);
@@ -184,12 +262,12 @@ pub fn step_aside_from<T>(signals: Set, work: impl FnOnce() -> T) -> T {
 }
 
 /// The crash signals that the program ignores. `exec` keeps those ignored, but would reset a stand-in.
-pub fn ignored() -> Set {
-    let ignored = Set::CRASHES.signals().filter(|&signal| get(signal).handler == SIG_IGN);
-    ignored.fold(Set::EMPTY, |all, signal| all | Set::of(&[signal]))
+pub fn ignored() -> SignalSet {
+    let ignored = SignalSet::CRASHES.signals().filter(|&signal| get(signal).handler == SIG_IGN);
+    ignored.fold(SignalSet::EMPTY, |all, signal| all | SignalSet::of(&[signal]))
 }
 
-/// The real `sigaction`, past any sanitizer.
+/// Calls the real `sigaction`, past any sanitizer.
 pub fn in_kernel(signal: c_int, new: Option<Action>) -> Option<libc::sigaction> {
     let new = new.map(Action::to_libc);
     let mut old = Action::DEFAULT.to_libc();
@@ -203,11 +281,4 @@ pub fn in_kernel(signal: c_int, new: Option<Action>) -> Option<libc::sigaction> 
 /// Whether the signal really comes to the agent.
 pub fn is_intact(signal: c_int) -> bool {
     in_kernel(signal, None).is_some_and(|action| action.sa_sigaction == entry())
-}
-
-/// Whether the program's disposition lets the signal kill it.
-pub fn ends_process(signal: c_int) -> bool {
-    use libc::{SIGCHLD, SIGCONT, SIGSTOP, SIGTSTP, SIGTTIN, SIGTTOU, SIGURG, SIGWINCH};
-    let harmless = Set::of(&[SIGCHLD, SIGCONT, SIGSTOP, SIGTSTP, SIGTTIN, SIGTTOU, SIGURG, SIGWINCH]);
-    (Set::ALL - harmless).has(signal) && !snap::consumes(signal) && believed(signal).handler == SIG_DFL
 }

@@ -1,8 +1,6 @@
 // Crashes in hard places.
 #include "cases.h"
 #include <assert.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
 #include <malloc.h>
 #include <sys/ptrace.h>
 #include <threads.h>
@@ -11,13 +9,6 @@ static void limit(int resource, rlim_t soft, int hard_too) {
   struct rlimit value;
   getrlimit(resource, &value);
   CHECK(setrlimit(resource, &(struct rlimit){soft, hard_too ? soft : value.rlim_max}) == 0);
-}
-
-static void filter(int call, int action) {
-  struct sock_filter steps[] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0), BPF_JUMP(BPF_JMP | BPF_JEQ, call, 0, 1),
-                                BPF_STMT(BPF_RET, action), BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW)};
-  prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
-  CHECK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, steps}) == 0);
 }
 
 CASE(plain) { first_fault(); }
@@ -74,6 +65,11 @@ CASE(c11_thread_overflow) {
   CHECK(thrd_create(&thread, (thrd_start_t)overflow_stack, NULL) == thrd_success);
   thrd_join(thread, NULL);
 }
+static void set_later_key(void) {
+  pthread_key_t key;
+  pthread_key_create(&key, (void *)overflow_stack), pthread_setspecific(key, &key);
+}
+CASE(key_destructor_overflow) { in_thread(set_later_key); }
 CASE(overflow_after_own_stack) {
   sigaltstack(&(stack_t){malloc(1 << 16), 0, 1 << 16}, NULL);
   sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL);
@@ -186,7 +182,8 @@ CASE(waits_for_snaps) {
 
 CASE(forbidden_call_while_blocked) { change_mask(SIG_BLOCK, 0), forbidden_call(); }
 
-// Neither is a wrapper that passes its child's signal on.
+static void abort_by_status(void) { _exit(128 + SIGABRT); }
+// None is a wrapper that passes its child's signal on.
 static void lose_child(void (*how)(void)) {
   pid_t child = fork();
   if (!child) how();
@@ -194,6 +191,8 @@ static void lose_child(void (*how)(void)) {
 }
 CASE(faults_after_its_child) { lose_child(second_fault), first_fault(); }
 CASE(aborts_after_its_child) { lose_child(abort), abort(); }
+CASE(raises_after_a_status_of_134) { lose_child(abort_by_status), raise(SIGABRT); }
+CASE(raises_long_after_its_child) { lose_child(second_fault), sleep(4), raise(SIGSEGV); }
 
 // As an MPI rank lets its peers read its memory. The child is no ancestor, so Yama's scope 1 needs that consent.
 CASE(is_read_after_a_snap) {

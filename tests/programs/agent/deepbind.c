@@ -2,6 +2,10 @@
 #define _GNU_SOURCE
 #include <dlfcn.h>
 
+#ifdef BY_DLMOPEN
+#define dlopen(...) dlmopen(LM_ID_BASE, __VA_ARGS__)
+#endif
+
 int main(int count, char **arguments) {
   int (*run)(int, char **) = dlsym(dlopen(LIBRARY, RTLD_NOW | RTLD_DEEPBIND), "main");
   return run(count, arguments);

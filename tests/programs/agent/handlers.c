@@ -1,5 +1,6 @@
 // Crashes in programs that have a handler of their own.
 #include "cases.h"
+#include <semaphore.h>
 
 static void speak(void) { SAY("in the handler\n"); }
 static void reraise(int number) { speak(), signal(number, SIG_DFL), raise(number), SAY("after raise\n"); }
@@ -54,6 +55,24 @@ CASE(reset_by_system_call) { syscall(SYS_rt_sigaction, SIGSEGV, (long[4]){0}, NU
 CASE(installed_through_a_handle) {
   ((typeof(signal) *)dlsym(dlopen("libc.so.6", RTLD_NOW), "signal"))(SIGSEGV, reraise), first_fault();
 }
+
+CASE(reset_through_another_librarys_handle) {
+  ((typeof(signal) *)dlsym(dlopen("libm.so.6", RTLD_NOW), "signal"))(SIGSEGV, SIG_DFL), first_fault();
+}
+
+static void set_alarm_and_hang(void) { signal(SIGALRM, SIG_DFL), ualarm(100000, 0), idle(); }
+CASE(hangs_until_its_alarm) { on(SIGSEGV, set_alarm_and_hang, 0), first_fault(); }
+CASE(hangs_until_another_threads_alarm) { on(SIGSEGV, set_alarm_and_hang, 0), in_thread(first_fault); }
+
+// The handler wakes a thread that ends the process.
+static sem_t crashed;
+static void (*ending)(void);
+static void wake_and_wait(void) { sem_post(&crashed), idle(); }
+static void end_when_woken(void) { sem_wait(&crashed), ending(); }
+static void hand_over(void (*end)(void)) { ending = end, spawn(end_when_woken), on(SIGSEGV, wake_and_wait, 0), first_fault(); }
+CASE(another_thread_exits) { hand_over(call_exit); }
+CASE(another_thread_aborts) { hand_over(call_abort); }
+CASE(another_thread_kills) { hand_over(call_kill); }
 
 static void use_small_stack(void) {
   char *memory = mmap(NULL, 36 << 10, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

@@ -361,3 +361,73 @@ static void name_libc_frames(void) {
 }
 
 CASE(names_in_backtraces) { on(SIGUSR1, name_libc_frames, 0), syscall(SYS_tgkill, getpid(), getpid(), SIGUSR1), CHECK(is_named); }
+
+// Many workers block all but SIGSEGV. Each case has their mask put back where the agent cannot see it.
+static sigset_t most, all;
+static void block_most(void) {
+  sigfillset(&all), most = all, sigdelset(&most, SIGSEGV), sigdelset(&most, SIGALRM);
+  on(SIGSEGV, unprotect, 0), sigprocmask(SIG_SETMASK, &most, NULL);
+}
+static void block_all(void) { sigprocmask(SIG_BLOCK, &all, NULL); }
+static void on_alarm_with_full_mask(void *handler) { sigaction(SIGALRM, &(struct sigaction){.sa_handler = handler, .sa_mask = all}, NULL); }
+
+CASE(mask_restored_by_sigreturn) { block_most(), on(SIGALRM, block_all, 0), raise(SIGALRM), show_mask(), touch(); }
+CASE(mask_restored_by_siglongjmp) {
+  block_most(), on_alarm_with_full_mask(jump_out);
+  if (!sigsetjmp(recovery, 1)) raise(SIGALRM);
+  show_mask(), touch();
+}
+CASE(mask_changed_after_vfork) {
+  block_most();
+  if (!vfork()) block_all(), _exit(0);
+  show_mask(), touch();
+}
+CASE(mask_restored_that_differs_only_in_sigsegv) {
+  block_most();
+  if (!sigsetjmp(recovery, 1)) change_mask(SIG_BLOCK, SIGSEGV), jump_out();
+  touch();
+}
+CASE(mask_changed_as_signals_come) {
+  sigset_t now;
+  block_most(), on_alarm_with_full_mask(nothing), ualarm(200, 200);
+  for (int i = 0; i < 200000; i++) {
+    change_mask(SIG_UNBLOCK, 0), sigprocmask(SIG_SETMASK, &most, NULL), sigprocmask(SIG_BLOCK, NULL, &now);
+    CHECK(!sigismember(&now, SIGSEGV));
+  }
+  touch();
+}
+
+static void send_trap(void) { usleep(100000), pthread_kill(*(pthread_t *)page, SIGTRAP); }
+CASE(wait_that_allows_a_blocked_signal) {
+  pthread_t self = pthread_self();
+  page = (char *)&self, on(SIGTRAP, note, 0), change_mask(SIG_BLOCK, 0), spawn(send_trap);
+  SAY("%d\n", sigsuspend(&(sigset_t){0})), show_mask();
+}
+
+CASE(alarm_after_a_handled_fault) {
+  on(SIGSEGV, unprotect, 0), touch(), show_action(SIGALRM);
+  pid_t child = fork();
+  if (!child) ualarm(1000, 0), idle();
+  await(child), SAY("%d\n", signal(SIGALRM, note) == SIG_DFL), raise(SIGALRM);
+}
+
+// The raw call makes the agent give the kernel the program's handler for a moment.
+static void query_by_system_call(void) { for (long old[4];;) syscall(SYS_rt_sigaction, SIGBUS, NULL, old, 8); }
+CASE(dispositions_set_beside_raw_calls) {
+  spawn(query_by_system_call);
+  for (long i = 2; i < 100000; i++) CHECK((long)signal(SIGBUS, (sighandler_t)i) == (i > 2 ? i - 1 : 0));
+}
+
+CASE(locks_all_within_the_usual_limit) {
+  pthread_t thread;
+  pthread_attr_t small;
+  pthread_attr_init(&small), pthread_attr_setstacksize(&small, 64 << 10);
+  for (int i = 0; i < 8; i++) CHECK(pthread_create(&thread, &small, (void *(*)(void *))idle, NULL) == 0);
+  CHECK(setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){8 << 20, 8 << 20}) == 0 && (getuid() || setuid(61234) == 0));
+  page = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  CHECK(mlockall(MCL_CURRENT) == 0);
+  // Only a locked page refuses this advice.
+  CHECK(madvise(page, 4096, MADV_DONTNEED) == -1);
+  mmap(NULL, 8 << 20, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  CHECK(mlockall(MCL_CURRENT) == -1 && errno == ENOMEM);
+}

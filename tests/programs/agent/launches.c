@@ -23,6 +23,14 @@ CASE(by_execlp) { environ = only, execlp(PROGRAM, LISTED); }
 CASE(by_vfork) { pid_t child = vfork(); if (!child) execve(PROGRAM, ARRAY, only); await(child); }
 CASE(by_posix_spawn) { spawned(posix_spawn); }
 CASE(by_posix_spawnp) { spawned(posix_spawnp); }
+CASE(by_system_call) { syscall(SYS_execve, PROGRAM, ARRAY, only); }
+CASE(by_the_loader) { execve("/lib64/ld-linux-x86-64.so.2", (char *[]){"ld.so", "--argv0", "name", LISTED}, only); }
+CASE(by_posix_spawn_elsewhere) {
+  pid_t child;
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions), posix_spawn_file_actions_addchdir_np(&actions, "/");
+  CHECK(posix_spawn(&child, PROGRAM + 1, &actions, NULL, ARRAY, only) == 0), await(child);
+}
 CASE(by_system) { SAY("%#x\n", system(command())), CHECK(environ == only && !only[1]); }
 CASE(by_popen) { SAY("%#x\n", pclose(popen(command(), "w"))), CHECK(environ == only && !only[1]); }
 

@@ -54,6 +54,13 @@ CASE(by_sigblock) { sigblock(~0), first_fault(); }
 CASE(by_sighold) { sighold(SIGSEGV), first_fault(); }
 CASE(by_system_call) { syscall(SYS_rt_sigprocmask, SIG_BLOCK, &(long){~0L}, NULL, 8), first_fault(); }
 
+static void run_long_command(void) { system("touch started; sleep 1"); }
+CASE(ignored_during_system) {
+  unlink("started"), signal(SIGSEGV, SIG_IGN), spawn(run_long_command);
+  while (access("started", F_OK)) usleep(1000);
+  first_fault();
+}
+
 CASE(all_ignored) {
   for (int number = 1; number < 32; number++) signal(number, SIG_IGN);
   raise(SIGSEGV), SAY("ignored\n"), first_fault();

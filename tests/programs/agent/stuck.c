@@ -1,6 +1,7 @@
 // Crashes whose handler never gets past the fault, and healthy programs that look alike.
 #include "cases.h"
 #include <execinfo.h>
+#include <semaphore.h>
 #include <sys/epoll.h>
 #include <time.h>
 
@@ -25,6 +26,10 @@ CASE(backtrace_in_malloc) {
   malloc_stats();
 }
 
+static sigjmp_buf recovery;
+static void recover_once(void) { static int count; count++ ? idle() : siglongjmp(recovery, 1); }
+CASE(hangs_the_second_time) { on(SIGSEGV, recover_once, 0), sigsetjmp(recovery, 1), first_fault(); }
+
 static void sleep_and_exit(void) { SAY("%d s left\n", sleep(10)), exit(3); }
 CASE(sleeps_and_exits) { on(SIGSEGV, sleep_and_exit, 0), first_fault(); }
 
@@ -39,6 +44,26 @@ CASE(left_unseen) {
   on(SIGSEGV, builtin_jump, SA_NODEFER);
   if (!__builtin_setjmp(landing)) first_fault();
   work_below();
+}
+
+static void wait_below(void) {
+  volatile char unused[64 << 10];
+  sem_t never;
+  sem_init(&never, 0, 0), sem_timedwait(&never, &(struct timespec){time(NULL) + 10});
+  CHECK(errno == ETIMEDOUT);
+}
+CASE(left_unseen_before_a_timed_wait) {
+  on(SIGSEGV, builtin_jump, SA_NODEFER);
+  if (!__builtin_setjmp(landing)) first_fault();
+  wait_below();
+}
+
+static void fail_soon(void) { usleep(100000), exit(3); }
+CASE(left_unseen_while_another_thread_fails) {
+  if (fork()) return (void)wait(NULL);
+  on(SIGSEGV, builtin_jump, SA_NODEFER);
+  if (!__builtin_setjmp(landing)) first_fault();
+  spawn(fail_soon), work_below();
 }
 
 static char *page;

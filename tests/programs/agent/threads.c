@@ -26,6 +26,16 @@ CASE(memory) {
   SAY("%d", kib(status, "VmRSS:") + kib(status, "VmPTE:"));
 }
 
+static int committed(void) {
+  char text[8192] = "";
+  return read(open("/proc/meminfo", O_RDONLY), text, sizeof text - 1), kib(text, "Committed_AS:");
+}
+CASE(commitment) {
+  int before = committed();
+  CHECK(start_threads(idle) == atoi(arguments[2]));
+  SAY("%d", committed() - before);
+}
+
 static void overflow_stack(void) { recurse(NULL); }
 CASE(overflow) { start_threads(overflow_stack), idle(); }
 

@@ -3,6 +3,7 @@
 mod cpython;
 mod runtimes;
 mod snaps;
+mod spawns;
 mod threads;
 
 use lastgasp_tests::*;
@@ -60,12 +61,27 @@ healthy!(
     timer_thread,
     dlclose_beside_fork,
     names_in_backtraces,
+    mask_restored_by_sigreturn,
+    mask_restored_by_siglongjmp,
+    mask_changed_after_vfork,
+    mask_restored_that_differs_only_in_sigsegv,
+    mask_changed_as_signals_come,
+    wait_that_allows_a_blocked_signal,
+    alarm_after_a_handled_fault,
+    dispositions_set_beside_raw_calls,
+    locks_all_within_the_usual_limit,
 );
 
 #[test]
 fn handlers_that_only_look_stuck() {
     std::thread::scope(|scope| {
-        for case in ["left_unseen", "endless_write_barrier", "stopped_in_the_handler"] {
+        for case in [
+            "left_unseen",
+            "left_unseen_before_a_timed_wait",
+            "left_unseen_while_another_thread_fails",
+            "endless_write_barrier",
+            "stopped_in_the_handler",
+        ] {
             scope.spawn(move || {
                 let sandbox = Sandbox::new();
                 assert!(!sandbox.preloaded(cases("stuck")).arg(case).succeed().contains("woken"));

@@ -56,6 +56,16 @@ fn go_nil_dereference() {
 }
 
 #[test]
+fn a_lisp_error_is_no_crash() {
+    for form in ["(funcall (compile nil '(lambda (x) (car x))) 1)", "(/ 1.0 (read-from-string \"0.0\"))"] {
+        let sandbox = Sandbox::new();
+        let outcome = sandbox.preloaded("sbcl").args(["--non-interactive", "--eval", form]).finish();
+        assert!(outcome.status.code() == Some(1) && outcome.stderr.contains("Unhandled"), "{outcome}");
+        assert_eq!(sandbox.list(), Vec::<Value>::new());
+    }
+}
+
+#[test]
 fn subprocess_leaves_faulthandler_on() {
     let script = "import ctypes, subprocess; subprocess.run('true'); ctypes.string_at(16)";
     let sandbox = Sandbox::new();

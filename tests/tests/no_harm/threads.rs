@@ -55,3 +55,13 @@ fn an_idle_thread_costs_little_where_pages_are_huge() {
         assert!(with <= bare + 16 * THREADS, "{with} KiB against {bare}");
     }
 }
+
+#[test]
+fn strict_overcommit_leaves_room_for_most_threads() {
+    let program = format!("{} commitment 200 256", cases("threads").display());
+    let script = format!("echo 2 >/proc/sys/vm/overcommit_memory; {program}; echo; lastgasp run -- {program}");
+    let sandbox = Sandbox::new();
+    let output = Guest::debian12().boot(&sandbox).run_as("root", &script).assert_success().stdout;
+    let kib: Vec<u64> = output.lines().map(|line| line.parse().unwrap()).collect();
+    assert!(kib[0] >= 200 * 200 && kib[1] * 4 <= kib[0] * 5, "{kib:?}");
+}

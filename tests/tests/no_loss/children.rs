@@ -3,7 +3,7 @@
 use lastgasp_tests::*;
 use std::path::Path;
 
-const WAYS: [&str; 14] = [
+const WAYS: [&str; 16] = [
     "by_execve",
     "by_execvpe",
     "by_fexecve",
@@ -16,6 +16,8 @@ const WAYS: [&str; 14] = [
     "by_vfork",
     "by_posix_spawn",
     "by_posix_spawnp",
+    "by_system_call",
+    "by_posix_spawn_elsewhere",
     "by_system",
     "by_popen",
 ];
@@ -59,6 +61,11 @@ fn scripts_other_preloads_and_grandchildren_are_covered() {
     for (script, seen) in [
         ("env -i LD_PRELOAD=libm.so.6 $0 look_and_crash", "variable LD_PRELOAD=libm.so.6\npage"),
         ("env -i HOME=/nonexistent env env $0 look_and_crash", "variable HOME=/nonexistent\npage"),
+        (
+            "echo \"exec $0 look_and_crash\" >script; chmod +x script; env -i ./script",
+            "argument look_and_crash\nvariable PWD",
+        ),
+        ("$0 by_the_loader $0 look_and_crash", "variable ONLY=1\npage"),
         ("echo \"#!$0 look_and_crash\" >script; chmod +x script; env -i ./script", "argument ./script\npage"),
     ] {
         let sandbox = Sandbox::new();
@@ -66,6 +73,20 @@ fn scripts_other_preloads_and_grandchildren_are_covered() {
         assert!(outcome.stdout.contains(seen) && !outcome.stdout.contains("LASTGASP"), "{outcome}");
         assert_first_fault(&sandbox.report());
     }
+}
+
+#[test]
+fn the_command_of_a_shell_shows_no_key() {
+    let sandbox = Sandbox::new();
+    let mut strace = sandbox.command("strace");
+    strace.args(["-f", "-s", "9999", "-e", "trace=execve", "-o", "trace"]).arg(binary()).args(["run", "--"]);
+    strace
+        .arg(cases("launches"))
+        .args(["by_system", "/bin/true", "x"])
+        .env("LASTGASP_OTLP_HEADERS", "key=hunter2")
+        .succeed();
+    let trace = std::fs::read_to_string(sandbox.path().join("trace")).unwrap();
+    assert!(trace.contains("LASTGASP_STORE=") && !trace.contains("hunter2"), "{trace}");
 }
 
 #[test]
@@ -126,9 +147,12 @@ fn a_wrapper_that_passes_the_signal_on_has_not_crashed() {
 
 #[test]
 fn a_parent_that_crashes_as_its_child_did_is_reported_too() {
-    for case in ["faults_after_its_child", "aborts_after_its_child"] {
+    for case in ["faults_after_its_child", "aborts_after_its_child", "raises_long_after_its_child"] {
         let sandbox = Sandbox::new();
         sandbox.run(cases("crashes")).arg(case).finish();
         sandbox.wait_for_reports(2);
     }
+    let sandbox = Sandbox::new();
+    sandbox.run(cases("crashes")).arg("raises_after_a_status_of_134").finish();
+    assert_eq!(sandbox.report()["signal"]["name"], "SIGABRT");
 }

@@ -71,7 +71,7 @@ cases!(crashes {
     unwound => plain, in_malloc, after_fork, after_vfork, fault_blocked, soft_descriptor_limit, no_descriptors, descriptors_closed,
         environment_cleared, environment_corrupt, no_address_space, no_file_size, small_own_stack, cancel_pending, agent_call_trapped;
     first_fault => at_exit, after_main_thread, smashed_stack, all_at_once, signals_blocked;
-    overflowed => overflow, thread_overflow, c11_thread_overflow, overflow_after_own_stack;
+    overflowed => overflow, thread_overflow, c11_thread_overflow, overflow_after_own_stack, key_destructor_overflow;
     threads(1000) => thousand_threads;
     threads(4) => ptrace_refused;
     signal("SIGILL", "ILL_ILLOPN", "illegal") => illegal;
@@ -89,7 +89,8 @@ cases!(handlers {
     unwound => reraises, reraises_at_once, reraises_by_system_call, kills_its_process, resets_and_returns, one_shot, aborts,
         aborts_into_a_handler, exits, exits_at_once, exits_quickly, raises_sigkill, faults, cannot_run_while_blocked, jumps_within_itself, recovered_earlier,
         exits_by_system_call, starts_another_program, saved_and_restored, reset_by_system_call, installed_through_a_handle,
-        overflows_its_stack, exits_after_underscore_fork, exits_after_a_raw_clone;
+        overflows_its_stack, exits_after_underscore_fork, exits_after_a_raw_clone, reset_through_another_librarys_handle,
+        hangs_until_its_alarm;
     overflowed => has_no_stack, has_no_alternate_stack;
     signal("SIGABRT", "SI_TKILL", "returns_from_abort") => returns_from_abort;
     signal("SIGABRT", "SI_TKILL", "ignores_abort") => ignores_abort;
@@ -97,7 +98,7 @@ cases!(handlers {
 
 cases!(masks {
     unwound => handler_with_a_full_mask, mask_that_a_handler_returns_to, in_sigsuspend, in_ppoll, in_pselect, in_epoll_pwait, by_sigblock,
-        by_sighold, by_system_call, all_ignored, by_sigignore;
+        by_sighold, by_system_call, all_ignored, by_sigignore, ignored_during_system;
     first_fault => thread_attribute, context, timer_thread, aio_thread, lookup_thread;
     overflowed => timer_thread_overflow;
 });
@@ -107,6 +108,27 @@ cases!(masks {
 fn through_functions_that_are_not_redirected() {
     each_way(&cases("handlers"), &["aborts_with_no_room".as_ref()], unwound);
     each_way(&cases("handlers"), &["exits_after_clone".as_ref()], first_fault);
+}
+
+#[test]
+fn a_handler_that_waits_while_another_thread_ends_the_process() {
+    std::thread::scope(|scope| {
+        for case in [
+            "another_thread_exits",
+            "another_thread_aborts",
+            "another_thread_kills",
+            "hangs_until_another_threads_alarm",
+        ] {
+            scope.spawn(move || by_way(Way::OneShot, &cases("handlers"), &[case.as_ref()], first_fault));
+        }
+    });
+}
+
+#[test]
+fn in_a_thread_of_a_library_that_dlmopen_binds_deeply() {
+    let program =
+        cases_build("deepbind").flags(&format!("-DBY_DLMOPEN -DLIBRARY=\"{}\"", cases_library("crashes").display()));
+    by_way(Way::OneShot, &program.compile(), &["thread_overflow".as_ref()], overflowed);
 }
 
 fn crashing_constructor() -> std::path::PathBuf {

@@ -15,6 +15,17 @@ fn sanitizers() {
     }
 }
 
+/// libFuzzer sets one too.
+#[test]
+fn a_sanitizer_with_the_programs_own_death_callback() {
+    let source = "#include <sanitizer/common_interface_defs.h>\n#include <unistd.h>
+        void last(void) { write(1, \"called\", 6); }
+        int main(void) { __sanitizer_set_death_callback(last); return *(volatile int *)24; }";
+    let sandbox = Sandbox::new();
+    assert_eq!(sandbox.preloaded(Build::c(source).flags("-fsanitize=address").compile()).finish().stdout, "called");
+    assert_eq!(sandbox.report()["signal"]["address"], "0x18");
+}
+
 /// Go prints its own message, and the process ends as it would have.
 #[track_caller]
 fn assert_reported_under_go(program: &Path, arguments: &[&str], address: &str) {

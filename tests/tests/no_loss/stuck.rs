@@ -5,9 +5,15 @@ use lastgasp_tests::*;
 #[test]
 fn a_handler_that_hangs() {
     std::thread::scope(|scope| {
-        for case in
-            ["deadlocks", "deadlocks_unblocked", "spins", "pauses", "returns_to_the_fault", "backtrace_in_malloc"]
-        {
+        for case in [
+            "deadlocks",
+            "deadlocks_unblocked",
+            "spins",
+            "pauses",
+            "returns_to_the_fault",
+            "backtrace_in_malloc",
+            "hangs_the_second_time",
+        ] {
             scope.spawn(move || {
                 let sandbox = Sandbox::new();
                 let mut process = sandbox.run("nice").arg(cases("stuck")).arg(case).start();

@@ -1,22 +1,23 @@
 //! The ways to start a program. It inherits the mask and the ignored signals that its parent believes in, and under
 //! `lastgasp run` it gets the agent even if it is given an environment of its own.
 //!
-//! These run in children of `vfork` and in signal handlers, so they allocate nothing.
+//! These run in children of `vfork` and in signal handlers, so they allocate nothing and use little stack.
 
 mod environment;
+mod program_file;
+pub mod scratch;
 mod shell;
+mod spawn_actions;
 mod target;
 
-use super::exits;
-use crate::loader::next::{Function, next};
+use crate::detect::endings;
+use crate::loader::next::next;
 use crate::settings::{self, Environment};
 use crate::signals::{mask, table};
 use crate::{arch, process, sys};
-use core::ffi::{c_char, c_int};
+use core::ffi::{c_char, c_int, c_long};
 use environment::Edit;
-use target::Target;
-
-type Arguments = *const *const c_char;
+use target::{Arguments, Target};
 
 /// Calls `start`, which gives an `errno` value if it fails, with the environment that the program should get.
 ///
@@ -27,29 +28,30 @@ unsafe fn launch(target: Target, given: Environment, mut start: impl FnMut(Envir
         return start(given);
     }
     // SAFETY: the caller's promise.
-    let edit = unsafe { Edit::plan(target, given) };
-    with_believed_signals(|| match edit.map(|edit| edit.apply_on_stack(&mut start)) {
+    let mut edited = unsafe { Edit::plan(&target, given) }.and_then(|edit| edit.apply());
+    let start_edited = || match edited.as_mut().map(|edited| start(edited.bytes().as_ptr().cast())) {
         Some(libc::E2BIG) | None => start(given),
         Some(result) => result,
-    })
+    };
+    with_believed_mask(|| table::step_aside_from(table::ignored(), start_edited))
 }
 
-fn with_believed_signals<T>(start: impl FnOnce() -> T) -> T {
+fn with_believed_mask<T>(start: impl FnOnce() -> T) -> T {
     let is_revealed = mask::reveal();
-    let result = table::step_aside_from(table::ignored(), start);
+    let result = start();
     if is_revealed {
         mask::adopt();
     }
     result
 }
 
-/// The same, for a call that replaces this program and returns only if it fails.
+/// Does the same for a call that replaces this program and returns only if it fails.
 ///
 /// # Safety
 /// As for `launch`.
 unsafe fn replace(target: Target, given: Environment, mut start: impl FnMut(Environment) -> usize) -> c_int {
     // A crash handler may start a debugger, or the program anew.
-    exits::before_failure();
+    endings::before_unknown_status();
     // SAFETY: the caller's promise.
     let error = unsafe {
         launch(target, given, |environment| {
@@ -64,22 +66,24 @@ unsafe fn replace(target: Target, given: Environment, mut start: impl FnMut(Envi
 #[unsafe(no_mangle)]
 unsafe extern "C" fn execve(path: *const c_char, arguments: Arguments, given: Environment) -> c_int {
     // SAFETY: the caller's arguments.
-    unsafe {
-        replace(Target::At(libc::AT_FDCWD, path), given, |environment| next!(execve, path, arguments, environment))
-    }
+    unsafe { replace(Target::named(path, arguments), given, |environment| next!(execve, path, arguments, environment)) }
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn execvpe(name: *const c_char, arguments: Arguments, given: Environment) -> c_int {
     // SAFETY: the caller's arguments.
-    unsafe { replace(Target::OnPath(name), given, |environment| next!(execvpe, name, arguments, environment)) }
+    unsafe {
+        replace(Target::on_path(name, arguments), given, |environment| next!(execvpe, name, arguments, environment))
+    }
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn fexecve(file: c_int, arguments: Arguments, given: Environment) -> c_int {
     // SAFETY: the caller's arguments.
     unsafe {
-        replace(Target::At(file, c"".as_ptr()), given, |environment| next!(fexecve, file, arguments, environment))
+        replace(Target::at(file, c"".as_ptr(), arguments), given, |environment| {
+            next!(fexecve, file, arguments, environment)
+        })
     }
 }
 
@@ -93,10 +97,37 @@ unsafe extern "C" fn execveat(
 ) -> c_int {
     // SAFETY: the caller's arguments.
     unsafe {
-        replace(Target::At(folder, path), given, |environment| {
+        replace(Target::at(folder, path, arguments), given, |environment| {
             next!(execveat, folder, path, arguments, environment, flags)
         })
     }
+}
+
+/// Stands in for `syscall`.
+pub unsafe extern "C" fn execve_by_system_call(
+    number: c_long,
+    path: *const c_char,
+    arguments: Arguments,
+    given: Environment,
+) -> c_long {
+    let target = Target::named(path, arguments);
+    // SAFETY: the caller's arguments.
+    unsafe { replace(target, given, |environment| next!(syscall, number, path, arguments, environment)) }.into()
+}
+
+/// Stands in for `syscall`.
+pub unsafe extern "C" fn execveat_by_system_call(
+    number: c_long,
+    folder: c_int,
+    path: *const c_char,
+    arguments: Arguments,
+    given: Environment,
+    flags: c_int,
+) -> c_long {
+    let target = Target::at(folder, path, arguments);
+    // SAFETY: the caller's arguments.
+    unsafe { replace(target, given, |environment| next!(syscall, number, folder, path, arguments, environment, flags)) }
+        .into()
 }
 
 /// Defines a function that uses the current environment by one that is given it. The hidden definition serves where
@@ -108,7 +139,7 @@ macro_rules! with_current_environment {
             // SAFETY: the caller's arguments.
             unsafe {
                 let given = settings::environ;
-                replace($target(path), given, |environment| match environment == given {
+                replace($target(path, arguments), given, |environment| match environment == given {
                     true => next!($name, path, arguments),
                     false => next!($with_environment, path, arguments, environment),
                 })
@@ -116,8 +147,8 @@ macro_rules! with_current_environment {
         }
     };
 }
-with_current_environment!(execv, execve, |path| Target::At(libc::AT_FDCWD, path));
-with_current_environment!(execvp, execvpe, Target::OnPath);
+with_current_environment!(execv, execve, Target::named);
+with_current_environment!(execvp, execvpe, Target::on_path);
 
 /// The environment follows the null that ends the arguments.
 unsafe extern "C" fn execv_with_environment(path: *const c_char, arguments: Arguments) -> c_int {
@@ -142,18 +173,20 @@ macro_rules! spawns {
         unsafe extern "C" fn $name(
             pid: usize,
             path: *const c_char,
-            actions: usize,
+            actions: *const spawn_actions::Actions,
             attributes: usize,
-            arguments: usize,
+            arguments: Arguments,
             given: Environment,
         ) -> c_int {
+            let mut target = $target(path, arguments);
+            target.actions = actions;
             // SAFETY: the caller's arguments.
             unsafe {
-                launch($target(path), given, |environment| {
-                    Function::$name.call([pid, path as usize, actions, attributes, arguments, environment as usize]) as c_int
+                launch(target, given, |environment| {
+                    next!($name, pid, path, actions, attributes, arguments, environment) as c_int
                 })
             }
         }
     )*};
 }
-spawns!(posix_spawn => |path| Target::At(libc::AT_FDCWD, path), posix_spawnp => Target::OnPath);
+spawns!(posix_spawn => Target::named, posix_spawnp => Target::on_path);

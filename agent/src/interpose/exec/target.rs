@@ -1,29 +1,37 @@
-//! Whether the program that is about to be started can load the agent.
+//! Finds out whether the program that is about to be started can load the agent.
 
+use super::program_file::ProgramFile;
+use super::scratch::Scratch;
+use super::spawn_actions::{self, Actions};
 use crate::loader::{next::next, objects};
-use crate::settings;
-use crate::sys::{self, Fd, syscall};
+use crate::sys::{self, syscall};
 use crate::text::{Path, file_name};
+use crate::{arch, settings};
 use core::ffi::{CStr, c_char, c_int};
 use libc::{Elf64_Ehdr, Elf64_Phdr};
 
 /// The kernel follows this many `#!` lines, and reads this much of each.
 const MOST_INTERPRETERS: usize = 4;
 const FIRST_BYTES: usize = 256;
-/// Holds a loader's headers and its build id.
+/// This much of a loader holds its headers and its build id.
 const LOADER_BYTES: usize = 1024;
 
-#[derive(Clone, Copy)]
-pub enum Target {
-    /// A path from a folder. An empty one means the descriptor's own file.
-    At(c_int, *const c_char),
-    /// A name that is looked up in `PATH` unless it has a slash.
-    OnPath(*const c_char),
+pub type Arguments = *const *const c_char;
+
+pub struct Target {
+    /// The path starts from this folder. An empty path means the descriptor's own file.
+    folder: c_int,
+    path: *const c_char,
+    /// Whether a name without a slash is looked up in `PATH`.
+    searches: bool,
+    arguments: Arguments,
+    /// What `posix_spawn` does before it follows the path.
+    pub actions: *const Actions,
 }
 
 #[derive(PartialEq, Eq)]
-pub enum Fit {
-    /// It has this process's own glibc.
+pub enum Support {
+    /// The program has this process's own glibc.
     Loads,
     /// Its loader would complain of the agent, or refuse to start.
     Refuses,
@@ -31,114 +39,147 @@ pub enum Fit {
     Unknown,
 }
 
+/// These would take too much of the caller's stack.
+struct Buffers {
+    path: Path,
+    text: [u8; 4096],
+}
+
 impl Target {
+    pub fn at(folder: c_int, path: *const c_char, arguments: Arguments) -> Self {
+        Self { folder, path, searches: false, arguments, actions: core::ptr::null() }
+    }
+
+    pub fn named(path: *const c_char, arguments: Arguments) -> Self {
+        Self::at(libc::AT_FDCWD, path, arguments)
+    }
+
+    pub fn on_path(name: *const c_char, arguments: Arguments) -> Self {
+        Self { searches: true, ..Self::named(name, arguments) }
+    }
+
+    /// Tells `Loads` from `Unknown` only if the agent is to be added.
+    ///
     /// # Safety
-    /// The path is null or a string.
-    pub unsafe fn fit(self) -> Fit {
-        let (Self::At(_, path) | Self::OnPath(path)) = self;
-        if path.is_null() {
-            return Fit::Unknown;
-        }
-        // SAFETY: the caller's promise.
-        let path = unsafe { CStr::from_ptr(path) };
-        let file = match self {
-            Self::At(file, _) if path.is_empty() => {
-                sys::control(file, libc::F_DUPFD_CLOEXEC, 3).ok().map(|fd| Fd::adopt(fd as usize))
-            }
-            Self::At(folder, _) => open(folder, path),
-            Self::OnPath(_) if path.to_bytes().contains(&b'/') => open(libc::AT_FDCWD, path),
-            Self::OnPath(_) => search(path.to_bytes()),
+    /// The arguments and the actions are null or valid.
+    pub unsafe fn support(&self, adds_agent: bool) -> Support {
+        let is_readable = sys::is_readable(self.path as usize & !7);
+        let Some(mut scratch) = is_readable.then(|| Scratch::new(size_of::<Buffers>())).flatten() else {
+            return Support::Unknown;
         };
-        // After `chroot` or `setuid`, the agent's file may be out of reach.
-        match file.and_then(|file| examine(&file, MOST_INTERPRETERS)) {
-            Some(_) if !can_access(libc::AT_FDCWD, settings::get().agent_c_path(), libc::R_OK) => Fit::Refuses,
-            fit => fit.unwrap_or(Fit::Unknown),
+        // SAFETY: zeroes are valid buffers, and a mapping is aligned. The rest is the caller's promise.
+        unsafe { self.examine(&mut *scratch.bytes().as_mut_ptr().cast(), adds_agent) }.unwrap_or(Support::Unknown)
+    }
+
+    /// # Safety
+    /// As for `support`, and the path is a string.
+    unsafe fn examine(&self, buffers: &mut Buffers, adds_agent: bool) -> Option<Support> {
+        // SAFETY: the caller's promise.
+        let (path, changed) =
+            unsafe { (CStr::from_ptr(self.path), spawn_actions::final_directory(self.actions).ok()?) };
+        let directory = changed.as_ref().map_or(libc::AT_FDCWD, sys::Fd::raw);
+        let file = match self.searches && !path.to_bytes().contains(&b'/') {
+            true => search(directory, path.to_bytes(), &mut buffers.path),
+            false => ProgramFile::open(if changed.is_some() { directory } else { self.folder }, path),
+        };
+        let mut file = follow_scripts(directory, file?, buffers)?;
+        if adds_agent && is_own_loader(&file, &mut buffers.text) {
+            // SAFETY: the caller's promise.
+            file = ProgramFile::open(directory, unsafe { program_of_loader(self.arguments) }?)?;
         }
+        // SAFETY: ELF's headers are plain data.
+        let header =
+            unsafe { file.read_value::<Elf64_Ehdr>(0) }.filter(|header| header.e_ident.starts_with(b"\x7fELF"))?;
+        if header.e_ident[libc::EI_CLASS] != libc::ELFCLASS64
+            || u32::from(header.e_machine) != lastgasp_wire::arch::MACHINE
+        {
+            return Some(Support::Refuses);
+        }
+        let loader = loader_path(&file, &header, &mut buffers.text)?;
+        // After `chroot` or `setuid`, the agent's file may be out of reach.
+        if file_name(loader.to_bytes()).starts_with(b"ld-musl")
+            || !arch::can_access(settings::get().agent_c_path(), libc::R_OK)
+        {
+            return Some(Support::Refuses);
+        }
+        let loader = adds_agent.then(|| ProgramFile::open_unlocked(directory, loader))??;
+        (is_own_loader(&loader, &mut buffers.text) && !is_privileged(&file, &mut buffers.text))
+            .then_some(Support::Loads)
     }
 }
 
-fn search(name: &[u8]) -> Option<Fd> {
+#[inline(never)]
+fn search(directory: c_int, name: &[u8], path: &mut Path) -> Option<ProgramFile> {
     // SAFETY: `getenv` gives null or a string.
     let list = unsafe { (next!(getenv, c"PATH".as_ptr()) as *const c_char).as_ref().map(|list| CStr::from_ptr(list)) };
     list.unwrap_or(c"/bin:/usr/bin").to_bytes().split(|&byte| byte == b':').find_map(|folder| {
-        let path = Path::join(&[if folder.is_empty() { b"." } else { folder }, b"/", name])?;
-        can_access(libc::AT_FDCWD, path.c_str(), libc::X_OK).then(|| open(libc::AT_FDCWD, path.c_str()))
+        path.set(&[if folder.is_empty() { b"." } else { folder }, b"/", name])?;
+        let mode = sys::status_at(directory, path.c_str(), 0).ok()?.st_mode;
+        (mode & libc::S_IFMT == libc::S_IFREG && mode & 0o111 != 0).then(|| ProgramFile::open(directory, path.c_str()))
     })?
 }
 
-fn can_access(folder: c_int, path: &CStr, rights: c_int) -> bool {
-    // SAFETY: the path ends in NUL.
-    unsafe { syscall!(SYS_faccessat, folder, path.as_ptr(), rights) }.is_ok()
+/// Gives the program that runs a script, or else the file itself.
+fn follow_scripts(directory: c_int, mut file: ProgramFile, buffers: &mut Buffers) -> Option<ProgramFile> {
+    for _ in 0..=MOST_INTERPRETERS {
+        let start = file.read_at(&mut buffers.text[..FIRST_BYTES], 0)?;
+        let interpreter = match start.strip_prefix(b"#!") {
+            Some(line) => line.trim_ascii_start().split(|byte| byte.is_ascii_whitespace() || *byte == 0).next()?,
+            None if start.contains(&0) => return Some(file),
+            // `execvp` gives any other text to the shell.
+            None => b"/bin/sh",
+        };
+        buffers.path.set(&[interpreter]).filter(|()| !interpreter.is_empty())?;
+        file = ProgramFile::open(directory, buffers.path.c_str())?;
+    }
+    None
 }
 
-fn open(folder: c_int, path: &CStr) -> Option<Fd> {
-    Fd::open_at(folder, path, libc::O_RDONLY | libc::O_NONBLOCK | libc::O_NOCTTY).ok()
-}
-
-/// Fills as much of `into` as the file has, and returns how much that is.
-fn read_at(file: &Fd, into: &mut [u8], offset: u64) -> Option<usize> {
-    // SAFETY: the kernel writes within the slice.
-    unsafe { syscall!(SYS_pread64, file.raw(), into.as_mut_ptr(), into.len(), offset) }.ok()
-}
-
+/// The program that glibc's loader runs when it is started as a command.
+///
 /// # Safety
-/// Any bytes are a valid `T`.
-unsafe fn read<T>(file: &Fd, offset: u64) -> Option<T> {
-    let mut value = core::mem::MaybeUninit::<T>::zeroed();
-    // SAFETY: the caller's promise.
+/// The arguments are null or valid.
+unsafe fn program_of_loader<'a>(arguments: Arguments) -> Option<&'a CStr> {
+    const WITH_VALUE: [&[u8]; 3] = [b"--library-path", b"--preload", b"--argv0"];
+    // SAFETY: the caller's promise. A NUL follows each argument.
     unsafe {
-        let bytes = core::slice::from_raw_parts_mut(value.as_mut_ptr().cast(), size_of::<T>());
-        (read_at(file, bytes, offset)? == size_of::<T>()).then(|| value.assume_init())
+        let program = settings::entries(arguments).skip(1).step_by(2).find(|word| !WITH_VALUE.contains(word))?;
+        program.contains(&b'/').then(|| CStr::from_ptr(program.as_ptr().cast()))
     }
 }
 
-/// `None` unless the file leads to a dynamic loader.
-fn examine(file: &Fd, interpreters_left: usize) -> Option<Fit> {
-    let mut text = [0; FIRST_BYTES + 1];
-    read_at(file, &mut text[..FIRST_BYTES], 0)?;
-    if let Some(line) = text.strip_prefix(b"#!") {
-        let interpreter = line.trim_ascii_start().split(|byte| byte.is_ascii_whitespace() || *byte == 0).next()?;
-        let interpreter = crate::text::Text::<FIRST_BYTES>::join(&[interpreter])?;
-        return examine(&open(libc::AT_FDCWD, interpreter.c_str())?, interpreters_left.checked_sub(1)?);
-    }
-    // SAFETY: ELF's headers are plain data.
-    let header: Elf64_Ehdr = unsafe { read(file, 0) }.filter(|_| text.starts_with(b"\x7fELF"))?;
-    if header.e_ident[libc::EI_CLASS] != libc::ELFCLASS64 || u32::from(header.e_machine) != lastgasp_wire::arch::MACHINE
-    {
-        return Some(Fit::Refuses);
-    }
+fn loader_path<'a>(file: &ProgramFile, header: &Elf64_Ehdr, buffer: &'a mut [u8]) -> Option<&'a CStr> {
     let offsets =
         (0..header.e_phnum).map(|index| header.e_phoff.wrapping_add(u64::from(index) * size_of::<Elf64_Phdr>() as u64));
-    // SAFETY: as above.
-    let mut segments = offsets.map_while(|offset| unsafe { read::<Elf64_Phdr>(file, offset) });
+    // SAFETY: ELF's headers are plain data.
+    let mut segments = offsets.map_while(|offset| unsafe { file.read_value::<Elf64_Phdr>(offset) });
     let loader = segments.find(|segment| segment.p_type == libc::PT_INTERP)?;
-    read_at(file, &mut text[..FIRST_BYTES], loader.p_offset)?;
-    let loader = CStr::from_bytes_until_nul(&text).ok()?;
-    Some(if file_name(loader.to_bytes()).starts_with(b"ld-musl") {
-        Fit::Refuses
-    } else if is_own_loader(loader) && !is_privileged(file) {
-        Fit::Loads
-    } else {
-        Fit::Unknown
-    })
+    CStr::from_bytes_until_nul(file.read_at(buffer, loader.p_offset)?).ok()
 }
 
 /// A container may have an older glibc at the same path, which could not load the agent.
-fn is_own_loader(path: &CStr) -> bool {
-    // SAFETY: bytes are plain data, and the loader's first page stays mapped.
-    unsafe {
-        open(libc::AT_FDCWD, path).and_then(|file| read::<[u8; LOADER_BYTES]>(&file, 0))
-            == Some(*(objects::loader_base() as *const [u8; LOADER_BYTES]))
-    }
+fn is_own_loader(file: &ProgramFile, buffer: &mut [u8]) -> bool {
+    // SAFETY: the loader's first page stays mapped.
+    let own = unsafe { &*(objects::loader_base() as *const [u8; LOADER_BYTES]) };
+    file.read_at(&mut buffer[..LOADER_BYTES], 0) == Some(own)
 }
 
 /// The loader would ignore the agent, so nothing would take the agent's variables away again.
-fn is_privileged(file: &Fd) -> bool {
+#[inline(never)]
+fn is_privileged(file: &ProgramFile, buffer: &mut [u8]) -> bool {
     // SAFETY: the name ends in NUL, and with no buffer the kernel writes nothing. The other calls take no arguments.
     unsafe {
         sys::status(file.raw()).ok().is_none_or(|status| status.st_mode & (libc::S_ISUID | libc::S_ISGID) != 0)
-            || syscall!(SYS_fgetxattr, file.raw(), c"security.capability".as_ptr(), 0, 0).is_ok()
             || syscall!(SYS_getuid) != syscall!(SYS_geteuid)
             || syscall!(SYS_getgid) != syscall!(SYS_getegid)
+            // Neither a loader nor a shell makes this call, so an inherited filter might kill for it.
+            || has_no_seccomp_filter(buffer)
+                && syscall!(SYS_fgetxattr, file.raw(), c"security.capability".as_ptr(), 0, 0).is_ok()
     }
+}
+
+fn has_no_seccomp_filter(buffer: &mut [u8]) -> bool {
+    let file = ProgramFile::open_unlocked(libc::AT_FDCWD, c"/proc/thread-self/status");
+    let status = file.and_then(|file| file.read_at(buffer, 0)).unwrap_or_default();
+    status.split(|&byte| byte == b'\n').any(|line| line == b"Seccomp:\t0")
 }

@@ -1,8 +1,8 @@
 //! What Go needs beyond other programs.
 
 use crate::loader::runtimes::Runtime;
-use crate::local;
 use crate::signals::{fault::Fault, table};
+use crate::stacks;
 
 /// Whether Go's handler is about to end the process, which it does by a raw system call.
 ///
@@ -16,7 +16,7 @@ pub fn dies_of(fault: &Fault, handler: usize) -> bool {
     // C code in the same file may have a handler too, but only Go's takes SIGURG as well.
     Runtime::Go.owns(handler)
         && table::get(libc::SIGURG).handler == handler
-        && local::get().is_on_own_stack(fault.sp())
+        && stacks::is_on_own_stack(fault.sp())
         && has_no_other_handler()
         && (!fault.was_sent() || fault.is_abort())
 }

@@ -1,21 +1,28 @@
 //! Decides what the kernel would have done with a signal: run the program's handler, leave it pending, or kill.
 
-use super::fault::Fault;
-use super::own::{self, Purpose};
-use super::table::{self, Action};
-use super::{forwarded, mask, overdue, set::Set, snap};
+use super::{go, running_handlers, snap, stuck_handlers};
 use crate::arch::{self, SignalContext};
 use crate::loader::runtimes::Runtime;
+use crate::signal_set::SignalSet;
+use crate::signals::internal::{self, Purpose};
+use crate::signals::table::{self, Action};
+use crate::signals::{fault::Fault, mask};
 use crate::sys::{self, syscall};
-use crate::{deliver, go, process, stacks};
+use crate::{deliver, process, stacks};
 use core::ffi::c_int;
 use libc::siginfo_t;
 
 /// A fault this close to the stack pointer may be the stack's own.
 const NEAR_STACK: usize = 16 << 20;
 
+/// The handler that the kernel knows.
+#[unsafe(naked)]
+pub unsafe extern "C" fn entry(signal: c_int, info: *mut siginfo_t, context: *mut SignalContext) {
+    arch::enter_handler!(handle)
+}
+
 /// `frame` is the stack pointer at entry. The program's own alternate stack may be small, so this uses little.
-pub unsafe extern "C" fn handle(signal: c_int, info: *mut siginfo_t, context: *mut SignalContext, frame: usize) {
+unsafe extern "C" fn handle(signal: c_int, info: *mut siginfo_t, context: *mut SignalContext, frame: usize) {
     // SAFETY: both lie in the signal frame, which outlives this call.
     let fault = unsafe {
         // The kernel writes no details if the agent's handler was put back, unseen, without `SA_SIGINFO`.
@@ -24,14 +31,15 @@ pub unsafe extern "C" fn handle(signal: c_int, info: *mut siginfo_t, context: *m
         }
         Fault::new(info, context)
     };
-    if signal == own::SIGNAL {
-        match (Purpose::of(&fault), own::displaced_handler()) {
-            (Some(Purpose::RollCall), _) => deliver::roll_call::answer(&fault),
+    if signal == internal::SIGNAL {
+        match (Purpose::of(&fault), internal::displaced_handler()) {
+            (Some(Purpose::StopThread), _) => deliver::other_threads::stop_if_asked(&fault),
             (Some(Purpose::GuardExpired), _) => deliver::guard::expire(&fault),
             (Some(Purpose::Watchdog), _) => deliver::watchdog::expire(&fault),
-            (Some(Purpose::HandlerOverdue), _) => overdue::expire(&fault),
+            (Some(Purpose::CheckHandler), _) => stuck_handlers::expire(&fault),
+            (Some(Purpose::ProcessEnding), _) => stuck_handlers::report_if_in_handler(&fault),
             // SAFETY: glibc installed it as a handler of this signal.
-            (None, Some(handler)) => unsafe { arch::call_handler(signal, info, context, handler) },
+            (None, Some(handler)) => unsafe { running_handlers::call(signal, info, context, handler) },
             (None, None) => {}
         }
         return;
@@ -39,20 +47,27 @@ pub unsafe extern "C" fn handle(signal: c_int, info: *mut siginfo_t, context: *m
     if deliver::guard::recover(&fault) {
         return;
     }
-    if let Some(first) = forwarded::overflowed_handler(&fault) {
-        deliver::report_doomed(&first);
+    if let Some(first) = running_handlers::overflowed_handler(&fault) {
+        deliver::report_before_exit(&first);
     }
 
     let action = table::get(signal);
-    let is_in_handler = forwarded::innermost(fault.sp()).is_some();
-    let blocked = mask::believed(fault.mask());
-    let is_crash_signal = Set::CRASHES.has(signal);
-    if (blocked - fault.mask()).has(signal) && !(is_in_handler && action.handler == libc::SIG_DFL) {
-        return if fault.is_forced() { die(&fault) } else { leave_pending(&fault) };
+    let is_in_handler = running_handlers::innermost(fault.sp()).is_some();
+    let (real_mask, hidden) = (fault.mask(), mask::hidden().get());
+    let blocked = mask::believed(real_mask);
+    let is_crash_signal = SignalSet::CRASHES.has(signal);
+    if (blocked - real_mask).has(signal) && !(is_in_handler && action.handler == libc::SIG_DFL) {
+        if !fault.is_forced() {
+            return leave_pending(&fault);
+        }
+        // Where the belief may be out of date, the program's handler gets its chance.
+        if is_in_handler || mask::is_certain(signal) {
+            return die(&fault);
+        }
     }
     if !action.has_handler() {
         if !is_crash_signal {
-            snap::answer(&fault, action);
+            without_handler(&fault, action);
         } else if action.handler == libc::SIG_DFL || fault.is_forced() {
             die(&fault);
         } else {
@@ -73,7 +88,7 @@ pub unsafe extern "C" fn handle(signal: c_int, info: *mut siginfo_t, context: *m
         }
         if must_leave_alternate_stack(&fault, action) {
             // SAFETY: this is the kernel's frame, and the kernel would have put it there.
-            unsafe { arch::reenter_below(below, frame..top, signal, info, context) }
+            unsafe { arch::reenter_below(table::entry(), below, frame..top, signal, info, context) }
         }
     }
     if action.flags & libc::SA_RESETHAND != 0 {
@@ -85,26 +100,56 @@ pub unsafe extern "C" fn handle(signal: c_int, info: *mut siginfo_t, context: *m
         mask::remember(blocked | action.blocks(signal));
         sys::errno().set(fault.errno);
         // SAFETY: the program installed it as a handler of this signal.
-        unsafe { arch::call_handler(signal, info, context, action.handler) }
+        unsafe { running_handlers::call(signal, info, context, action.handler) }
     };
-    if is_crash_signal {
+    // SBCL raises an ordinary Lisp error by a trap, and runs the rest of the program inside the handler.
+    if matches!(signal, libc::SIGTRAP | libc::SIGFPE | libc::SIGILL) && Runtime::Sbcl.owns(action.handler) {
+        call();
+    } else if is_crash_signal {
         if go::dies_of(&fault, action.handler) {
-            deliver::report_doomed(&fault);
+            deliver::report_before_exit(&fault);
         }
-        forwarded::during(fault, action.handler, blocked, call);
+        running_handlers::during(fault, action.handler, blocked, call);
         report_if_abort(&fault);
     } else {
         snap::answer(&fault, action);
         call();
     }
-    mask::remember(fault.mask());
-    fault.edit_context(|context| context.mask = mask::disguised(context.mask));
+    if fault.mask() == blocked {
+        // The signal may have come between a change of the memory and the change of the mask that goes with it.
+        mask::restore(hidden);
+        fault.edit_context(|context| context.mask = real_mask);
+    } else {
+        fault.edit_context(|context| mask::disguise_in_place(&mut context.mask));
+    }
 }
 
-/// `abort` now resets the signal, where the agent cannot see it, and raises it again.
+/// Deals with SIGALRM or the signal of `--snap-on`, and then gives it its default effect.
+#[cold]
+#[inline(never)]
+fn without_handler(fault: &Fault, action: Action) {
+    let signal = fault.signal();
+    snap::answer(fault, action);
+    if action.handler != libc::SIG_DFL || snap::consumes(signal) {
+        return;
+    }
+    if signal == libc::SIGALRM {
+        stuck_handlers::report_if_in_handler(fault);
+        stuck_handlers::report_in_other_thread();
+        deliver::report_lock::let_crash_finish();
+    }
+    // The process ends or stops as soon as the signal is unblocked.
+    table::step_aside(signal, || {
+        // SAFETY: it takes no pointers.
+        let _ = unsafe { syscall!(SYS_tgkill, sys::pid(), sys::tid(), signal) };
+        sys::change_mask(libc::SIG_SETMASK, sys::change_mask(libc::SIG_UNBLOCK, SignalSet::of(&[signal])));
+    });
+}
+
+/// If the signal came from `abort`, that now resets the signal, where the agent cannot see it, and raises it again.
 fn report_if_abort(fault: &Fault) {
     if fault.is_abort() {
-        deliver::report_doomed(&forwarded::first_fault(fault.sp()).unwrap_or(*fault));
+        deliver::report_before_exit(&running_handlers::first_fault(fault.sp()).unwrap_or(*fault));
     }
 }
 
@@ -133,7 +178,7 @@ fn reset(signal: c_int, action: Action) {
 #[cold]
 #[inline(never)]
 fn leave_pending(fault: &Fault) {
-    let signal = Set::of(&[fault.signal()]);
+    let signal = SignalSet::of(&[fault.signal()]);
     sys::change_mask(libc::SIG_BLOCK, signal);
     fault.edit_context(|context| context.mask = context.mask | signal);
     if fault.info().si_code == libc::SI_TKILL {
@@ -151,8 +196,8 @@ fn leave_pending(fault: &Fault) {
 #[cold]
 #[inline(never)]
 fn die(fault: &Fault) {
-    let cause = forwarded::cause_of(fault);
-    let first = forwarded::first_fault(fault.sp()).unwrap_or_else(|| match &cause {
+    let cause = running_handlers::cause_of(fault);
+    let first = running_handlers::first_fault(fault.sp()).unwrap_or_else(|| match &cause {
         // SAFETY: both outlive the report.
         Some(info) => unsafe { fault.with_info(info) },
         None => *fault,
@@ -160,13 +205,16 @@ fn die(fault: &Fault) {
     if fault.was_sent() && process::is_init() {
         // The kernel would have dropped it. `abort` goes on until it faults.
         if fault.is_abort() {
-            deliver::report_doomed(&first);
+            deliver::report_before_exit(&first);
         }
         return;
     }
     if process::is_qemu() && fault.info().si_code == libc::SI_USER && fault.was_sent_by_self() {
         // This is how it passes on the death of its guest, whose own agent has reported that.
         return deliver::end_with(fault.info(), fault);
+    }
+    if fault.was_sent_by_self() {
+        stuck_handlers::report_in_other_thread();
     }
     deliver::report_and_die(&first, fault);
 }

@@ -1,11 +1,11 @@
 //! The signals that the agent sends to its own process, marked so that they never reach the program.
 
-use super::{fault::Fault, set::Set, table};
-use crate::arch;
+use super::{fault::Fault, table};
+use crate::signal_set::SignalSet;
 use crate::sys::{self, syscall};
 use core::ffi::c_int;
 use core::num::NonZeroU32;
-use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use core::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use core::time::Duration;
 
 /// glibc's `SIGSETXID`, which it lets no program block, handle or wait for.
@@ -17,10 +17,11 @@ static DISPLACED: AtomicUsize = AtomicUsize::new(libc::SIG_DFL);
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(usize)]
 pub enum Purpose {
-    RollCall = 0x6761_7300,
+    StopThread = 0x6761_7300,
     GuardExpired,
     Watchdog,
-    HandlerOverdue,
+    CheckHandler,
+    ProcessEnding,
 }
 
 impl Purpose {
@@ -28,7 +29,7 @@ impl Purpose {
         // SAFETY: every member of the union is plain data.
         let value = unsafe { fault.info().si_value().sival_ptr } as usize;
         let is_queued = matches!(fault.info().si_code, libc::SI_QUEUE | libc::SI_TIMER);
-        [Self::RollCall, Self::GuardExpired, Self::Watchdog, Self::HandlerOverdue]
+        [Self::StopThread, Self::GuardExpired, Self::Watchdog, Self::CheckHandler, Self::ProcessEnding]
             .into_iter()
             .find(|&purpose| is_queued && purpose as usize == value)
     }
@@ -44,7 +45,7 @@ impl Purpose {
 }
 
 /// The kernel's `struct sigaction`.
-#[derive(Default)]
+#[derive(Default, PartialEq, Eq)]
 #[repr(C)]
 pub struct KernelAction {
     handler: usize,
@@ -63,39 +64,50 @@ impl KernelAction {
             handler: action.sa_sigaction,
             flags: action.sa_flags as u32 as u64,
             restorer: action.sa_restorer.map_or(0, |restorer| restorer as usize),
-            mask: Set::read(&action.sa_mask).0,
+            mask: SignalSet::read(&action.sa_mask).0,
         }
     }
 
+    /// Returns the previous action.
     pub fn install(&self, signal: c_int) -> Self {
-        let mut old = Self::default();
+        Self::exchange(signal, Some(self))
+    }
+
+    fn exchange(signal: c_int, new: Option<&Self>) -> Self {
+        let (new, mut old) = (new.map_or(core::ptr::null(), core::ptr::from_ref), Self::default());
         // SAFETY: both have the kernel's layout.
-        let _ = unsafe { syscall!(SYS_rt_sigaction, signal, &raw const *self, &raw mut old, size_of::<u64>()) };
+        let _ = unsafe { syscall!(SYS_rt_sigaction, signal, new, &raw mut old, size_of::<u64>()) };
         old
     }
 }
 
 /// Starts handling [`SIGNAL`], for good: one may still be pending when its purpose is over.
 pub fn listen() {
-    let entry = arch::signal_entry as *const () as usize;
-    // libc's own, which debuggers know.
-    let found = Set::CRASHES.signals().find_map(|signal| table::in_kernel(signal, None)?.sa_restorer);
+    let (entry, old) = (table::entry(), KernelAction::exchange(SIGNAL, None));
+    if old.handler == entry {
+        return;
+    }
+    // Another thread may get glibc's signal as soon as the agent's handler is in place.
+    DISPLACED.store(old.handler, SeqCst);
+    // The restorer is libc's own, which debuggers know.
+    let found = SignalSet::CRASHES.signals().find_map(|signal| table::in_kernel(signal, None)?.sa_restorer);
     let restorer = found.map_or(0, |restorer| restorer as usize);
     let flags = (libc::SA_SIGINFO | libc::SA_RESTART | libc::SA_ONSTACK | table::SA_RESTORER) as u64;
     let old = KernelAction { handler: entry, flags, restorer, mask: !0 }.install(SIGNAL);
+    // glibc installs its handler when the first thread starts, which may have been just now.
     if old.handler != entry {
-        DISPLACED.store(old.handler, Relaxed);
+        DISPLACED.store(old.handler, SeqCst);
     }
 }
 
 pub fn displaced_handler() -> Option<usize> {
-    Some(DISPLACED.load(Relaxed)).filter(|&handler| handler > libc::SIG_IGN)
+    Some(DISPLACED.load(SeqCst)).filter(|&handler| handler > libc::SIG_IGN)
 }
 
 /// Sends [`SIGNAL`] to the calling thread once, unless it is cancelled first.
 #[derive(Clone, Copy)]
 pub struct Timer {
-    /// So that zeroes are `None`.
+    /// Adding one lets zeroes stand for `None`.
     id_plus_one: NonZeroU32,
 }
 

@@ -1,7 +1,8 @@
 //! What the agent prints itself, under `lastgasp run`, when no collector has printed a report.
 
-use super::{Crash, helper, proc::Proc};
+use super::{Delivery, helper};
 use crate::arch;
+use crate::proc::Proc;
 use crate::sys::{self, Deadline};
 use crate::text::{Text, file_name};
 use core::ffi::c_int;
@@ -17,33 +18,31 @@ const TIME_FOR_FILE: Duration = Duration::from_secs(1);
 /// Short enough for a pipe to take it in one piece.
 type Message = Text<{ libc::PIPE_BUF }>;
 
-pub(super) fn brief(crash: &Crash) {
-    let Some(stderr) = crash.stderr else { return };
-    let mut message = headline(crash);
-    message.push(&[b". Report: lastgasp show ", &crash.name(), b"\n"]);
+pub(super) fn brief(delivery: &Delivery) {
+    let Some(stderr) = delivery.stderr else { return };
+    let mut message = headline(delivery);
+    message.push(&[b". Report: lastgasp show ", &delivery.name(), b"\n"]);
     print(stderr, &message);
 }
 
 /// The signal, registers and raw frames.
-pub(super) fn raw(crash: &Crash, is_spooled: bool) {
-    let Some(stderr) = crash.stderr else { return };
-    let mut message = headline(crash);
-    if !crash.fault.was_sent() {
-        let _ = write!(message, ", code {}, address {:#x}", crash.fault.info().si_code, crash.fault.address());
+pub(super) fn raw(delivery: &Delivery, is_spooled: bool) {
+    let Some(stderr) = delivery.stderr else { return };
+    let mut message = headline(delivery);
+    if !delivery.fault.was_sent() {
+        let _ = write!(message, ", code {}, address {:#x}", delivery.fault.info().si_code, delivery.fault.address());
     }
-    if !crash.has(flag::NOT_DUMPABLE) {
-        for (index, (name, value)) in
-            arch::REGISTER_NAMES.iter().zip(arch::registers(crash.fault.context()).gregs).enumerate()
-        {
+    if !delivery.has(flag::NOT_DUMPABLE) {
+        for (index, (name, value)) in arch::named_registers(delivery.fault.context()).enumerate() {
             let _ = write!(message, "{}{name:>8} {value:#018x}", if index % 3 == 0 { "\n" } else { "" });
         }
     }
     message.push(&[b"\n"]);
-    add_frames(&mut message, crash.backtrace.get(crash.fault));
+    add_frames(&mut message, delivery.backtrace.get(delivery.fault));
     if is_spooled {
         message.push(&[
             b"No collector answered, so the crash was saved for later: lastgasp show ",
-            &crash.name(),
+            &delivery.name(),
             b"\n",
         ]);
     } else {
@@ -52,13 +51,13 @@ pub(super) fn raw(crash: &Crash, is_spooled: bool) {
     print(stderr, &message);
 }
 
-fn headline(crash: &Crash) -> Message {
+fn headline(delivery: &Delivery) -> Message {
     let mut message = Message::new();
-    let name = super::records::describe_thread(crash.fault).name;
+    let name = super::records::describe_thread(delivery.fault).name;
     let name = Printable(name.split(|&byte| byte == 0).next().unwrap_or_default());
     let _ = write!(message, "lastgasp: {name} (pid {}) ", sys::pid());
-    let _ = match crash.fault.signal() {
-        _ if crash.has(flag::LIVE) => write!(message, "was asked for a report"),
+    let _ = match delivery.fault.signal() {
+        _ if delivery.has(flag::LIVE) => write!(message, "was asked for a report"),
         libc::SIGSEGV => write!(message, "crashed: SIGSEGV"),
         libc::SIGBUS => write!(message, "crashed: SIGBUS"),
         libc::SIGILL => write!(message, "crashed: SIGILL"),

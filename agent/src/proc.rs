@@ -35,7 +35,7 @@ impl Proc {
 
     pub fn read(&self, name: &str, mut each: impl FnMut(&[u8])) {
         let Ok(file) = self.open(name, 0) else { return };
-        let mut buffer = [0; sys::PAGE];
+        let mut buffer = [0; 4096];
         while let Ok(count @ 1..) = file.read(&mut buffer) {
             each(&buffer[..count]);
         }

@@ -7,14 +7,16 @@ use libc::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP, sigset_t};
 /// The kernel's `sigset_t`, which is the first word of libc's.
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(transparent)]
-pub struct Set(pub u64);
+pub struct SignalSet(pub u64);
 
-impl Set {
+impl SignalSet {
     pub const EMPTY: Self = Self(0);
     pub const ALL: Self = Self(!0);
-    /// What an instruction can raise. Blocked, each kills the process without running a handler.
+    /// The signals that an instruction can raise. If one is blocked then, it kills the process without running a handler.
     pub const FAULTS: Self = Self::of(&[SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS]);
     pub const CRASHES: Self = Self(Self::FAULTS.0 | Self::of(&[SIGABRT]).0);
+    /// The signals that a program can handle or block. glibc keeps 32 and 33 for itself.
+    pub const SETTABLE: Self = Self(!Self::of(&[libc::SIGKILL, libc::SIGSTOP, 32, 33]).0);
 
     /// Numbers that are not signals are left out.
     pub const fn of(signals: &[c_int]) -> Self {
@@ -50,21 +52,21 @@ impl Set {
     }
 }
 
-impl BitOr for Set {
+impl BitOr for SignalSet {
     type Output = Self;
     fn bitor(self, other: Self) -> Self {
         Self(self.0 | other.0)
     }
 }
 
-impl BitAnd for Set {
+impl BitAnd for SignalSet {
     type Output = Self;
     fn bitand(self, other: Self) -> Self {
         Self(self.0 & other.0)
     }
 }
 
-impl Sub for Set {
+impl Sub for SignalSet {
     type Output = Self;
     fn sub(self, other: Self) -> Self {
         Self(self.0 & !other.0)

@@ -1,13 +1,13 @@
 //! One thread reports at a time, and a process has one crash.
 
-use super::{Fate, roll_call};
+use super::{Aftermath, guard, other_threads};
+use crate::arch;
 use crate::signals::fault::Fault;
 use crate::sys::{self, Deadline};
-use crate::{arch, deliver::guard};
 use core::sync::atomic::{AtomicI32, AtomicU32, AtomicU64, Ordering::*};
 use core::time::Duration;
 
-/// Longer than any report takes. A turn held for longer was copied from another process by a raw `clone`.
+/// No report takes this long. A lock that is held for longer was copied from another process by a raw `clone`.
 pub const LONGEST: Duration = Duration::from_secs(40);
 /// How long other threads leave the crashed one to end the process its way.
 const GRACE: Duration = Duration::from_secs(2);
@@ -21,21 +21,20 @@ static CRASHED_PID: AtomicI32 = AtomicI32::new(0);
 static CRASHED_TID: AtomicI32 = AtomicI32::new(0);
 static CRASHED_AT: AtomicU64 = AtomicU64::new(0);
 
-/// The holder's stack. The one that the signal came on may have next to no room.
+/// The thread that holds the lock runs on this stack, since the one that the signal came on may have next to no room.
 #[repr(align(64))]
 struct Scratch(#[expect(dead_code)] [u8; 512 << 10]);
-#[unsafe(link_section = ".bss.large_later")]
 static mut SCRATCH: Scratch = Scratch([0; _]);
 
 /// Runs `work` on the scratch stack, unless the process's crash has been reported already.
-pub(super) fn take(fault: &Fault, fate: Fate, mut work: impl FnMut()) -> bool {
+pub(super) fn run_locked(fault: &Fault, aftermath: Aftermath, mut work: impl FnMut()) -> bool {
     let me = sys::tid() as u32;
     let deadline = Deadline::after(LONGEST);
     while let Err(holder) = HOLDER.compare_exchange(0, me, Acquire, Relaxed) {
         if holder == me {
             return false;
         }
-        roll_call::answer(fault);
+        other_threads::stop_if_asked(fault);
         if !sys::wait(&HOLDER, holder, deadline) {
             let _ = HOLDER.compare_exchange(holder, 0, Relaxed, Relaxed);
         }
@@ -45,7 +44,7 @@ pub(super) fn take(fault: &Fault, fate: Fate, mut work: impl FnMut()) -> bool {
         let (data, call) = guard::erase(&mut work);
         // SAFETY: the stack is the holder's.
         unsafe { arch::call_on_stack(data, call, (&raw mut SCRATCH).add(1) as usize) };
-        if fate != Fate::Lives {
+        if aftermath != Aftermath::Continues {
             CRASHED_AT.store(sys::clock(libc::CLOCK_MONOTONIC).as_nanos() as u64, Relaxed);
             CRASHED_TID.store(me as i32, Relaxed);
             CRASHED_PID.store(sys::pid(), Release);
@@ -53,7 +52,7 @@ pub(super) fn take(fault: &Fault, fate: Fate, mut work: impl FnMut()) -> bool {
     }
     HOLDER.store(0, Release);
     wake_waiters();
-    give_grace();
+    wait_for_crashed_thread();
     is_first
 }
 
@@ -61,7 +60,7 @@ pub fn is_mine() -> bool {
     HOLDER.load(Relaxed) == sys::tid() as u32
 }
 
-/// Only the holder and its helper processes run there.
+/// Only the holder and its helper processes run on the scratch stack.
 pub fn is_on_scratch_stack(sp: usize) -> bool {
     sp.wrapping_sub(&raw const SCRATCH as usize) < size_of::<Scratch>()
 }
@@ -78,7 +77,7 @@ pub fn let_crash_finish() {
             && sys::wait(&HOLDER, holder, deadline)
         {}
     }
-    give_grace();
+    wait_for_crashed_thread();
 }
 
 fn since_crash() -> Option<Duration> {
@@ -88,7 +87,7 @@ fn since_crash() -> Option<Duration> {
         .filter(|&time| time < RECOVERY)
 }
 
-fn give_grace() {
+fn wait_for_crashed_thread() {
     if let Some(time) = since_crash()
         && CRASHED_TID.load(Relaxed) != sys::tid()
     {
@@ -97,12 +96,12 @@ fn give_grace() {
     }
 }
 
-/// In a child of `fork`, which has none of the other threads.
+/// Frees the lock in a child of `fork`, which has none of the other threads.
 pub fn reset() {
     // Reading first spares the child a copy of the page.
     if HOLDER.load(Relaxed) != 0 || CRASHED_PID.load(Relaxed) != 0 {
         HOLDER.store(0, Relaxed);
         CRASHED_PID.store(0, Relaxed);
-        roll_call::reset();
+        other_threads::reset();
     }
 }

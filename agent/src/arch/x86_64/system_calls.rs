@@ -1,0 +1,55 @@
+//! Makes system calls, and knows those that only some architectures have.
+
+use core::arch::{asm, naked_asm};
+use core::ffi::{CStr, c_int, c_void};
+
+pub fn is_fork_call(number: i64) -> bool {
+    number == libc::SYS_fork
+}
+
+/// Asks by the call that the loader makes too, which a seccomp filter therefore allows.
+pub fn can_access(path: &CStr, rights: c_int) -> bool {
+    // SAFETY: the path ends in NUL.
+    unsafe { syscall(libc::SYS_access, [path.as_ptr() as usize, rights as usize, 0, 0, 0, 0]) == 0 }
+}
+
+/// # Safety
+/// The arguments are what the call requires.
+#[inline(always)]
+pub unsafe fn syscall(number: i64, [a, b, c, d, e, f]: [usize; 6]) -> i64 {
+    let result;
+    // SAFETY: the caller's promise.
+    unsafe {
+        asm!("syscall", inlateout("rax") number => result, in("rdi") a, in("rsi") b, in("rdx") c, in("r10") d, in("r8") e, in("r9") f,
+            lateout("rcx") _, lateout("r11") _, options(nostack));
+    }
+    result
+}
+
+/// `clone`, with a child that runs `work(data)` on the stack at `top` and then exits. Returns as the system call does.
+#[unsafe(naked)]
+pub unsafe extern "C" fn clone(
+    flags: usize,
+    top: usize,
+    work: unsafe extern "C" fn(*mut c_void),
+    data: *mut c_void,
+) -> i64 {
+    naked_asm!(
+        ".cfi_startproc",
+        "mov r9, rcx",
+        "mov eax, {clone}",
+        "syscall",
+        "test rax, rax",
+        "jz 2f",
+        "ret",
+        "2:", ".cfi_undefined rip",
+        "mov rdi, r9",
+        "call rdx",
+        "xor edi, edi",
+        "mov eax, {exit}",
+        "syscall",
+        ".cfi_endproc",
+        clone = const libc::SYS_clone,
+        exit = const libc::SYS_exit_group,
+    )
+}

@@ -1,0 +1,28 @@
+//! Starting other programs, under `run`, where the agent may change their environments, and as a bare preload.
+
+use lastgasp_tests::*;
+
+macro_rules! spawns {
+    ($($case:ident),* $(,)?) => {$(
+        #[test]
+        fn $case() {
+            let (sandbox, program) = (Sandbox::new(), cases("spawns"));
+            let [bare, run, preloaded] = [sandbox.command(&program), sandbox.run(&program), sandbox.preloaded(&program)]
+                .map(|mut command| command.arg(stringify!($case)).succeed());
+            assert_eq!([run, preloaded], [bare.clone(), bare]);
+            assert_eq!(sandbox.list(), Vec::<Value>::new());
+        }
+    )*};
+}
+
+spawns!(
+    from_an_alternate_stack,
+    from_a_small_clone,
+    from_a_small_thread,
+    from_many_vforks,
+    with_bad_pointers,
+    while_it_locks_the_file,
+    under_an_inherited_filter,
+    shells_in_several_threads,
+    shell_with_quotes_and_ignored_signals,
+);
