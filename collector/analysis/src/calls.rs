@@ -1,8 +1,7 @@
 //! Where calls went, and the frames that tail calls took off the stack.
 
-use crate::arch::{self, Target};
-use crate::process::{Module, Process};
-use crate::unwind::MachineFrame;
+use crate::arch::Target;
+use crate::process::{MachineFrame, Module, Process};
 use foldhash::HashMap;
 use lastgasp_binary::dwarf::{Entry, Function};
 use lastgasp_report::FoundBy;
@@ -57,10 +56,10 @@ pub fn tail_calls(process: &Process, module: &Module, function: &Function) -> Op
     let read = |site: Entry| {
         let is_direct = site.first_of(&[gimli::DW_AT_call_origin, gimli::DW_AT_abstract_origin]).is_some();
         let (end, target) = match site.address(gimli::DW_AT_call_pc) {
-            Some(address) => arch::jump_at(process, module.to_process(address))?,
+            Some(address) => process.arch().jump_at(process, module.to_process(address))?,
             None => {
                 let end = module.to_process(site.return_address()?);
-                (end, arch::jump_before(process, end))
+                (end, process.arch().jump_before(process, end))
             }
         };
         Some(TailCall { site, end, target: target.filter(|_| is_direct) })
@@ -111,7 +110,7 @@ impl TailCalls {
 
 fn chain(process: &Process, callee: u64, return_address: u64) -> Option<Vec<u64>> {
     let (module, caller) = function_at(process, return_address.wrapping_sub(1))?;
-    let first = resolve(process, arch::call_target(process, return_address)?, callee)?;
+    let first = resolve(process, process.arch().call_target(process, return_address)?, callee)?;
     let goal = function_start(process, callee).filter(|&goal| goal != first)?;
     // Without it, the bytes before the return address might only look like a direct call.
     caller.call_site(module.to_file(return_address))?;

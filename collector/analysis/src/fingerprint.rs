@@ -3,7 +3,7 @@
 //! It is made of what survives another run and a rebuild: names, never addresses or native line numbers. The cause is
 //! left out, since one bad pointer is null in one run and wild in the next.
 
-use crate::arch::{self, Fault};
+use crate::arch::Fault;
 use crate::diagnose::Diagnosis;
 use crate::evidence::Evidence;
 use crate::last_words::{LastWords, asserted_condition};
@@ -164,11 +164,9 @@ fn callers(evidence: &Evidence, diagnosis: &Diagnosis, signal: Option<i32>) -> O
 fn is_same_function(process: &Process, one: &Frame, other: &Frame) -> bool {
     let start = |frame: &Frame| {
         Some(
-            arch::function_at(
-                process,
-                frame.native.as_ref().filter(|_| frame.function.is_none())?.machine.code_address(),
-            )?
-            .start,
+            process
+                .function_range(frame.native.as_ref().filter(|_| frame.function.is_none())?.machine.code_address())?
+                .start,
         )
     };
     start(one).is_some_and(|one| Some(one) == start(other))
@@ -185,10 +183,11 @@ fn identity(evidence: &Evidence, frame: &Frame) -> String {
             function.split(" [clone").next().unwrap_or_default().to_owned()
         }
         (Some(function), _) => bare_name(&plain_name(function)).to_owned(),
-        (None, Some(native)) if native.module.is_some() => {
-            arch::likeness(evidence.process, native.machine.code_address())
-                .unwrap_or_else(|| format!("{:?}", frame.location().module_offset))
-        }
+        (None, Some(native)) if native.module.is_some() => evidence
+            .process
+            .arch()
+            .code_signature(evidence.process, native.machine.code_address())
+            .unwrap_or_else(|| format!("{:?}", frame.location().module_offset)),
         (None, _) => String::new(),
     };
     format!("{} {code}", library_stem(&frame.module_path().unwrap_or_default()))

@@ -4,9 +4,11 @@
 //! `'static`, since a worker keeps them for the next crash and exits when they have grown too many.
 #![forbid(unsafe_code)]
 
+mod arch;
 mod assemble;
 mod attempt;
 mod calls;
+mod code;
 mod diagnose;
 mod evidence;
 mod fingerprint;
@@ -16,22 +18,21 @@ mod runtimes;
 mod trace;
 mod unwind;
 pub mod values;
-mod x86_64;
 
-pub use arch::{FirstFault, first_fault, follows_call};
 pub use attempt::attempt;
+pub use code::follows_call;
 pub use fingerprint::Fingerprint;
 pub use process::{Detail, Files, Module, Process};
-pub use unwind::certain_backtrace;
-use x86_64 as arch;
+pub use unwind::{certain_backtrace, first_fault};
 
 use assemble::Parts;
 use evidence::Evidence;
 use lastgasp_report::Report;
+use lastgasp_snapshot::cpu::Architecture;
 
 /// Builds the tables that every analysis needs, for a thread that has nothing else to do while a crash is captured.
 pub fn warm_up() {
-    arch::warm_up();
+    arch::of(Architecture::default()).warm_up();
 }
 
 /// Opens what nearly every analysis comes to need, for a second core to do while [`analyse`] starts on the stacks.
@@ -72,7 +73,9 @@ pub fn analyse<'a>(process: &'a Process<'a>) -> (Report, Fingerprint) {
     let traces = evidence::classify(traces, &runtimes, notes);
 
     // Why the event came about.
-    let fault = attempt(notes, "details of the fault", |_| arch::Fault::of(process)).flatten();
+    let snapshot = process.snapshot;
+    let fault = |_: &mut _| process.arch().fault(process, &snapshot.event.signal()?, snapshot.crashed_thread()?);
+    let fault = attempt(notes, "details of the fault", fault).flatten();
     let evidence = Evidence::new(process, &traces, &runtimes);
     let diagnosis =
         attempt(notes, "causes", |_| diagnose::explain(evidence?, fault.as_ref())).flatten().unwrap_or_default();

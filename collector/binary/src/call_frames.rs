@@ -16,6 +16,8 @@ pub type Context = gimli::UnwindContext<usize>;
 pub struct Rules {
     pub row: gimli::UnwindTableRow<usize>,
     pub encoding: gimli::Encoding,
+    /// The column of the row that gives the return address.
+    pub return_address: gimli::Register,
     pub is_signal_frame: bool,
     /// The section that the row's expressions are in.
     section: Reader,
@@ -72,6 +74,7 @@ impl CallFrameInfo {
         Some(Rules {
             row: row.ok()?.clone(),
             encoding: entry.cie().encoding(),
+            return_address: entry.cie().return_address_register(),
             is_signal_frame: entry.is_signal_trampoline(),
             section,
         })

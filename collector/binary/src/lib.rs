@@ -13,6 +13,7 @@ pub mod dwarf;
 pub mod image;
 mod memo;
 
+pub use arch::long_double_bits;
 pub use cache::{Cache, Fill};
 pub use debug_files::{DebugFiles, DebugLink};
 pub use memo::Memo;

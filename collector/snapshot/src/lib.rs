@@ -20,5 +20,3 @@ pub use maps::{Mapping, Maps};
 pub use memory::{Memory, Segments};
 pub use siginfo::SigInfo;
 pub use snapshot::{Snapshot, Thread};
-
-pub use cpu::MIN_PAGE_SIZE as PAGE_SIZE;

@@ -2,7 +2,7 @@
 //! glibc 2.42 and later end each thread's stack with one.
 
 use super::Live;
-use lastgasp_snapshot::{Memory, PAGE_SIZE, Snapshot};
+use lastgasp_snapshot::{Memory, Snapshot};
 
 /// How far a guard is followed on each side of the fault. A longer one gives the same cause.
 const MAX_PAGES: usize = 1024;
@@ -15,14 +15,15 @@ pub fn reveal(snapshot: &mut Snapshot, live: Option<&Live>) {
     let Some(mapping) = snapshot.maps.at(address).filter(|mapping| mapping.writable && !mapping.is_device()) else {
         return;
     };
-    let page = address - address % PAGE_SIZE;
+    let page_size = snapshot.page_size();
+    let page = address - address % page_size;
     let is_guard = |page: &u64| mapping.range.contains(page) && live.is_some_and(|live| live.word(*page).is_none());
     // Another thread may have mapped the page since the fault.
     if live.is_some() && !is_guard(&page) {
         return;
     }
-    let distances = || (PAGE_SIZE..).step_by(PAGE_SIZE as usize).take(MAX_PAGES);
+    let distances = || (page_size..).step_by(page_size as usize).take(MAX_PAGES);
     let first = distances().map(|distance| page.wrapping_sub(distance)).take_while(is_guard).last();
     let last = distances().map(|distance| page.wrapping_add(distance)).take_while(is_guard).last();
-    snapshot.maps = snapshot.maps.with_guard(first.unwrap_or(page)..last.unwrap_or(page).saturating_add(PAGE_SIZE));
+    snapshot.maps = snapshot.maps.with_guard(first.unwrap_or(page)..last.unwrap_or(page).saturating_add(page_size));
 }

@@ -6,7 +6,7 @@
 use anyhow::Result;
 use lastgasp_analysis::Fingerprint;
 use lastgasp_report::{FoundBy, Frame, Report};
-use lastgasp_snapshot::PAGE_SIZE;
+use lastgasp_snapshot::cpu::MIN_PAGE_SIZE;
 use lastgasp_store::{Filter, Page, Store, Stores, Summary};
 use std::collections::HashSet;
 use std::time::{Duration, Instant};
@@ -116,5 +116,5 @@ fn places(report: &Report) -> Vec<u64> {
     let frames = report.crashed_thread().into_iter().flat_map(|thread| &thread.frames);
     let machine = frames.filter(|frame| !frame.inlined && frame.found_by.is_some_and(|by| by != FoundBy::TailCall));
     let certain = machine.take_while(|frame| matches!(frame.found_by, Some(FoundBy::Registers | FoundBy::Cfi)));
-    certain.filter_map(|frame| Some(frame.address?.0 % PAGE_SIZE)).take(DEPTH).collect()
+    certain.filter_map(|frame| Some(frame.address?.0 % MIN_PAGE_SIZE)).take(DEPTH).collect()
 }

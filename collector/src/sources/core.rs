@@ -45,10 +45,10 @@ pub fn capture(core: Core, time: Timestamp, files: &ProcessFiles) -> (Snapshot, 
         first_fault(&Process::new(&snapshot, &memory, files, Detail::Symbols))
     });
     snapshot.facts.notes.append(&mut failures);
-    if let Some(first) = first.flatten() {
+    if let Some((first, handler)) = first.flatten() {
         (snapshot.event, snapshot.facts.trap, snapshot.threads[0]) =
             (Event::Crashed(first.signal), Some(first.trap), first.thread);
-        snapshot.facts.handlers.insert(first.signal.number(), first.handler);
+        snapshot.facts.handlers.insert(first.signal.number(), handler);
         snapshot.facts.notes.truncate(notes);
         kept = gather(&mut snapshot, &memory, None, files, None);
     }

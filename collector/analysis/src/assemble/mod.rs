@@ -1,9 +1,10 @@
 //! Builds the report from what the other steps found. No step reads a report.
 
 mod outline;
+mod registers;
 mod shareable;
 
-use crate::arch::{self, Fault};
+use crate::arch::Fault;
 use crate::attempt::attempt;
 use crate::diagnose::Diagnosis;
 use crate::evidence::Runtimes;
@@ -27,8 +28,8 @@ pub fn report(Parts { process, runtimes, traces, fault, diagnosis, group }: Part
     let environment = Environment::new(&facts.environment).with_former(&facts.former_environment);
     let outline = outline::of(process, &environment);
     let mut threads: Vec<_> = traces.into_iter().map(|trace| thread(process, runtimes, trace)).collect();
-    attempt(&mut notes, "registers", |_| arch::describe_registers(process, &mut threads));
-    let code = attempt(&mut notes, "disassembly", |_| Some(arch::disassemble(process, fault.as_ref()?)));
+    attempt(&mut notes, "registers", |_| registers::describe(process, &mut threads));
+    let code = attempt(&mut notes, "disassembly", |_| Some(process.arch().disassemble(process, fault.as_ref()?)));
     let (instruction, disassembly) = code.flatten().unwrap_or_default();
     // This comes after all that opens files, since it tells which ones were used.
     let modules = attempt(&mut notes, "modules", |notes| outline::modules(process, notes)).unwrap_or_default();

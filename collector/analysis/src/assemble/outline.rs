@@ -32,7 +32,7 @@ pub fn of(process: &Process, environment: &Environment) -> Report {
             kernel: facts.host.kernel.clone(),
             architecture: snapshot.architecture.name().to_owned(),
             cpu: facts.cpu.as_ref().and_then(cpu::Model::brand),
-            cpu_level: facts.cpu.as_ref().and_then(crate::arch::cpu_level).map(crate::arch::level_name),
+            cpu_level: facts.cpu.as_ref().and_then(|model| process.arch().cpu_level(model)),
             gpu_driver: facts.host.gpu_driver.clone(),
         },
         ..Report::default()

@@ -29,7 +29,7 @@ impl<'a> Crash<'a> {
         let fatal_functions = evidence.runtimes.iter().flat_map(|runtime| runtime.vocabulary().fatal_functions);
         let recover = || last_words::recover(evidence.process, evidence.frames, fatal_functions);
         // An instruction that the CPU lacks is the fault of whichever module holds it, whoever called.
-        let is_miscompiled = crash.is_fault(libc::SIGILL) && !fault.is_trap();
+        let is_miscompiled = crash.is_fault(libc::SIGILL) && fault.trap_instruction.is_none();
         let blame = blame::find(&evidence, crash.handler_frames(), is_miscompiled);
         Self { last_words: crash.is_abort().then(recover).flatten(), blame, ..crash }
     }

@@ -26,11 +26,7 @@ impl Crash<'_> {
     /// The access, the registers that its address came from, and where that lies.
     pub fn access_evidence(&self) -> Vec<String> {
         let Some(address) = self.address() else { return Vec::new() };
-        let registers: Vec<_> = self
-            .fault
-            .address_registers()
-            .map(|(register, value)| format!("{register:?} = {value:#x}").to_lowercase())
-            .collect();
+        let registers = self.fault.describe_address_registers();
         let source = if registers.is_empty() { String::new() } else { format!(", from {}", registers.join(" and ")) };
         vec![
             format!("The {} was at {address:#x}{source}.", self.access_noun()),
@@ -57,7 +53,9 @@ impl Crash<'_> {
         let next = above.first().map(|mapping| (mapping.range.start.saturating_sub(address), "before", mapping));
         match (self.maps.at(address), past.into_iter().chain(next).min_by_key(|near| near.0)) {
             (Some(mapping), _) => format!("{} into {}", size(address - mapping.range.start), describe(mapping)),
-            _ if !crate::arch::is_canonical(address) => "outside the range that the CPU can address".to_owned(),
+            _ if !self.process.arch().is_addressable(address) => {
+                "outside the range that the CPU can address".to_owned()
+            }
             _ if address < NULL_REGION => "in the first pages, which are never mapped".to_owned(),
             (None, Some((distance, side, mapping))) => {
                 format!("not mapped, {} {side} {}", size(distance), describe(mapping))

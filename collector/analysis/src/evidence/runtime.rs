@@ -1,10 +1,9 @@
 //! All that the rest of the analysis may ask of a language's runtime.
 
 use super::Crash;
-use crate::arch::Registers;
 use crate::last_words::FatalFunction;
+use crate::process::{FrameRegisters, MachineFrame};
 use crate::trace::{Frame, Layer, Trace};
-use crate::unwind::MachineFrame;
 use lastgasp_report::{self as report, Finding, Language};
 use std::borrow::Cow;
 
@@ -27,7 +26,7 @@ pub trait Runtime {
     fn read_needed_memory(&self) {}
 
     /// The caller's registers, if `frame` is in code that the runtime generated without call frame information.
-    fn caller_of_generated_code(&self, _frame: &MachineFrame) -> Option<Registers> {
+    fn caller_of_generated_code(&self, _frame: &MachineFrame) -> Option<FrameRegisters> {
         None
     }
 

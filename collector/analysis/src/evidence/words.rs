@@ -62,14 +62,7 @@ impl Crash<'_> {
     /// The blamed frame, and the function that faulted on its behalf: `strlen, called from parse (a.c:3)`.
     pub fn fault_site(&self) -> String {
         let callee = self.leading(&[Layer::System]).last().map(|frame| frame.name()).filter(|_| self.blame.is_some());
-        // glibc has a variant of each string function for each kind of CPU.
-        let generic = |name: &'_ str| {
-            ["_avx", "_evex", "_sse", "_ssse", "_erms"]
-                .iter()
-                .fold(name, |name, variant| name.split(variant).next().unwrap_or(name))
-                .to_owned()
-        };
-        match callee.map(generic).as_deref() {
+        match callee.map(|name| self.process.arch().without_variant(name)) {
             None => match self.runtimes.iter().find_map(|runtime| runtime.compiler_of_crashed_code(self)) {
                 Some(compiler) if self.frames[0].module().is_none() => {
                     format!("code that {compiler} compiled, called from {}", self.site())
@@ -95,7 +88,10 @@ impl Crash<'_> {
 
     /// The name of the instruction, if it is one that is there to stop the program.
     pub fn trap_mnemonic(&self) -> Option<String> {
-        self.fault.mnemonic().filter(|_| self.signal.is_fault() && self.fault.is_trap() && !self.frames.is_empty())
+        self.fault
+            .mnemonic
+            .clone()
+            .filter(|_| self.signal.is_fault() && self.fault.trap_instruction.is_some() && !self.frames.is_empty())
     }
 
     /// Says what such an instruction means here.

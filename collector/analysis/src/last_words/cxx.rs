@@ -36,7 +36,7 @@ pub fn exception(process: &Process, values: &[u64]) -> Option<(String, Option<St
     let what = offset_of_std_exception(process, type_info, 0).and_then(|offset| {
         let this = object.wrapping_add(offset);
         let function = process.word(process.word(this)?.checked_add(WHAT)?)?;
-        text_at(process, crate::arch::result_of_accessor(process, function, this)?)
+        text_at(process, process.arch().result_of_accessor(process, function, this)?)
     });
     Some((
         lastgasp_binary::demangle::demangled(&format!("_Z{name}")).or_else(|| builtin_type(&name)).unwrap_or(name),

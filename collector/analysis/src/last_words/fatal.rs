@@ -1,7 +1,7 @@
 //! The message that was passed to a function such as `Py_FatalError`, which prints it and keeps no copy.
 
 use super::{LastWords, text_at};
-use crate::arch;
+use crate::code;
 use crate::process::Process;
 use crate::trace::{ClassifiedFrame, Layer};
 
@@ -40,7 +40,7 @@ pub fn last_words<'f>(
         let callee = frames[index].native.as_ref().filter(|_| !frames[index].inlined)?;
         let caller = frames[index + 1..].iter().find_map(|frame| frame.native.as_ref())?;
         let text =
-            |&number: &usize| text_at(process, arch::argument(process, &caller.machine, &callee.machine, number)?);
+            |&number: &usize| text_at(process, code::argument(process, &caller.machine, &callee.machine, number)?);
         let (last, before) = arguments.split_last()?;
         Some(before.iter().filter_map(text).chain([text(last)?]).collect::<Vec<_>>().join(": "))
     });

@@ -1,15 +1,18 @@
 //! The crashed process as the analysis sees it: a snapshot, its memory, and its modules' files.
 
 mod files;
+mod machine_frame;
 mod module;
 mod package_note;
 
 pub use files::Files;
+pub use machine_frame::{Abi, FrameRegisters, MachineFrame};
 pub use module::Module;
 
 use lastgasp_binary::demangle::symbol_name;
 use lastgasp_binary::image::Symbol;
 use lastgasp_snapshot::{Memory, Origin, Snapshot};
+use std::ops::Range;
 
 /// How much to attempt. A snapshot that defeats one level is tried again at the next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -47,6 +50,27 @@ impl<'a> Process<'a> {
 
     pub fn symbol_at(&self, address: u64) -> Option<Symbol> {
         self.module_at(address)?.symbol_at(address)
+    }
+
+    /// The addresses of the function that holds `address`, which can be known even where its name is not.
+    pub fn function_range(&self, address: u64) -> Option<Range<u64>> {
+        let module = self.module_at(address)?;
+        let by_unwind_info = || {
+            let range = module.unwind_image()?.call_frames().function_at(module.to_file(address))?;
+            Some(module.to_process(range.start)..module.to_process(range.end))
+        };
+        let by_symbol = module
+            .symbol_at(address)
+            .map(|symbol| symbol.range)
+            .filter(|range| range.end.wrapping_sub(range.start) > 1);
+        by_symbol.or_else(by_unwind_info).filter(|range| range.contains(&address))
+    }
+
+    /// The start and the bytes of the function that holds `address`, if that is within its first 64 KiB.
+    pub fn function_code(&self, address: u64) -> Option<(u64, Vec<u8>)> {
+        const MAX_SIZE: u64 = 64 << 10;
+        let range = self.function_range(address).filter(|range| address - range.start < MAX_SIZE)?;
+        Some((range.start, self.some_bytes(range.start, (range.end - range.start).min(MAX_SIZE) as usize)))
     }
 
     /// The symbol at `address`, as `name` or `name+12`.

@@ -6,7 +6,8 @@ use lastgasp_binary::DebugLink;
 use lastgasp_binary::dwarf::{DebugInfo, Unit};
 use lastgasp_binary::image::{Headers, Image, Symbol};
 use lastgasp_report::{Package, SymbolDetail, Symbols};
-use lastgasp_snapshot::{Mapping, Memory, ModuleFacts, Origin, PAGE_SIZE};
+use lastgasp_snapshot::cpu::MIN_PAGE_SIZE;
+use lastgasp_snapshot::{Mapping, Memory, ModuleFacts, Origin};
 use object::LittleEndian as LE;
 use object::read::elf::ProgramHeader;
 use std::cell::OnceCell;
@@ -93,10 +94,10 @@ impl<'a> Module<'a> {
     }
 
     fn rebuild(&self) -> Option<&'static Image> {
-        let start = self.memory.some_bytes(self.facts.range.start, PAGE_SIZE as usize);
+        let start = self.memory.some_bytes(self.facts.range.start, MIN_PAGE_SIZE as usize);
         let segment = Headers::parse(&start)?.unwind_segment()?;
         let (offset, size) = segment.file_range(LE);
-        let length = offset.checked_add(size).filter(|&end| end <= MAX_IN_MEMORY)?.max(PAGE_SIZE);
+        let length = offset.checked_add(size).filter(|&end| end <= MAX_IN_MEMORY)?.max(MIN_PAGE_SIZE);
         // The file may be missing for the very reason that the address space is small.
         let mut file: Vec<u8> = zerocopy::FromZeros::new_vec_zeroed(length as usize).ok()?;
         file[..start.len()].copy_from_slice(&start);

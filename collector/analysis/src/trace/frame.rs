@@ -2,8 +2,7 @@
 
 use super::names::bare_name;
 use super::symbolize::Call;
-use crate::process::Module;
-use crate::unwind::MachineFrame;
+use crate::process::{MachineFrame, Module};
 use lastgasp_report::{self as report, Address, Language, Variable};
 use std::borrow::Cow;
 use std::rc::Rc;

@@ -1,10 +1,9 @@
 //! Makes each thread's trace from its registers and stack.
 
 use super::{Frame, Native, Role, Trace, symbolize};
-use crate::arch::Registers;
 use crate::calls::TailCalls;
-use crate::process::{Module, Process};
-use crate::unwind::{GeneratedCode, MachineFrame, Unwinder};
+use crate::process::{FrameRegisters, MachineFrame, Module, Process};
+use crate::unwind::{GeneratedCode, Unwinder};
 use foldhash::HashMap;
 use lastgasp_report::FoundBy;
 use std::rc::Rc;
@@ -18,7 +17,7 @@ pub fn of_threads<'a>(process: &'a Process<'a>, generated_code: GeneratedCode) -
     let traces = snapshot.threads.iter().map(|thread| {
         let crashed = snapshot.crashed_thread().is_some_and(|crashed| std::ptr::eq(crashed, thread));
         let (mut machine_frames, mut incomplete) = unwinder.unwind(&thread.registers);
-        if crashed && incomplete.is_some() && extend_from_agent(&mut machine_frames, &snapshot.facts.backtrace) {
+        if crashed && incomplete.is_some() && extend_from_agent(process, &mut machine_frames) {
             incomplete = Some("the last frames are from the backtrace that was taken at the crash");
         }
         // The kernel's workers for io_uring, which libuv starts, run no code of the program's.
@@ -38,12 +37,13 @@ pub fn of_threads<'a>(process: &'a Process<'a>, generated_code: GeneratedCode) -
 }
 
 /// Where the snapshot lacks the stack, the agent's own backtrace goes on from the frames that both agree on.
-fn extend_from_agent(frames: &mut Vec<MachineFrame>, backtrace: &[u64]) -> bool {
+fn extend_from_agent(process: &Process, frames: &mut Vec<MachineFrame>) -> bool {
+    let (backtrace, unknown) = (&process.snapshot.facts.backtrace, FrameRegisters::unknown(process.arch().abi()));
     let agrees = frames.len() < backtrace.len()
         && frames.iter().zip(backtrace).all(|(frame, &address)| frame.address == address);
     if agrees {
         let rest = backtrace[frames.len()..].iter().take_while(|&&address| address != 0);
-        frames.extend(rest.map(|&address| MachineFrame::new(address, FoundBy::Agent, Registers::default())));
+        frames.extend(rest.map(|&address| MachineFrame::new(address, FoundBy::Agent, unknown)));
     }
     agrees
 }

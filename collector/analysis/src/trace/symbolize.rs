@@ -1,7 +1,6 @@
 //! From a machine frame to the calls in the source that it stands for.
 
-use crate::process::Module;
-use crate::unwind::MachineFrame;
+use crate::process::{MachineFrame, Module};
 use lastgasp_binary::demangle::{demangled, symbol_name};
 use lastgasp_binary::dwarf::{Entry, Function, Place};
 use std::rc::Rc;

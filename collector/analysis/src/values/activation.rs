@@ -3,7 +3,6 @@
 use super::entry_value::KnownCalls;
 use super::location::Location;
 use super::object::{Known, Missing, Object, Piece};
-use crate::arch::{self, ExtendedState};
 use crate::process::{Module, Process};
 use crate::trace::{Frame, Native};
 use gimli::{EvaluationResult as Needs, Expression, Register, UnitOffset, Value, ValueType};
@@ -127,7 +126,7 @@ impl Activation<'_> {
             Some(Location::Register(register)) => {
                 let base = self.as_number(&self.register(register)?)?;
                 // Until it is set and once it is restored, the frame pointer is the caller's.
-                let is_own = base < self.cfa()? && machine.registers.get(arch::SP).is_some_and(|sp| sp <= base);
+                let is_own = base < self.cfa()? && machine.registers.sp().is_some_and(|sp| sp <= base);
                 if is_own { Ok(base) } else { Err(Missing::OptimizedOut) }
             }
             Some(Location::Computed(_, expression)) if expression.0.slice() == [gimli::DW_OP_call_frame_cfa.0] => {
@@ -154,17 +153,17 @@ impl Activation<'_> {
             return Ok(Object::word(value));
         }
         let Context { process, frames, extended_state, .. } = *self.context;
-        let read = |area: &[u8]| ExtendedState::new(area, process.snapshot.facts.cpu.as_ref())?.register(register);
+        let read = |state: &[u8]| process.arch().extended_register(process, state, register);
         let saved_by_signal = || {
             let inner = frames[..self.index].iter().rev().filter_map(|frame| frame.native.as_ref());
             let trampoline = inner.map(|native| &native.machine).find(|inner| inner.is_signal_frame)?;
-            ExtendedState::saved_by_signal(process, trampoline.registers.get(arch::SP)?)
+            process.arch().saved_extended_state(process, trampoline)
         };
         let bytes = match machine.found_by {
             FoundBy::Registers => read(extended_state),
             FoundBy::SignalContext => saved_by_signal().and_then(|area| read(&area)),
-            _ if arch::is_preserved(register) => None,
-            FoundBy::Agent if register == arch::SP => None,
+            _ if machine.registers.abi.preserved.contains(&register) => None,
+            FoundBy::Agent if register == machine.registers.abi.sp => None,
             _ => return Err(Missing::OptimizedOut),
         };
         bytes.map(|bytes| Object::Bytes(bytes.into())).ok_or(Missing::NotCaptured)

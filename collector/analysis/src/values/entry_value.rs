@@ -2,7 +2,7 @@
 
 use super::activation::{Activation, Code};
 use super::object::Object;
-use crate::{arch, calls};
+use crate::calls;
 use foldhash::HashMap;
 use gimli::{Operation, Register, UnitOffset};
 use lastgasp_binary::dwarf::{Entry, Unit};
@@ -106,7 +106,7 @@ impl Call {
                 calls::tail_calls(process, caller.module, caller.function)?.into_iter().find(|call| call.end == end)?;
             (call.site, call.target)
         } else {
-            (caller.function.call_site(caller.module.to_file(end))?, arch::call_target(process, end))
+            (caller.function.call_site(caller.module.to_file(end))?, process.arch().call_target(process, end))
         };
         let computed_target = match site.first_of(&[gimli::DW_AT_call_target, gimli::DW_AT_GNU_call_site_target]) {
             Some(target) => Some((site.unit, target.exprloc_value()?)),

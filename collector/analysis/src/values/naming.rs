@@ -7,14 +7,17 @@ use super::location::Location;
 use super::object::Object;
 use super::record::Position;
 use super::types::{Length, Pointing, Shape, Type};
-use crate::arch::{self, Fault, Held, MemoryOperand, Source, Target, Trace};
+use crate::arch::{Fault, Target};
+use crate::code::{Held, Provenance, Source, Sum};
 use crate::process::Process;
 use crate::trace::Frame;
 use lastgasp_report::{AccessKind, FoundBy};
-use lastgasp_snapshot::{Memory, PAGE_SIZE};
+use lastgasp_snapshot::Memory;
 
 /// How many instructions and members a name may lead through.
 const MAX_DEPTH: u32 = 8;
+/// An access that is further than this from a pointer may owe more to its offset than to the pointer.
+const MAX_OFFSET: u64 = 4096;
 
 /// Functions of the C library, by the arguments that they always read or write through.
 #[rustfmt::skip]
@@ -34,13 +37,14 @@ const DEREFERENCES: &[(&[usize], &[&str])] = &[
 pub fn name_of_bad_pointer(process: &Process, frame: &Frame, fault: &Fault) -> Option<(String, Option<u64>)> {
     with_namer(process, frame, |namer| {
         let (machine, access) = (&namer.frame.native.machine, fault.access?);
-        let is_direct_caller = machine.registers.get(arch::SP) == Some(fault.registers.sp().wrapping_add(8));
+        let is_direct_caller =
+            machine.registers.sp() == Some(fault.registers.sp().wrapping_add(machine.registers.abi.pushed_by_call));
         let is_faulting = machine.found_by == FoundBy::Registers;
         match access.kind {
             Some(AccessKind::Execute) if is_faulting || is_direct_caller => namer
-                .source(namer.trace.branch_target()?, 0)
+                .source(namer.provenance.branch_target()?, 0)
                 .filter(|found| found.is_pointer() && found.may_be(access.address.0)),
-            _ if is_faulting => namer.pointer_in(namer.trace.access(&fault.operand?)?, 0),
+            _ if is_faulting => namer.pointer_in(namer.provenance.address(&fault.operand?)?, 0),
             _ if machine.is_interrupted() => None,
             _ => namer.argument(fault, access.address.0, is_direct_caller),
         }
@@ -51,7 +55,7 @@ pub fn name_of_bad_pointer(process: &Process, frame: &Frame, fault: &Fault) -> O
 /// The divisor of the division that faulted in `frame`.
 pub fn name_of_divisor(process: &Process, frame: &Frame, fault: &Fault) -> Option<String> {
     with_namer(process, frame, |namer| {
-        let divisor = namer.trace.divisor().filter(|_| namer.frame.native.machine.address == fault.address)?;
+        let divisor = namer.provenance.divisor().filter(|_| namer.frame.native.machine.address == fault.address)?;
         namer.source(divisor, 0).filter(|found| matches!(found.of.shape(), Shape::Scalar(_)))
     })
     .map(|found| found.text)
@@ -62,9 +66,9 @@ fn with_namer(process: &Process, frame: &Frame, find: impl FnOnce(&Namer) -> Opt
     let context = Context::new(process, std::slice::from_ref(frame), &[], &known_calls);
     let activation = context.activation(0).filter(|_| !process.snapshot.facts.not_dumpable)?;
     let locals = locals::in_scope(&activation.native.call.scopes, activation.address());
-    let trace = Trace::of(process, &activation.native.machine)?;
+    let provenance = Provenance::of(process, &activation.native.machine)?;
     let line = frame.source.as_deref().unwrap_or_default();
-    find(&Namer { process, frame: activation, locals, trace, line })
+    find(&Namer { process, frame: activation, locals, provenance, line })
 }
 
 struct Named {
@@ -88,22 +92,22 @@ struct Namer<'a> {
     process: &'a Process<'a>,
     frame: Activation<'a>,
     locals: &'static [Local],
-    trace: Trace,
+    provenance: Provenance,
     line: &'a str,
 }
 
 impl Namer<'_> {
     fn argument(&self, fault: &Fault, address: u64, is_direct_caller: bool) -> Option<Named> {
-        let passed = |register| self.held(self.trace.last(register), 0).filter(Named::is_pointer);
-        let callee = match arch::call_target(self.process, self.frame.native.machine.address)? {
+        let passed = |register| self.held(self.provenance.last(register), 0).filter(Named::is_pointer);
+        let callee = match self.process.arch().call_target(self.process, self.frame.native.machine.address)? {
             Target::Slot(slot) => self.frame.module.image()?.import_at(self.frame.module.to_file(slot))?,
             Target::Address(address) => self.process.symbol_at(address)?.name,
         };
         let (numbers, _) = DEREFERENCES.iter().find(|(_, names)| names.iter().any(|name| name.as_bytes() == callee))?;
         // String functions round the address down to read whole vectors.
-        let is_bad = |pointer: u64| address.wrapping_sub(pointer & !63) < PAGE_SIZE && !self.is_readable(pointer);
-        let at_fault = arch::Registers::of_thread(&fault.registers);
-        numbers.iter().map(|&number| arch::ARGUMENTS[number]).find_map(|register| {
+        let is_bad = |pointer: u64| address.wrapping_sub(pointer & !63) < MAX_OFFSET && !self.is_readable(pointer);
+        let at_fault = &fault.frame.registers;
+        numbers.iter().map(|&number| at_fault.abi.arguments[number]).find_map(|register| {
             let found = passed(register)?;
             let unchanged = at_fault.get(register).filter(|_| is_direct_caller && numbers.len() == 1);
             let value = found.value.or(unchanged);
@@ -116,14 +120,14 @@ impl Namer<'_> {
     }
 
     /// The pointer that an address was made from. With an index, either could be at fault, so it must be seen to be bad.
-    fn pointer_in(&self, sum: MemoryOperand, depth: u32) -> Option<Named> {
+    fn pointer_in(&self, sum: Sum, depth: u32) -> Option<Named> {
         let pointer = |held: Held| {
-            self.held(held, depth).filter(Named::is_pointer).or_else(|| match self.trace.source(held)? {
+            self.held(held, depth).filter(Named::is_pointer).or_else(|| match self.provenance.source(held)? {
                 Source::Sum(inner) if depth < MAX_DEPTH => self.pointer_in(inner, depth + 1),
                 _ => None,
             })
         };
-        if sum.index.is_none() && sum.displacement < PAGE_SIZE {
+        if sum.index.is_none() && sum.displacement < MAX_OFFSET {
             return pointer(sum.base?);
         }
         let mut pointers = [sum.base, sum.index].into_iter().flatten().filter_map(pointer);
@@ -134,22 +138,22 @@ impl Namer<'_> {
         match source {
             _ if depth > MAX_DEPTH => None,
             Source::Register(held) => self.held(held, depth),
-            Source::Load(operand) => self.loaded(operand, depth),
+            Source::Load { address, size } => self.loaded(address, size, depth),
             Source::Sum(_) => None,
         }
     }
 
     /// A variable that lives in the register or in a copy of it, or else what was put there.
     fn held(&self, held: Held, depth: u32) -> Option<Named> {
-        self.resident(held).or_else(|| self.resident(self.trace.copy_of(held)?)).or_else(|| {
-            let (found, value) = (self.source(self.trace.source(held)?, depth + 1)?, self.trace.value(held));
+        self.resident(held).or_else(|| self.resident(self.provenance.copy_of(held)?)).or_else(|| {
+            let (found, value) = (self.source(self.provenance.source(held)?, depth + 1)?, self.provenance.value(held));
             value.is_none_or(|value| found.may_be(value)).then(|| Named { value: value.or(found.value), ..found })
         })
     }
 
     /// Of several, one that the frame's line mentions.
     fn resident(&self, held: Held) -> Option<Named> {
-        let address = self.frame.module.to_file(self.trace.address_of(held));
+        let address = self.frame.module.to_file(self.provenance.code_address(held));
         let lives_there = |local: &&Local| matches!(Location::of_variable(&local.entry, address), Location::Register(own) if own == held.register);
         let words = || self.line.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
         let local =
@@ -158,27 +162,28 @@ impl Namer<'_> {
         let (path, of) = member_at(local.of, 0, size)?;
         // A call may have changed the register, and left the variable somewhere else.
         let now = || self.frame.locate(&local.location).unsigned(self.process, size).ok().map(|now| now as u64);
-        let copied = || self.trace.value(self.trace.copy_of(held)?);
-        let value = self.trace.value(held).or_else(copied).or_else(|| now().filter(|_| self.trace.is_last(held)));
+        let copied = || self.provenance.value(self.provenance.copy_of(held)?);
+        let value =
+            self.provenance.value(held).or_else(copied).or_else(|| now().filter(|_| self.provenance.is_last(held)));
         Some(Named { text: local.name.clone() + &path, of, value })
     }
 
-    fn loaded(&self, operand: MemoryOperand, depth: u32) -> Option<Named> {
-        let MemoryOperand { base, index: None, displacement, size } = operand else { return None };
-        let address = base.map_or(Some(0), |base| self.trace.value(base)).map(|base| base.wrapping_add(displacement));
+    fn loaded(&self, sum: Sum, size: u64, depth: u32) -> Option<Named> {
+        let Sum { base, index: None, displacement } = sum else { return None };
+        let address =
+            base.map_or(Some(0), |base| self.provenance.value(base)).map(|base| base.wrapping_add(displacement));
         let value = |address: Option<u64>| self.process.unsigned(address?, size as usize);
         let through_pointer = || {
             let (mut base, mut offset) = (base?, displacement);
             // Unoptimized code adds a member's offset first.
             if self.held(base, depth + 1).is_none()
-                && let Source::Sum(MemoryOperand { base: inner, index: None, displacement, .. }) =
-                    self.trace.source(base)?
+                && let Source::Sum(Sum { base: inner, index: None, displacement }) = self.provenance.source(base)?
             {
                 (base, offset) = (inner?, offset.wrapping_add(displacement));
             }
             let owner = self.held(base, depth + 1)?;
             let Shape::Pointer(target, pointing) = owner.of.shape() else { return None };
-            let stride = target.size().filter(|&size| size > 0 && offset < PAGE_SIZE)?;
+            let stride = target.size().filter(|&size| size > 0 && offset < MAX_OFFSET)?;
             let (path, of) = member_at(target, offset % stride, size)?;
             let name = if owner.text.starts_with('*') { format!("({})", owner.text) } else { owner.text };
             let text = match (offset / stride, path.strip_prefix('.'), pointing) {

@@ -5,8 +5,8 @@ use super::location::constant;
 use super::record::Record;
 use super::type_name;
 use gimli::AttributeValue;
-use lastgasp_binary::Memo;
 use lastgasp_binary::dwarf::Entry;
+use lastgasp_binary::{Memo, long_double_bits};
 use std::sync::OnceLock;
 
 /// How many typedefs, qualifiers or dimensions may be stacked. Damaged debug info has cycles of them.
@@ -177,7 +177,7 @@ fn base(entry: &Entry, is_wide: bool) -> Option<Shape> {
             4 => Kind::Float(8, 32),
             8 => Kind::Float(11, 64),
             16 if name.contains("128") => Kind::Float(15, 128),
-            16 => Kind::Float(15, 80),
+            16 => Kind::Float(15, long_double_bits(entry.unit.info.image.headers().machine())?),
             _ => return None,
         };
         Some(Scalar { size, is_signed: true, kind })

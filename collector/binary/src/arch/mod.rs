@@ -20,3 +20,11 @@ pub fn relocation(machine: elf::Machine, kind: elf::RelocationType) -> Option<Re
         _ => None,
     }
 }
+
+/// How many bits a `long double` uses of its 16 bytes.
+pub fn long_double_bits(machine: elf::Machine) -> Option<u32> {
+    match machine {
+        elf::EM_X86_64 => Some(80),
+        _ => None,
+    }
+}

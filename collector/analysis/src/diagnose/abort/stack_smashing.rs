@@ -4,7 +4,6 @@ use crate::evidence::Crash;
 use crate::evidence::pointer::as_text;
 use crate::evidence::words::finding;
 use lastgasp_report::{AccessKind, Finding, FoundBy, Kind};
-use lastgasp_snapshot::Memory;
 
 pub fn find(crash: &Crash) -> Option<Finding> {
     let (site, advice) = (
@@ -32,12 +31,12 @@ pub fn find(crash: &Crash) -> Option<Finding> {
     }
     let target = crash.address().filter(|_| crash.access() == Some(AccessKind::Execute))?;
     let spelling = as_text(target).map(|text| format!(", which spells {text}")).unwrap_or_default();
-    // A return leaves its address just below the stack pointer, where a call would have left the caller's on top.
+    // A call, unlike a return, leaves a return address to find the caller by.
     let was_called = crash.frames.get(1).is_some_and(|caller| {
         caller.native.as_ref().is_some_and(|native| native.machine.found_by == FoundBy::ReturnAddress)
     });
-    let has_returned = !was_called && crash.process.word(crash.fault.registers.sp().wrapping_sub(8)) == Some(target);
-    let summary = if crash.fault.is_return() {
+    let has_returned = !was_called && crash.fault.may_have_returned;
+    let summary = if crash.fault.is_return {
         format!("Stack smashing: the return address of {site} was overwritten with {target:#x}{spelling}.")
     } else {
         has_returned.then(|| format!("Probably stack smashing: a function returned to {target:#x}{spelling}."))?

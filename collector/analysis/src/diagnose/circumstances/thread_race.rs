@@ -5,7 +5,7 @@ use crate::evidence::words::finding;
 use crate::trace::names::library_stem;
 use crate::trace::{ClassifiedTrace, Layer};
 use lastgasp_report::{Finding, Kind};
-use lastgasp_snapshot::PAGE_SIZE;
+use lastgasp_snapshot::cpu::MIN_PAGE_SIZE;
 
 /// Libraries that are not thread-safe as they are usually built.
 const UNSAFE_LIBRARIES: [&str; 8] =
@@ -27,7 +27,7 @@ fn environment(crash: &Crash) -> Option<Finding> {
             format!("Thread {} is in `setenv` or its like.", writer.thread_id),
         ),
         // A bad name faults too, and that is the caller's doing.
-        None if crash.pointer().is_none_or(|pointer| pointer < PAGE_SIZE) => return None,
+        None if crash.pointer().is_none_or(|pointer| pointer < MIN_PAGE_SIZE) => return None,
         None => (
             "Another thread probably changed the environment while this one was in `getenv`.",
             "`getenv` read a bad pointer, and the process has other threads.".to_owned(),

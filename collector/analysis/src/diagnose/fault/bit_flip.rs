@@ -1,6 +1,6 @@
 //! A pointer that one flipped bit would make valid.
 
-use crate::arch::is_canonical;
+use crate::code::steps_its_pointer;
 use crate::diagnose::heap::corruption::allocator;
 use crate::evidence::Crash;
 use crate::evidence::words::finding;
@@ -24,10 +24,10 @@ pub fn find(crash: &Crash) -> Option<Finding> {
 
     // Adding a power of two also changes one bit. Nothing does that to a pointer before it frees it.
     let is_stride = |value: u64| (0..5).any(|shift| (value as i64).unsigned_abs() == 1 << (bit - shift));
-    let is_computed = || values.iter().any(|value| is_stride(value.1)) || crash.fault.steps_its_pointer(crash.process);
+    let is_computed = || values.iter().any(|value| is_stride(value.1)) || steps_its_pointer(crash.process, crash.fault);
     let is_convincing = match in_allocator {
         true => witness.is_some() || bit >= 32,
-        false => (witness.is_some() || !is_canonical(bad)) && !is_computed(),
+        false => (witness.is_some() || !crash.process.arch().is_addressable(bad)) && !is_computed(),
     };
     // A pointer that was cut to 32 bits, or a small number, may be one bit from a program that is loaded low.
     if !is_convincing || bad >> 32 == 0 {

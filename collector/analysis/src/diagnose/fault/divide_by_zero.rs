@@ -14,7 +14,7 @@ pub fn find(crash: &Crash) -> Option<Finding> {
         return None;
     }
     let site = crash.fault_site();
-    let summary = match (crash.signal.code(), crash.fault.division(crash.process)) {
+    let summary = match (crash.signal.code(), crash.fault.division) {
         (FPE_INTDIV, Division::ByZero) => {
             match crash.culprit().and_then(|frame| name_of_divisor(crash.process, frame, crash.fault)) {
                 Some(name) => format!("Division by zero: `{name}` is 0 in {site}."),
@@ -28,7 +28,7 @@ pub fn find(crash: &Crash) -> Option<Finding> {
         (FPE_FLTDIV, _) => format!("Floating-point division by zero in {site}, with that trap turned on."),
         _ => return None,
     };
-    let evidence = crash.fault.mnemonic().map(|mnemonic| format!("The CPU refused `{mnemonic}`."));
+    let evidence = crash.fault.mnemonic.as_ref().map(|mnemonic| format!("The CPU refused `{mnemonic}`."));
     finding(
         Kind::DivideByZero,
         summary,

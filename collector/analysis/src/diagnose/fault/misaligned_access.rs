@@ -9,8 +9,8 @@ pub fn find(crash: &Crash) -> Option<Finding> {
     let summary = if crash.is_fault(libc::SIGBUS) && crash.signal.code() == libc::BUS_ADRALN {
         format!("Misaligned access in {site}, with alignment checks turned on.")
     } else {
-        let alignment = crash.fault.missed_alignment().filter(|_| crash.signal.code() == libc::SI_KERNEL)?;
-        let (mnemonic, address) = (crash.fault.mnemonic()?, crash.address()?);
+        let alignment = crash.fault.missed_alignment?;
+        let (mnemonic, address) = (crash.fault.mnemonic.as_ref()?, crash.address()?);
         format!("Misaligned access: `{mnemonic}` needs a multiple of {alignment}, and got {address:#x}, in {site}.")
     };
     let is_stack = crash.address().is_some_and(|address| address.abs_diff(crash.fault.registers.sp()) < 4096);

@@ -1,10 +1,11 @@
 //! An access or a call through a null pointer.
 
+use crate::code::indexings;
 use crate::evidence::Crash;
 use crate::evidence::pointer::NULL_REGION;
 use crate::evidence::words::finding;
 use lastgasp_report::{AccessKind, Finding, Kind};
-use lastgasp_snapshot::PAGE_SIZE;
+use lastgasp_snapshot::cpu::MIN_PAGE_SIZE;
 
 pub fn find(crash: &Crash) -> Option<Finding> {
     let address = crash.address().filter(|&address| crash.maps.at(address).is_none())?;
@@ -12,9 +13,10 @@ pub fn find(crash: &Crash) -> Option<Finding> {
     // An array at null is indexed far beyond the first page.
     let is_null_array = || {
         address < 1 << 32 && crash.fault.base() == Some(0)
-            || address < NULL_REGION && crash.fault.indexings(crash.process).iter().any(|way| way.start == 0)
+            || address < NULL_REGION && indexings(crash.process, crash.fault).iter().any(|way| way.start == 0)
     };
-    let is_null = crash.pointer() == Some(0) || crash.fault.base().is_none() && address < PAGE_SIZE || is_null_array();
+    let is_null =
+        crash.pointer() == Some(0) || crash.fault.base().is_none() && address < MIN_PAGE_SIZE || is_null_array();
     let summary = match crash.named_pointer() {
         Some((name, _)) if crash.access() == Some(AccessKind::Execute) && address == 0 => {
             format!("Null pointer: {} called {name}, a function pointer that is NULL.", crash.site())
@@ -27,7 +29,7 @@ pub fn find(crash: &Crash) -> Option<Finding> {
         }
         _ if is_null && address == 0 => format!("Null pointer: a {access} through NULL in {site}."),
         _ if is_null => format!("Null pointer: a {access} at offset {} from NULL in {site}.", address as i64),
-        _ if address < PAGE_SIZE => format!(
+        _ if address < MIN_PAGE_SIZE => format!(
             "Probably a null pointer plus an offset, or a small number used as a pointer: a {access} at {address:#x} in {site}."
         ),
         _ => return None,

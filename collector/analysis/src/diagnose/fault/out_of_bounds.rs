@@ -1,11 +1,12 @@
 //! An index that leads out of a valid buffer, or a pointer that ran off its end.
 
-use crate::arch::Indexing;
+use crate::code::{Indexing, indexings};
 use crate::evidence::pointer::{MALLOC_HEADER, describe, mapping_name};
 use crate::evidence::words::{finding, size};
 use crate::evidence::{Crash, Topic};
 use lastgasp_report::{AccessKind, Finding, Kind};
-use lastgasp_snapshot::{Mapping, PAGE_SIZE};
+use lastgasp_snapshot::Mapping;
+use lastgasp_snapshot::cpu::MIN_PAGE_SIZE;
 
 pub fn find(crash: &Crash) -> Option<Finding> {
     let address =
@@ -13,7 +14,7 @@ pub fn find(crash: &Crash) -> Option<Finding> {
     let (site, access) = (crash.fault_site(), crash.access_noun());
     let indexed = bad_index(crash, address);
     // A pointer so near the edge is more often one that a loop has moved than a buffer's start.
-    let is_far = |(way, _): &(Indexing, _)| way.start.abs_diff(address) >= PAGE_SIZE;
+    let is_far = |(way, _): &(Indexing, _)| way.start.abs_diff(address) >= MIN_PAGE_SIZE;
     let (summary, buffer) = if let Some((way, buffer)) = indexed.filter(is_far) {
         (format!("Out of bounds: a {access} {} in {site}{}", distance(way), index_remark(way)), buffer)
     } else {
@@ -38,7 +39,7 @@ pub fn find(crash: &Crash) -> Option<Finding> {
 
 /// The instruction adds an index to a pointer that is valid.
 fn bad_index<'a>(crash: &Crash<'a>, address: u64) -> Option<(Indexing, &'a Mapping)> {
-    crash.fault.indexings(crash.process).into_iter().find_map(|way| {
+    indexings(crash.process, crash.fault).into_iter().find_map(|way| {
         let buffer =
             crash.maps.at(way.start).filter(|buffer| is_buffer(crash, buffer) && !buffer.range.contains(&address))?;
         Some((way, buffer))
@@ -51,7 +52,7 @@ fn overrun<'a>(crash: &Crash<'a>, address: u64) -> Option<&'a Mapping> {
     let based = crash
         .fault
         .base()
-        .filter(|base| base.abs_diff(address) < PAGE_SIZE)
+        .filter(|base| base.abs_diff(address) < MIN_PAGE_SIZE)
         .and_then(|base| crash.maps.at(base))
         .filter(is_outside);
     let adjacent = [address.wrapping_sub(MALLOC_HEADER), address.wrapping_add(MALLOC_HEADER)]

@@ -5,7 +5,7 @@ use crate::evidence::words::{finding, function_name, size};
 use crate::trace::ClassifiedFrame;
 use crate::trace::recursion::cycle;
 use lastgasp_report::{Finding, Kind};
-use lastgasp_snapshot::{Mapping, PAGE_SIZE};
+use lastgasp_snapshot::Mapping;
 
 /// How far below the stack pointer code probes the stack before it grows it.
 const PROBE_REACH: u64 = 64 << 10;
@@ -22,8 +22,9 @@ enum Owner {
 pub fn find(crash: &Crash) -> Option<Finding> {
     let (address, sp) = (crash.address().filter(|_| crash.is_fault(libc::SIGSEGV))?, crash.fault.registers.sp());
     let stack = stack_mapping(crash)?;
-    let is_beyond = sp < stack.range.start + PAGE_SIZE
-        || stack.range.start.wrapping_sub(address) <= PAGE_SIZE && sp - stack.range.start < PROBE_REACH;
+    let page_size = crash.process.snapshot.page_size();
+    let is_beyond = sp < stack.range.start + page_size
+        || stack.range.start.wrapping_sub(address) <= page_size && sp - stack.range.start < PROBE_REACH;
     if !is_beyond || !(sp.saturating_sub(PROBE_REACH)..stack.range.start).contains(&address) {
         return None;
     }
@@ -97,7 +98,7 @@ fn owner_and_top(crash: &Crash, stack: &Mapping) -> (Owner, u64) {
     if *stack.path == *"[stack]" {
         (Owner::MainThread, stack.range.end)
     } else if stack.range.contains(&descriptor) && !is_first_thread {
-        (Owner::Thread, (descriptor | (PAGE_SIZE - 1)).saturating_add(1).min(stack.range.end))
+        (Owner::Thread, (descriptor | (crash.process.snapshot.page_size() - 1)).saturating_add(1).min(stack.range.end))
     } else if crash.facts.not_dumpable {
         (Owner::Thread, stack.range.end)
     } else {
@@ -112,5 +113,5 @@ fn frame_end(frame: &ClassifiedFrame) -> Option<u64> {
 
 fn frame_size(frame: &ClassifiedFrame) -> Option<u64> {
     let machine = &frame.native.as_ref().filter(|_| !frame.inlined)?.machine;
-    machine.cfa.filter(|_| !machine.is_signal_frame)?.checked_sub(machine.registers.get(crate::arch::SP)?)
+    machine.cfa.filter(|_| !machine.is_signal_frame)?.checked_sub(machine.registers.sp()?)
 }

@@ -1,5 +1,6 @@
 //! An instruction that a compiler or programmer put there to stop the program.
 
+use crate::arch::TrapInstruction;
 use crate::evidence::Crash;
 use crate::evidence::words::finding;
 use lastgasp_report::{Finding, Kind};
@@ -16,12 +17,12 @@ pub fn find(crash: &Crash) -> Option<Finding> {
             "find the NaN or overflow, or turn the trap off (`feenableexcept`, -ffpe-trap).",
         );
     }
-    match crash.trap_mnemonic()? {
-        mnemonic if mnemonic.starts_with("int") => crash.trap_finding(
+    match crash.fault.trap_instruction? {
+        TrapInstruction::Breakpoint => crash.trap_finding(
             "a breakpoint, with no debugger attached",
             crash.report_or("remove the breakpoint, or mend the check that led to it."),
         ),
-        _ => crash.trap_finding(
+        TrapInstruction::Unreachable => crash.trap_finding(
             "a check failed, or the compiler took this code to be unreachable",
             crash.report_or("look for `__builtin_trap`, a missing `return` or other undefined behaviour there."),
         ),

@@ -4,7 +4,7 @@ use crate::evidence::pointer::NULL_REGION;
 use crate::evidence::words::finding;
 use crate::evidence::{Crash, Topic};
 use lastgasp_report::{Finding, Kind};
-use lastgasp_snapshot::{Mapping, PAGE_SIZE};
+use lastgasp_snapshot::Mapping;
 
 /// How far code strays from a pointer that it was given, to a header or an aligned address.
 const NEAR: u32 = 64;
@@ -34,7 +34,7 @@ pub fn find(crash: &Crash) -> Option<Finding> {
                 .checked_add(low.wrapping_sub(mapping.range.start as u32).into())
                 .filter(|whole| mapping.range.contains(whole))
         };
-        data().find_map(restored).filter(|_| is_telling && !pointer.is_multiple_of(16 * PAGE_SIZE))
+        data().find_map(restored).filter(|_| is_telling && !pointer.is_multiple_of(64 << 10))
     })?;
     let advice =
         of_runtime.unwrap_or("look for a pointer kept in an `int`, or a function that is called without a prototype.");

@@ -4,7 +4,6 @@ use crate::evidence::pointer::{MALLOC_HEADER, as_text};
 use crate::evidence::words::finding;
 use crate::evidence::{Crash, Topic};
 use lastgasp_report::{Finding, Kind};
-use lastgasp_snapshot::PAGE_SIZE;
 
 pub fn find(crash: &Crash) -> Option<Finding> {
     let address = crash.stray_address()?;
@@ -16,9 +15,9 @@ pub fn find(crash: &Crash) -> Option<Finding> {
         (Some(text), ..) => format!("Its bytes spell {text}, so text probably overwrote it"),
         (_, Some(marker), _) => format!("That is {marker}"),
         (.., Some(_)) => "The memory there allows no access".to_owned(),
-        _ if pointer % PAGE_SIZE == MALLOC_HEADER && pointer >> 40 == crash.fault.registers.sp() >> 40 => "Nothing is mapped there, and it is where a large block from `malloc` would start: the block was probably freed".to_owned(),
+        _ if pointer % crash.process.snapshot.page_size() == MALLOC_HEADER && pointer >> 40 == crash.fault.registers.sp() >> 40 => "Nothing is mapped there, and it is where a large block from `malloc` would start: the block was probably freed".to_owned(),
         _ if (1 << 24..1 << 32).contains(&(pointer as i64).unsigned_abs()) => "Nothing is mapped there. It fits in 32 bits, as a number or half a pointer would".to_owned(),
-        _ if crate::arch::is_canonical(address) => "Nothing is mapped there".to_owned(),
+        _ if crash.process.arch().is_addressable(address) => "Nothing is mapped there".to_owned(),
         _ => "That is no possible address".to_owned(),
     };
     let advice = crash.advice(
@@ -33,18 +32,12 @@ pub fn find(crash: &Crash) -> Option<Finding> {
     )
 }
 
-/// The kernel reports address 0 for these, which is no null pointer.
+/// For some faults the kernel reports address 0, which is no null pointer.
 pub fn without_address(crash: &Crash) -> Option<Finding> {
-    let is_protection_fault =
-        crash.is_fault(libc::SIGSEGV) && crash.signal.code() == libc::SI_KERNEL && crash.address().is_none();
-    let summary = is_protection_fault.then(|| {
-        format!(
-            "The CPU refused an instruction in {}, probably for an impossible address. This is no null pointer.",
-            crash.site()
-        )
-    })?;
-    let evidence =
-        "The kernel gives no address for a general protection fault, which a privileged instruction also causes."
-            .to_owned();
+    let evidence = crash.fault.why_no_address?.to_owned();
+    let summary = format!(
+        "The CPU refused an instruction in {}, probably for an impossible address. This is no null pointer.",
+        crash.site()
+    );
     finding(Kind::WildPointer, summary, [evidence], "read the instruction and its registers with `--full`.")
 }

@@ -1,6 +1,6 @@
 //! An allocator or garbage collector met damaged memory.
 
-use crate::arch;
+use crate::code;
 use crate::evidence::words::finding;
 use crate::evidence::{Crash, Topic};
 use crate::trace::Layer;
@@ -98,12 +98,12 @@ pub fn allocator<'a>(crash: &Crash<'a>) -> Option<&'a str> {
 fn entered_by_jump(crash: &Crash, frame: &Frame) -> Option<&'static str> {
     const MAX_FUNCTIONS: usize = 16;
     let libc = frame.module().filter(|module| module.is_libc() && frame.function.is_none())?;
-    let function = arch::function_at(crash.process, frame.native.as_ref()?.machine.code_address())?;
+    let function = crash.process.function_range(frame.native.as_ref()?.machine.code_address())?;
     LIBC_ALLOCATOR.into_iter().find(|name| {
         let mut reached = Vec::from_iter(libc.export(name).map(|symbol| symbol.range.start));
         for next in 0..MAX_FUNCTIONS {
             let Some(&address) = reached.get(next) else { break };
-            let targets = arch::jumps_out_of(crash.process, address);
+            let targets = code::jumps_out_of(crash.process, address);
             reached.extend(Vec::from_iter(targets.into_iter().filter(|target| !reached.contains(target))));
         }
         reached.iter().any(|target| function.contains(target))

@@ -47,7 +47,7 @@ pub fn find(crash: &Crash) -> Option<Finding> {
 fn under_handler<'a>(crash: &Crash<'a>) -> Option<(u64, Option<&'a Module<'a>>)> {
     let trampoline = crash.frames.iter().position(|frame| frame.is_signal_return()).filter(|_| crash.is_raised())?;
     let address =
-        crate::arch::address_read(crash.process, &crash.frames.get(trampoline + 1)?.native.as_ref()?.machine)?;
+        crate::code::address_read(crash.process, &crash.frames.get(trampoline + 1)?.native.as_ref()?.machine)?;
     Some((
         address,
         crash.frames[..trampoline].iter().filter_map(|frame| frame.module()).rfind(|module| !module.is_agent()),

@@ -5,7 +5,8 @@ use crate::evidence::words::finding;
 use crate::process::Module;
 use crate::trace::Layer;
 use lastgasp_report::{Finding, Kind};
-use lastgasp_snapshot::{Origin, PAGE_SIZE};
+use lastgasp_snapshot::Origin;
+use lastgasp_snapshot::cpu::MIN_PAGE_SIZE;
 
 pub fn find(crash: &Crash) -> Option<Finding> {
     let is_overwritten = |module: &&Module| module.facts.origin == Origin::Overwritten;
@@ -17,9 +18,9 @@ pub fn find(crash: &Crash) -> Option<Finding> {
     let is_lost = crash.trace.incomplete.is_some() && crash.frames.len() < 3;
     // Its slots hold offsets in the file again, so a call through one goes to a very low address.
     let is_offset_in = |module: &Module| {
-        crash
-            .address()
-            .is_some_and(|address| (PAGE_SIZE..module.facts.range.end - module.facts.range.start).contains(&address))
+        crash.address().is_some_and(|address| {
+            (MIN_PAGE_SIZE..module.facts.range.end - module.facts.range.start).contains(&address)
+        })
     };
     let module = involved
         .or_else(|| {

@@ -8,7 +8,7 @@ use crate::evidence::pointer::NULL_REGION;
 use crate::evidence::words::{finding, size};
 use crate::last_words::LastWords;
 use crate::trace::Layer;
-use crate::{arch, calls};
+use crate::{calls, code};
 use lastgasp_report::{Finding, Kind};
 use lastgasp_snapshot::Mapping;
 
@@ -77,7 +77,7 @@ fn thrown_request(crash: &Crash) -> Option<Request> {
         let thrower = crash.leading(&[Layer::System]).last().filter(|frame| frame.name() != "cxa_throw")?;
         let (native, new) = (thrower.native.as_ref()?, thrower.module()?.export("_Znwm")?);
         let is_new = thrower.function.as_ref().is_none_or(|name| name.starts_with("operator new"));
-        arch::retried_argument(crash.process, new.range.start, &native.machine).filter(|_| is_new)
+        code::retried_argument(crash.process, new.range.start, &native.machine).filter(|_| is_new)
     };
     (crash.facts.errno == Some(libc::ENOMEM)).then(|| Request { size: size() })
 }
@@ -87,16 +87,16 @@ fn unchecked_request(crash: &Crash) -> Option<Request> {
     let frames = &crash.frames[crash.leading(&[Layer::System]).len()..];
     let frame = &frames.first()?.native.as_ref()?.machine;
     let call = if crash.is_abort() {
-        arch::last_call(crash.process, frame)
+        code::last_call(crash.process, frame)
     } else {
-        arch::call_that_gave_pointer(crash.process, frame, crash.fault)
+        code::call_that_gave_pointer(crash.process, frame, crash.fault)
     };
     let of_allocator = call.and_then(|end| {
-        let callee = calls::resolve(crash.process, arch::call_target(crash.process, end)?, end)?;
+        let callee = calls::resolve(crash.process, crash.process.arch().call_target(crash.process, end)?, end)?;
         let module = crash.process.module_at(callee)?;
         let is_callee = |name| module.export(name).is_some_and(|symbol| symbol.range.start == callee);
         let (_, argument) = ALLOCATORS.into_iter().find(|(name, _)| is_callee(name))?;
-        Some(Request { size: argument.and_then(|number| arch::constant_argument(crash.process, end, number)) })
+        Some(Request { size: argument.and_then(|number| code::constant_argument(crash.process, end, number)) })
     });
     // Such as `xmalloc`, Rust's `handle_alloc_error` and LLVM's `report_bad_alloc_error`.
     let gives_up =

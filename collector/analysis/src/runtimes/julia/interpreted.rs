@@ -5,9 +5,8 @@
 
 use super::library::RuntimeLibrary;
 use super::objects::Object;
-use crate::arch;
+use crate::process::MachineFrame;
 use crate::trace::Frame;
-use crate::unwind::MachineFrame;
 use lastgasp_binary::dwarf::Place;
 use lastgasp_report::Language;
 use lastgasp_snapshot::{Memory, words};
@@ -61,11 +60,12 @@ pub fn frame(function: Option<String>, Place { file, line }: Place, inlined: boo
 
 /// The state and its size.
 fn state<'a>(julia: &RuntimeLibrary<'a>, machine: &MachineFrame) -> Option<(Object<'a>, u64)> {
-    let (sp, cfa) = (machine.registers.get(arch::SP)?, machine.cfa?);
+    let (sp, cfa) = (machine.registers.sp()?, machine.cfa?);
     julia.function_at(machine).filter(|name| ENTRIES.iter().any(|entry| name.starts_with(entry)))?;
     let stack: Vec<_> = words(&julia.process.some_bytes(sp, cfa.checked_sub(sp)?.min(NEAR) as usize)).collect();
     // After the state come the machine frame's address, once the state is complete, and the count of roots.
-    let is_end = |pair: &[u64]| cfa.wrapping_sub(pair[0]) == 16 && pair[1] & 3 == INTERPRETER_ROOTS;
+    let frame_address = julia.process.arch().frame_address(machine)?;
+    let is_end = |pair: &[u64]| pair[0] == frame_address && pair[1] & 3 == INTERPRETER_ROOTS;
     let end = stack.windows(2).position(is_end)? as u64;
     STATE_SIZES.into_iter().find_map(|size| {
         let state = Object { memory: julia.process, address: sp + end.checked_sub(size)? * 8 };

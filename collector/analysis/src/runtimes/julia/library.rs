@@ -1,9 +1,8 @@
 //! Finds Julia's runtime library in a process, and tells its version.
 
 use super::lines::Lines;
-use crate::arch;
-use crate::process::{Module, Process};
-use crate::unwind::MachineFrame;
+use crate::code;
+use crate::process::{MachineFrame, Module, Process};
 use lastgasp_snapshot::Memory;
 
 pub struct RuntimeLibrary<'a> {
@@ -18,7 +17,7 @@ impl<'a> RuntimeLibrary<'a> {
     pub fn find(process: &'a Process<'a>) -> Option<Self> {
         let module = process.modules.iter().find(|module| module.name().starts_with("libjulia-internal"))?;
         let version = module.export("ijl_ver_string").and_then(|function| {
-            String::from_utf8(process.c_string(arch::first_address_taken(process, function.range)?, 64)?).ok()
+            String::from_utf8(process.c_string(code::first_address_taken(process, function.range)?, 64)?).ok()
         });
         Some(Self { process, module, lines: version.as_deref().and_then(Lines::of), version })
     }

@@ -9,7 +9,7 @@ use lastgasp_report::{Finding, Kind};
 pub fn find(crash: &Crash) -> Option<Finding> {
     let pointer = crash.stray_address().and(crash.pointer()).filter(|&pointer| pointer != 0)?;
     let inside = crash.leading(&[INTERPRETER]).len();
-    let is_garbage = pointer < NULL_REGION || !crate::arch::is_canonical(pointer);
+    let is_garbage = pointer < NULL_REGION || !crash.process.arch().is_addressable(pointer);
     crash.frames.get(inside).filter(|caller| inside > 0 && !caller.is_native() && is_garbage)?;
     let summary = format!(
         "Probably a Python object that was freed too early or overwritten: the interpreter found {pointer:#x} in place of a pointer, in {}.",

@@ -2,9 +2,8 @@
 
 use super::frames::PythonFrame;
 use super::interpreter::{EVAL, Interpreter};
-use crate::arch::SP;
+use crate::process::MachineFrame;
 use crate::trace::{Frame, Trace};
-use crate::unwind::MachineFrame;
 use lastgasp_snapshot::{Memory, words};
 use std::ops::Range;
 
@@ -63,7 +62,7 @@ fn places_of_running(
 }
 
 fn extent(machine: &MachineFrame) -> Option<Range<u64>> {
-    Some(machine.registers.get(SP)?..machine.cfa?).filter(|range| !range.is_empty())
+    Some(machine.registers.sp()?..machine.cfa?).filter(|range| !range.is_empty())
 }
 
 fn by_address(natives: &[(usize, &MachineFrame)], frames: &[&PythonFrame]) -> Vec<Option<usize>> {

@@ -28,11 +28,9 @@ mod vocabulary;
 
 pub use vocabulary::VOCABULARY;
 
-use crate::arch::Registers;
 use crate::evidence::{Crash, Runtime, Stage, Topic, Vocabulary};
-use crate::process::Process;
+use crate::process::{FrameRegisters, MachineFrame, Process};
 use crate::trace::{Frame, Layer, Trace};
-use crate::unwind::MachineFrame;
 use interpreter::Interpreter;
 use lastgasp_report::{self as report, Finding, Language};
 use state::State;
@@ -70,7 +68,7 @@ impl Runtime for Python<'_> {
         self.state().is_some_and(|state| state.finalizing == Some(true))
     }
 
-    fn caller_of_generated_code(&self, frame: &MachineFrame) -> Option<Registers> {
+    fn caller_of_generated_code(&self, frame: &MachineFrame) -> Option<FrameRegisters> {
         jit::caller(self.process, frame)
     }
 

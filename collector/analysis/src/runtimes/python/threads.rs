@@ -9,8 +9,6 @@ use lastgasp_snapshot::Snapshot;
 
 const MAX_INTERPRETERS: usize = 1 << 10;
 const MAX_THREADS: usize = 1 << 14;
-/// Where glibc's thread descriptor has the kernel's id, which is cleared when the thread ends or `fork` drops it.
-const DESCRIPTOR_ID: u64 = 720;
 
 #[derive(Default)]
 pub struct Thread {
@@ -129,13 +127,18 @@ struct Owners<'h> {
 impl<'h> Owners<'h> {
     fn new(heap: &'h Heap, snapshot: &'h Snapshot) -> Self {
         let ids = || snapshot.threads.iter().map(|thread| (thread.registers.thread_descriptor(), thread.id));
-        let descriptors_have_ids = ids().any(|(pthread, id)| heap.int(pthread, DESCRIPTOR_ID) == Some(id as i32));
+        let descriptors_have_ids =
+            ids().any(|(pthread, id)| heap.int(pthread, snapshot.architecture.thread_id_offset()) == Some(id as i32));
         Self { heap, snapshot, by_pthread: ids().rev().collect(), descriptors_have_ids }
     }
 
     fn of_state(&self, state: u64, pthread: u64) -> Option<u32> {
+        // glibc clears the id when the thread ends or `fork` drops it.
         let without_registers = || {
-            let id = self.heap.int(pthread, DESCRIPTOR_ID).filter(|&id| id > 0 && self.descriptors_have_ids)?;
+            let id = self
+                .heap
+                .int(pthread, self.snapshot.architecture.thread_id_offset())
+                .filter(|&id| id > 0 && self.descriptors_have_ids)?;
             Some(id as u32).filter(|&id| self.snapshot.threads.iter().all(|thread| thread.id != id))
         };
         let id = self.by_pthread.get(&pthread).copied().or_else(without_registers)?;

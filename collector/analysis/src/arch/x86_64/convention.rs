@@ -1,27 +1,42 @@
 //! Finds a frame's caller without call frame information.
 
-use super::registers::{FP, PC, Registers, SP};
-use super::{decode, instruction_at};
-use crate::process::Process;
-use crate::unwind::MachineFrame;
+use super::decode::{call_before, decode, instruction_at};
+use super::prologue;
+use super::registers::ABI;
+use crate::process::{FrameRegisters, MachineFrame, Process};
 use iced_x86::{Instruction, Mnemonic};
 use lastgasp_report::FoundBy;
-use lastgasp_snapshot::{Memory, Origin};
+use lastgasp_snapshot::{Memory, Origin, words};
 
 const ENDBR64: &[u8] = b"\xf3\x0f\x1e\xfa";
 /// `push rbp; mov rbp, rsp`.
 const PROLOGUE: &[u8] = b"\x55\x48\x89\xe5";
 
-pub fn caller_by_convention(process: &Process, frame: &MachineFrame) -> Option<(Registers, FoundBy)> {
+pub fn caller(process: &Process, frame: &MachineFrame) -> Option<(FrameRegisters, FoundBy)> {
     let on_top = || return_address_on_top(process, frame).filter(|_| frame.is_interrupted());
-    let caller =
-        super::prologue::caller(process, frame).or_else(on_top).map(|registers| (registers, FoundBy::ReturnAddress));
+    let caller = prologue::caller(process, frame).or_else(on_top).map(|registers| (registers, FoundBy::ReturnAddress));
     caller.or_else(|| Some((by_frame_pointer(process, frame)?, FoundBy::FramePointer)))
 }
 
-/// Right after a call through a bad pointer, and in a function that has not built a frame.
-fn return_address_on_top(process: &Process, frame: &MachineFrame) -> Option<Registers> {
-    let sp = frame.registers.get(SP)?;
+pub fn caller_by_slot(process: &Process, frame: &MachineFrame, slot: u64, max_size: u64) -> Option<FrameRegisters> {
+    let (sp, caller_sp) = (frame.registers.sp()?, slot.checked_add(8)?);
+    // If the caller has a frame pointer, the first function that changed that register saved it.
+    let is_frame_pointer = |saved: &u64| {
+        saved.wrapping_sub(caller_sp) < max_size
+            && process.word(saved.wrapping_add(8)).is_some_and(|address| call_before(process, address).is_some())
+    };
+    let below = process.bytes(sp, slot.checked_sub(sp)? as usize)?;
+    let frame_pointer = words(&below).rev().chain(frame.registers.get(ABI.frame_pointer)).find(is_frame_pointer);
+    let mut caller = FrameRegisters::unknown(&ABI);
+    caller.set(ABI.pc, process.word(slot));
+    caller.set(ABI.sp, Some(caller_sp));
+    caller.set(ABI.frame_pointer, frame_pointer);
+    Some(caller)
+}
+
+/// The return address is on top after a call through a bad pointer, and in a function that has not built a frame.
+fn return_address_on_top(process: &Process, frame: &MachineFrame) -> Option<FrameRegisters> {
+    let sp = frame.registers.sp()?;
     let in_code = process.snapshot.maps.is_executable(frame.address);
     let has_left_frame = || instruction_at(process, frame.address).is_some_and(|next| next.mnemonic() == Mnemonic::Ret);
     let start = process.symbol_at(frame.address).map(|symbol| symbol.range.start);
@@ -42,8 +57,8 @@ fn return_address_on_top(process: &Process, frame: &MachineFrame) -> Option<Regi
     } else {
         frame.registers.preserved_by_calls()
     };
-    caller.set(PC, Some(address));
-    caller.set(SP, slot.checked_add(8));
+    caller.set(ABI.pc, Some(address));
+    caller.set(ABI.sp, slot.checked_add(8));
     (!is_stale).then_some(caller)
 }
 
@@ -53,8 +68,8 @@ fn is_possible_callee(process: &Process, call: &Instruction, address: u64) -> bo
     address.checked_sub(target).is_some_and(|offset| offset < 4096) || is_stub()
 }
 
-fn by_frame_pointer(process: &Process, frame: &MachineFrame) -> Option<Registers> {
-    let (sp, fp) = (frame.registers.get(SP)?, frame.registers.get(FP)?);
+fn by_frame_pointer(process: &Process, frame: &MachineFrame) -> Option<FrameRegisters> {
+    let (sp, fp) = (frame.registers.sp()?, frame.registers.get(ABI.frame_pointer)?);
     let address = process.word(fp.checked_add(8).filter(|_| fp >= sp && fp % 8 == 0)?)?;
     // `rbp` may be an ordinary register here, so what it leads to must look like a return address.
     let is_overwritten = || process.module_at(address).is_some_and(|module| module.facts.origin == Origin::Overwritten);
@@ -66,27 +81,15 @@ fn by_frame_pointer(process: &Process, frame: &MachineFrame) -> Option<Registers
     if call_before(process, address).is_none() && !is_lost_code() && !returns_from_signal() {
         return None;
     }
-    let mut caller = Registers::default();
-    caller.set(PC, Some(address));
-    caller.set(FP, process.word(fp));
-    caller.set(SP, fp.checked_add(16));
+    let mut caller = FrameRegisters::unknown(&ABI);
+    caller.set(ABI.pc, Some(address));
+    caller.set(ABI.frame_pointer, process.word(fp));
+    caller.set(ABI.sp, fp.checked_add(16));
     Some(caller)
 }
 
-fn only_frame_pointer(registers: &Registers) -> Registers {
-    let mut kept = Registers::default();
-    kept.set(FP, registers.get(FP));
+fn only_frame_pointer(registers: &FrameRegisters) -> FrameRegisters {
+    let mut kept = FrameRegisters::unknown(&ABI);
+    kept.set(ABI.frame_pointer, registers.get(ABI.frame_pointer));
     kept
-}
-
-/// The call instruction that ends at `address`, if there is one.
-pub fn call_before(process: &Process, address: u64) -> Option<Instruction> {
-    if !process.snapshot.maps.is_executable(address.checked_sub(1)?) {
-        return None;
-    }
-    [5, 2, 3, 6, 4, 7, 8].into_iter().find_map(|length| {
-        let start = address.checked_sub(length)?;
-        let instruction = decode(&process.bytes(start, length as usize)?, start).next()?;
-        (instruction.mnemonic() == Mnemonic::Call && instruction.next_ip() == address).then_some(instruction)
-    })
 }

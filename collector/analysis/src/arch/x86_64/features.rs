@@ -1,7 +1,8 @@
 //! The CPU features that instructions need, and whether a CPU has them.
 
-use super::Fault;
-use iced_x86::{CpuidFeature as Id, EncodingKind};
+use crate::arch::{NeededFeature, Support};
+use crate::process::Process;
+use iced_x86::{CpuidFeature as Id, EncodingKind, Instruction};
 use lastgasp_snapshot::cpu::Model;
 use lastgasp_snapshot::cpu::x86_64::Cpuid;
 
@@ -47,48 +48,39 @@ const FEATURES: [(Id, Word, u32, u8); 64] = [
     (Id::RDTSCP, AMD_D, 27, 0), (Id::D3NOW, AMD_D, 31, 0),
 ];
 
-/// From the best case to the worst.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Support {
-    Present,
-    /// The snapshot has no CPUID, or the feature's bit is not listed here.
-    Unknown,
-    /// Linux lets a process use AMX only after it has asked to.
-    NotRequested,
-    TurnedOff,
-    Absent,
-}
+/// Linux lets a process use AMX only after it has asked to.
+const TILES_NOT_SET_UP: Support = Support::NotSetUp {
+    step: "ask the kernel for it or configure its tiles",
+    advice: "call arch_prctl(ARCH_REQ_XCOMP_PERM) and `ldtilecfg` first.",
+};
 
-pub struct Need {
-    pub name: String,
-    /// The x86-64 level that brings it.
-    pub level: Option<u8>,
-    pub support: Support,
-}
+/// Of the features beyond plain x86-64 that the instruction needs, the one that the processor supports least.
+pub fn needed_feature(process: &Process, instruction: &Instruction) -> Option<NeededFeature> {
+    let cpu = process.snapshot.facts.cpu.as_ref().and_then(Model::x86_64);
+    let is_extension = |id: &&Id| listed(**id).is_some() || instruction.encoding() != EncodingKind::Legacy;
+    let features = instruction.cpuid_features().iter().filter(is_extension);
+    let supports = features.map(|&id| (id, cpu.map_or(Support::Unknown, |cpu| support(cpu, id))));
+    let (id, support) = supports.max_by_key(|&(_, support)| support).filter(|_| !instruction.is_invalid())?;
 
-impl Fault {
-    /// The feature beyond plain x86-64 that the instruction needs, and of several the one that `cpu` supports least.
-    pub fn need(&self, cpu: Option<&Model>) -> Option<Need> {
-        let instruction = self.instruction.filter(|instruction| !instruction.is_invalid())?;
-        let is_extension = |id: &&Id| listed(**id).is_some() || instruction.encoding() != EncodingKind::Legacy;
-        let needs = instruction.cpuid_features().iter().filter(is_extension).map(|&id| Need {
-            name: name(id),
-            level: listed(id).map(|feature| feature.3).filter(|&level| level > 0),
-            support: cpu.and_then(Model::x86_64).map_or(Support::Unknown, |cpu| support(cpu, id)),
-        });
-        needs.max_by_key(|need| need.support)
-    }
+    let (name, present) = (name(id), cpu.and_then(level));
+    let needed = listed(id).map(|feature| feature.3).filter(|&level| level > 0);
+    let build_target = level_name(present.or(needed.map(|level| level - 1)).unwrap_or(1));
+    let evidence = [
+        needed.map(|level| format!("{name} comes with {}.", level_name(level))),
+        present.map(|level| format!("By CPUID and XCR0 in the process, this CPU runs {}.", level_name(level))),
+    ];
+    let (build_option, evidence) = (format!("-march={build_target}"), evidence.into_iter().flatten().collect());
+    Some(NeededFeature { name, support, build_target, build_option, evidence })
 }
 
 /// The highest x86-64 level, from 1 to 4, all of whose features work.
-pub fn cpu_level(cpu: &Model) -> Option<u8> {
-    let cpu = cpu.x86_64()?;
+pub fn level(cpu: &Cpuid) -> Option<u8> {
     cpu.leaf(1, 0)?;
     let missing = FEATURES.iter().filter(|feature| feature.3 > 0 && support(cpu, feature.0) != Support::Present);
     Some(missing.map(|feature| feature.3 - 1).min().unwrap_or(4))
 }
 
-/// As `-march` takes it.
+/// The name that `-march` takes.
 pub fn level_name(level: u8) -> String {
     if level > 1 { format!("x86-64-v{level}") } else { "x86-64".to_owned() }
 }
@@ -119,7 +111,7 @@ fn support(cpu: &Cpuid, id: Id) -> Support {
     match cpu.leaf(leaf, subleaf).is_some_and(|words| words[register] >> bit & 1 == 1) {
         false => Support::Absent,
         true if cpu.xcr0 & state != state => Support::TurnedOff,
-        true if state == TILES => Support::NotRequested,
+        true if state == TILES => TILES_NOT_SET_UP,
         true => Support::Present,
     }
 }

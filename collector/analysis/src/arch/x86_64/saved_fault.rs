@@ -1,8 +1,8 @@
-//! A fault whose handler ended the process by raising the signal again. A kernel core shows only the second signal.
+//! Rebuilds a fault from its signal frame. The kernel writes no `siginfo_t` for a handler without `SA_SIGINFO`.
 
-use super::{ExtendedState, SP};
+use super::extended;
+use crate::arch::SavedFault;
 use crate::process::Process;
-use crate::unwind::{MachineFrame, Unwinder};
 use lastgasp_snapshot::cpu::x86_64::UserRegisters;
 use lastgasp_snapshot::cpu::x86_64::signal_frame::{Exception, SignalContext};
 use lastgasp_snapshot::cpu::{Registers, Trap};
@@ -16,27 +16,9 @@ const SEGV_ACCERR: i32 = 2;
 const ILL_ILLOPN: i32 = 2;
 const FPE_INTDIV: i32 = 1;
 
-pub struct FirstFault {
-    pub signal: SigInfo,
-    pub trap: Trap,
-    /// The crashed thread as it was then.
-    pub thread: Thread,
-    /// An address in the handler.
-    pub handler: u64,
-}
-
-pub fn first_fault<'a>(process: &'a Process<'a>) -> Option<FirstFault> {
-    let snapshot = process.snapshot;
-    snapshot.event.signal()?.sender().filter(|sender| sender.0 == snapshot.facts.pid)?;
-    let (frames, _) = Unwinder::new(process, &|_| None).unwind(&snapshot.crashed_thread()?.registers);
-    frames.windows(2).filter(|pair| pair[1].is_signal_frame).find_map(|pair| saved_fault(process, &pair[0], &pair[1]))
-}
-
-/// The kernel writes no `siginfo_t` for a handler without `SA_SIGINFO`, such as faulthandler's, so this rebuilds it.
-fn saved_fault(process: &Process, handler: &MachineFrame, trampoline: &MachineFrame) -> Option<FirstFault> {
-    let (number, thread) = (process.snapshot.event.signal()?.number(), process.snapshot.crashed_thread()?);
-    let saved = trampoline.registers.get(SP)?;
-    let context = SignalContext::read(process, saved)?;
+/// `frame` is the stack pointer of the signal's trampoline.
+pub fn read(process: &Process, thread: &Thread, frame: u64, number: i32) -> Option<SavedFault> {
+    let context = SignalContext::read(process, frame)?;
     let registers = UserRegisters::from_context(&context, thread.registers.x86_64()?.fs_base);
     let (trap, accessed) = (context.exception(), context.fault_address());
     let (code, address) = match (number, trap.number) {
@@ -50,11 +32,10 @@ fn saved_fault(process: &Process, handler: &MachineFrame, trampoline: &MachineFr
         (SIGFPE, Exception::DIVIDE_ERROR) => (FPE_INTDIV, registers.rip),
         _ => return None,
     };
-    let extended_state = ExtendedState::saved_by_signal(process, saved).unwrap_or_default();
-    Some(FirstFault {
+    let extended_state = extended::saved_by_signal(process, frame).unwrap_or_default();
+    Some(SavedFault {
         signal: SigInfo::new(number, code, address),
         trap: Trap::X86_64(trap),
         thread: Thread { id: thread.id, registers: Registers::X86_64(registers), extended_state },
-        handler: handler.code_address(),
     })
 }

@@ -1,13 +1,13 @@
 //! The faulting function as text, with the names and strings that it refers to.
 
-use super::{Fault, MAX_INSTRUCTION_SIZE, decode};
+use super::decode::decode;
+use crate::arch::{Fault, MAX_INSTRUCTION_SIZE};
 use crate::process::Process;
 use iced_x86::{FastFormatter, Instruction, Mnemonic, OpKind};
 use lastgasp_binary::demangle::symbol_name;
 use lastgasp_report::{self as report, Address};
 use lastgasp_snapshot::Memory;
 use std::collections::VecDeque;
-use std::ops::Range;
 
 /// How many instructions are kept on each side of the fault.
 const CONTEXT: usize = 150;
@@ -16,9 +16,8 @@ const MAX_LEAD_IN: u64 = 256 << 10;
 /// How far to read on where the function's end is unknown.
 const UNBOUNDED_TAIL: u64 = 48;
 
-/// The faulting instruction, and the function around it.
 pub fn disassemble(process: &Process, fault: &Fault) -> (Option<report::Instruction>, Vec<report::Instruction>) {
-    let function = function_at(process, fault.address);
+    let function = process.function_range(fault.address);
     let end = function.as_ref().map_or(fault.address.saturating_add(UNBOUNDED_TAIL), |function| function.end);
     let end = end.min(fault.address.saturating_add((CONTEXT * MAX_INSTRUCTION_SIZE) as u64));
     let start = function.map(|function| function.start);
@@ -44,30 +43,16 @@ pub fn disassemble(process: &Process, fault: &Fault) -> (Option<report::Instruct
         before.iter().map(|instruction| printer.print(instruction, &lead_in, lead_in_start)).collect();
     listing.extend(after.map(|instruction| printer.print(&instruction, &tail, fault.address)));
     let faulting = listing.get_mut(before.len()).map(|faulting| {
-        faulting.operands = fault
-            .address_registers()
-            .map(|(register, value)| format!("{register:?} = {value:#x}").to_lowercase())
-            .collect();
+        faulting.operands = fault.describe_address_registers();
         faulting.clone()
     });
     (faulting, listing)
 }
 
-pub fn function_at(process: &Process, address: u64) -> Option<Range<u64>> {
-    let module = process.module_at(address)?;
-    let by_unwind_info = || {
-        let range = module.unwind_image()?.call_frames().function_at(module.to_file(address))?;
-        Some(module.to_process(range.start)..module.to_process(range.end))
-    };
-    let by_symbol =
-        module.symbol_at(address).map(|symbol| symbol.range).filter(|range| range.end.wrapping_sub(range.start) > 1);
-    by_symbol.or_else(by_unwind_info).filter(|range| range.contains(&address))
-}
-
 struct Printer<'a> {
     process: &'a Process<'a>,
     function_start: Option<u64>,
-    /// The others take ten times as long to build their tables.
+    /// The other formatters of iced take ten times as long to build their tables.
     formatter: FastFormatter,
 }
 

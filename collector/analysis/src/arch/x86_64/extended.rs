@@ -1,9 +1,10 @@
 //! The x87, vector and mask registers in an `XSAVE` or `FXSAVE` area.
 
+use crate::process::Process;
 use lastgasp_snapshot::Memory;
 use lastgasp_snapshot::cpu::Model;
 use lastgasp_snapshot::cpu::x86_64::extended_state::{self, FXSAVE_SIZE};
-use lastgasp_snapshot::cpu::x86_64::signal_frame;
+use lastgasp_snapshot::cpu::x86_64::{Cpuid, signal_frame};
 
 // The numbers of the area's components.
 const X87: u32 = 0;
@@ -13,27 +14,27 @@ const MASKS: u32 = 5;
 const ZMM_HIGH: u32 = 6;
 const ZMM_UPPER_16: u32 = 7;
 
-const ENABLED_OFFSET: usize = 464;
 /// The end of the last of those components on Intel's processors. AMD's leave no gap for MPX, and end sooner.
 const INTEL_SIZE: usize = 2688;
 
+/// The area that a signal frame saved. `frame` is the stack pointer of its trampoline.
+pub fn saved_by_signal(memory: &dyn Memory, frame: u64) -> Option<Vec<u8>> {
+    let address = signal_frame::extended_state_address(memory, frame)?;
+    Some(extended_state::from_signal_frame(&memory.some_bytes(address, INTEL_SIZE)))
+}
+
 pub struct ExtendedState<'a> {
     area: &'a [u8],
-    cpu: Option<&'a Model>,
+    cpuid: Option<&'a Cpuid>,
 }
 
 impl<'a> ExtendedState<'a> {
-    pub fn new(area: &'a [u8], cpu: Option<&'a Model>) -> Option<Self> {
-        (area.len() >= FXSAVE_SIZE).then_some(Self { area, cpu })
+    pub fn new(process: &'a Process, area: &'a [u8]) -> Option<Self> {
+        let cpuid = process.snapshot.facts.cpu.as_ref().and_then(Model::x86_64);
+        (area.len() >= FXSAVE_SIZE).then_some(Self { area, cpuid })
     }
 
-    /// The area that a signal frame saved, given the stack pointer of its trampoline.
-    pub fn saved_by_signal(memory: &dyn Memory, context: u64) -> Option<Vec<u8>> {
-        let address = signal_frame::extended_state_address(memory, context)?;
-        Some(extended_state::from_signal_frame(&memory.some_bytes(address, INTEL_SIZE)))
-    }
-
-    /// By its DWARF number.
+    /// The register that has this number in DWARF.
     pub fn register(&self, register: gimli::Register) -> Option<Vec<u8>> {
         match usize::from(register.0) {
             number @ 17..=32 => self.vector(number - 17),
@@ -44,7 +45,7 @@ impl<'a> ExtendedState<'a> {
         }
     }
 
-    /// At the full width that the processor has.
+    /// A vector register, at the full width that the processor has.
     pub fn vector(&self, number: usize) -> Option<Vec<u8>> {
         if number >= 16 {
             return self.part(ZMM_UPPER_16, (number - 16) * 64, 64);
@@ -59,7 +60,7 @@ impl<'a> ExtendedState<'a> {
         self.part(MASKS, number * 8, 8)
     }
 
-    /// Counted from the top of the x87 stack.
+    /// `number` counts from the top of the x87 stack.
     pub fn x87(&self, number: usize) -> Option<Vec<u8>> {
         self.part(X87, 32 + number * 16, 10)
     }
@@ -78,7 +79,7 @@ impl<'a> ExtendedState<'a> {
         Some(u64::from_le_bytes(*self.area.get(offset..)?.first_chunk()?))
     }
 
-    /// The processor does not write such a component, so the area holds stale bytes there.
+    /// The processor does not save a component that is in its initial state, so the area holds stale bytes there.
     fn is_initial(&self, component: u32) -> bool {
         self.word(FXSAVE_SIZE).is_some_and(|in_use| in_use & 1 << component == 0)
     }
@@ -92,9 +93,8 @@ impl<'a> ExtendedState<'a> {
         if component <= SSE {
             return Some(0);
         }
-        self.word(ENABLED_OFFSET).filter(|enabled| enabled & 1 << component != 0)?;
-        let by_cpuid =
-            self.cpu.and_then(|cpu| cpu.x86_64()?.leaf(0xd, component)).map(|[_, offset, ..]| offset as usize);
+        self.word(extended_state::SOFTWARE_BYTES.start).filter(|enabled| enabled & 1 << component != 0)?;
+        let by_cpuid = self.cpuid.and_then(|cpuid| cpuid.leaf(0xd, component)).map(|[_, offset, ..]| offset as usize);
         let gap = if self.area.len() >= INTEL_SIZE { 256 } else { 0 };
         Some(by_cpuid.filter(|&offset| offset != 0).unwrap_or(match component {
             YMM_HIGH => 576,

@@ -1,39 +1,38 @@
 //! Works out what a small method returns, such as an exception's `what()`, by following its instructions.
 
-use super::instruction_at;
+use super::decode::instruction_at;
 use crate::process::Process;
 use foldhash::HashMap;
 use iced_x86::{Instruction, Mnemonic, OpKind, Register};
 use lastgasp_snapshot::Memory;
 
 const MAX_STEPS: usize = 200;
-/// An address where no process has memory, for the method's stack.
-const SCRATCH: u64 = 0x8000;
+/// The method's stack ends here, where no process has memory.
+const STACK_TOP: u64 = 0x8000;
 
-/// `None` if the method does more than load, add, compare with zero and call others of its kind.
-pub fn result_of_accessor(process: &Process, function: u64, this: u64) -> Option<u64> {
-    let registers = [(Register::RDI, this), (Register::RSP, SCRATCH)].into_iter().collect();
-    let mut machine = Machine { process, registers, stored: HashMap::default(), is_zero: None };
+pub fn result(process: &Process, function: u64, this: u64) -> Option<u64> {
+    let registers = [(Register::RDI, this), (Register::RSP, STACK_TOP)].into_iter().collect();
+    let mut emulator = Emulator { process, registers, stored: HashMap::default(), is_zero: None };
     let mut next = function;
     for _ in 0..MAX_STEPS {
         let instruction = instruction_at(process, next)?;
-        if instruction.mnemonic() == Mnemonic::Ret && machine.register(Register::RSP) == Some(SCRATCH) {
-            return machine.register(Register::RAX);
+        if instruction.mnemonic() == Mnemonic::Ret && emulator.register(Register::RSP) == Some(STACK_TOP) {
+            return emulator.register(Register::RAX);
         }
-        next = machine.step(&instruction)?;
+        next = emulator.step(&instruction)?;
     }
     None
 }
 
-struct Machine<'a> {
+struct Emulator<'a> {
     process: &'a Process<'a>,
-    /// Those whose values are known.
+    /// It holds only the registers whose values are known.
     registers: HashMap<Register, u64>,
     stored: HashMap<u64, Option<u64>>,
     is_zero: Option<bool>,
 }
 
-impl Machine<'_> {
+impl Emulator<'_> {
     /// Returns the address of the next instruction.
     fn step(&mut self, instruction: &Instruction) -> Option<u64> {
         let [first, second] = [0, 1].map(|operand| self.read(instruction, operand));

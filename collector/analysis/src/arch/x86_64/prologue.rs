@@ -1,10 +1,9 @@
-//! Finds the caller of a JIT's function that has neither call frame information nor a frame pointer, as Numba's.
+//! Finds the caller of a JIT's function that has neither call frame information nor a frame pointer.
+//! Numba's functions are like that.
 
-use super::convention::call_before;
-use super::decode;
-use super::registers::{PC, Registers, SP, dwarf_number, is_preserved};
-use crate::process::Process;
-use crate::unwind::MachineFrame;
+use super::decode::{call_before, decode};
+use super::registers::{ABI, dwarf_number};
+use crate::process::{FrameRegisters, MachineFrame, Process};
 use iced_x86::{Code, FlowControl, Register};
 use lastgasp_snapshot::Memory;
 
@@ -12,7 +11,7 @@ use lastgasp_snapshot::Memory;
 const MAX_PROLOGUE: u64 = 64;
 
 /// Undoes what the function's first instructions did to the stack.
-pub fn caller(process: &Process, frame: &MachineFrame) -> Option<Registers> {
+pub fn caller(process: &Process, frame: &MachineFrame) -> Option<FrameRegisters> {
     let module = process.module_at(frame.code_address()).filter(|module| module.is_jit())?;
     let start = module.symbol_at(frame.code_address())?.range.start;
     let executed = process.bytes(start, (frame.address - start).min(MAX_PROLOGUE) as usize)?;
@@ -33,12 +32,12 @@ pub fn caller(process: &Process, frame: &MachineFrame) -> Option<Registers> {
             _ => {}
         }
     }
-    let slot = frame.registers.get(SP)?.checked_add(size)?;
+    let slot = frame.registers.sp()?.checked_add(size)?;
     let mut caller = frame.registers.preserved_by_calls();
-    for (register, depth) in saved.into_iter().filter(|saved| is_preserved(saved.0)) {
+    for (register, depth) in saved.into_iter().filter(|saved| ABI.preserved.contains(&saved.0)) {
         caller.set(register, process.word(slot - depth));
     }
-    caller.set(PC, Some(process.word(slot).filter(|&address| call_before(process, address).is_some())?));
-    caller.set(SP, slot.checked_add(8));
+    caller.set(ABI.pc, Some(process.word(slot).filter(|&address| call_before(process, address).is_some())?));
+    caller.set(ABI.sp, slot.checked_add(8));
     Some(caller)
 }

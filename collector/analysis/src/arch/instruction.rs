@@ -1,0 +1,128 @@
+//! An instruction of any CPU, as far as is needed to follow values through the general registers.
+
+use gimli::Register;
+
+/// No CPU has a longer instruction.
+pub const MAX_INSTRUCTION_SIZE: usize = 15;
+
+#[derive(Clone, Copy)]
+pub struct Instruction {
+    pub address: u64,
+    /// The address of the next instruction.
+    pub end: u64,
+    pub flow: Flow,
+    pub operation: Operation,
+    /// It has a bit for each general register that may change. A call may change all that it need not preserve.
+    pub written: u64,
+}
+
+/// Where execution goes after an instruction. A direct target is a constant.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Flow {
+    Next,
+    Call(Operand),
+    Jump(Operand),
+    /// It goes to this address or to the next instruction.
+    Branch(u64),
+    /// It returns or traps, or it is no valid instruction.
+    End,
+}
+
+#[derive(Clone, Copy)]
+pub enum Operation {
+    Copy {
+        to: Operand,
+        from: Operand,
+    },
+    /// A copy into a wider register.
+    Extend {
+        to: Operand,
+        from: Operand,
+    },
+    Add {
+        to: Operand,
+        left: Operand,
+        right: Operand,
+    },
+    Subtract {
+        to: Operand,
+        right: Operand,
+    },
+    /// It computes an address, and reads no memory.
+    Address {
+        to: Operand,
+        of: MemoryOperand,
+    },
+    Divide {
+        divisor: Operand,
+    },
+    Other,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Operand {
+    /// The low `size` bytes of a general register.
+    Register {
+        register: Register,
+        size: u8,
+    },
+    Memory(MemoryOperand),
+    Constant(u64),
+    Other,
+}
+
+/// The `size` bytes at `base + index * scale + displacement`. An address relative to the instruction is made absolute.
+#[derive(Clone, Copy, PartialEq)]
+pub struct MemoryOperand {
+    pub base: Option<Register>,
+    pub index: Option<Register>,
+    pub scale: u8,
+    pub displacement: u64,
+    pub size: u16,
+    /// Whether the thread pointer is added too.
+    pub is_thread_local: bool,
+}
+
+impl Instruction {
+    pub fn writes(&self, register: Register) -> bool {
+        self.written >> register.0 & 1 == 1
+    }
+
+    pub fn is_call(&self) -> bool {
+        matches!(self.flow, Flow::Call(_))
+    }
+
+    /// Where the call or jump takes its target from, unless that is a constant.
+    pub fn indirect_target(&self) -> Option<Operand> {
+        let (Flow::Call(target) | Flow::Jump(target)) = self.flow else { return None };
+        (!matches!(target, Operand::Constant(_))).then_some(target)
+    }
+
+    /// Where a direct jump goes, whether or not it has a condition.
+    pub fn jump_target(&self) -> Option<u64> {
+        match self.flow {
+            Flow::Jump(Operand::Constant(target)) | Flow::Branch(target) => Some(target),
+            _ => None,
+        }
+    }
+
+    /// Whether the next instruction can run after this one.
+    pub fn falls_through(&self) -> bool {
+        matches!(self.flow, Flow::Next | Flow::Call(_) | Flow::Branch(_))
+    }
+}
+
+impl Operand {
+    /// The general register, if the operand is at least `least_size` bytes of one.
+    pub fn register(self, least_size: u8) -> Option<Register> {
+        let Self::Register { register, size } = self else { return None };
+        (size >= least_size).then_some(register)
+    }
+}
+
+impl MemoryOperand {
+    /// The address, if it depends on no register.
+    pub fn constant_address(&self) -> Option<u64> {
+        (self.base.is_none() && self.index.is_none() && !self.is_thread_local).then_some(self.displacement)
+    }
+}

@@ -1,0 +1,53 @@
+//! Reads the address of a failed access as an array and an index into it.
+
+use super::function::function_around;
+use super::provenance::{Provenance, Source};
+use crate::arch::{Fault, Operand, Operation};
+use crate::process::Process;
+
+/// An address as `start + index * scale`.
+#[derive(Clone, Copy)]
+pub struct Indexing {
+    pub start: u64,
+    pub index: u64,
+    pub scale: u64,
+}
+
+/// The ways to read the address as a start plus an index. A sum of two registers can be read both ways.
+pub fn indexings(process: &Process, fault: &Fault) -> Vec<Indexing> {
+    let parts = || {
+        let operand = fault.operand?;
+        match operand.index.and_then(|index| fault.frame.registers.get(index)) {
+            Some(index) => Some((fault.base().unwrap_or(operand.displacement), index, operand.scale.into())),
+            None => added_to_base(process, fault).and_then(|added| Some((fault.base()?.wrapping_sub(added), added, 1))),
+        }
+    };
+    let Some((start, index, scale)) = parts() else { return Vec::new() };
+    let swapped = (scale == 1).then_some(Indexing { start: index, index: start, scale });
+    [Indexing { start, index, scale }].into_iter().chain(swapped).collect()
+}
+
+/// Unoptimized code adds the index to the pointer just before the access.
+fn added_to_base(process: &Process, fault: &Fault) -> Option<u64> {
+    let provenance = Provenance::of(process, &fault.frame)?;
+    let Source::Sum(sum) = provenance.source(provenance.address(&fault.operand?)?.base?)? else { return None };
+    // The index in a sum may be scaled, so the pointer is tried first.
+    let known = sum.base.and_then(|base| provenance.value(base));
+    known
+        .map(|known| fault.base().unwrap_or(known).wrapping_sub(known))
+        .filter(|_| sum.index.is_some())
+        .or_else(|| provenance.value(sum.index?))
+}
+
+/// Whether the function adds a variable amount to the base register anywhere, as a loop over a stride does.
+pub fn steps_its_pointer(process: &Process, fault: &Fault) -> bool {
+    let Some(base) = fault.operand.and_then(|operand| operand.base) else { return false };
+    let (instructions, _) = function_around(process, fault.address).unwrap_or_default();
+    instructions.iter().any(|step| match step.operation {
+        Operation::Add { to, right, .. } | Operation::Subtract { to, right } => {
+            to.register(8) == Some(base) && !matches!(right, Operand::Constant(_))
+        }
+        Operation::Address { to, of } => to.register(8) == Some(base) && of.index.is_some(),
+        _ => false,
+    })
+}

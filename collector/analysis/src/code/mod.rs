@@ -1,0 +1,13 @@
+//! What a function's instructions show, on any CPU, where debug info says nothing.
+
+mod arguments;
+mod function;
+mod indexing;
+mod provenance;
+mod results;
+
+pub use arguments::{argument, constant_argument, retried_argument};
+pub use function::{address_read, first_address_taken, follows_call, jumps_out_of, last_call};
+pub use indexing::{Indexing, indexings, steps_its_pointer};
+pub use provenance::{Held, Provenance, Source, Sum};
+pub use results::call_that_gave_pointer;

@@ -1,0 +1,142 @@
+//! Follows a register's value back through the instructions that must have run just before a frame's own.
+
+use crate::arch::{Instruction, MAX_INSTRUCTION_SIZE, MemoryOperand, Operand, Operation};
+use crate::process::{FrameRegisters, MachineFrame, Process};
+use gimli::Register;
+use lastgasp_snapshot::Memory;
+
+const MAX_FUNCTION_SIZE: u64 = 256 << 10;
+const MAX_STEPS: usize = 48;
+
+/// What a register held just before one of the instructions.
+#[derive(Clone, Copy)]
+pub struct Held {
+    pub register: Register,
+    step: usize,
+}
+
+/// An address that is made from up to two registers and a constant.
+#[derive(Clone, Copy)]
+pub struct Sum {
+    pub base: Option<Held>,
+    pub index: Option<Held>,
+    pub displacement: u64,
+}
+
+/// Where a value came from.
+#[derive(Clone, Copy)]
+pub enum Source {
+    Register(Held),
+    Load { address: Sum, size: u64 },
+    Sum(Sum),
+}
+
+/// The instructions that end with a frame's own, back to the last place that a jump may lead to.
+pub struct Provenance {
+    steps: Vec<Instruction>,
+    registers: FrameRegisters,
+}
+
+impl Provenance {
+    pub fn of(process: &Process, frame: &MachineFrame) -> Option<Self> {
+        let address = frame.code_address();
+        let function = process.function_range(address)?;
+        let size = Some(function.end - function.start).filter(|&size| size <= MAX_FUNCTION_SIZE)?;
+        let code = process.some_bytes(function.start, size as usize);
+        let nearby = address.saturating_sub((MAX_STEPS * MAX_INSTRUCTION_SIZE) as u64)..=address;
+        let (mut steps, mut joins) = (Vec::new(), Vec::new());
+        for instruction in process.arch().decode(&code, function.start) {
+            steps.extend(nearby.contains(&instruction.address).then_some(instruction));
+            joins.extend(instruction.jump_target().filter(|target| nearby.contains(target)));
+        }
+        let last = steps.last()?;
+        if frame.address != if frame.is_interrupted() { last.address } else { last.end } {
+            return None;
+        }
+        let is_only_way_on = |step: &&Instruction| step.falls_through() && !joins.contains(&step.end);
+        let before = steps.iter().rev().skip(1).take(MAX_STEPS).take_while(is_only_way_on).count();
+        Some(Self { steps: steps.split_off(steps.len() - 1 - before), registers: frame.registers })
+    }
+
+    fn last_step(&self) -> usize {
+        self.steps.len() - 1
+    }
+
+    /// A register as the frame's instruction found it.
+    pub fn last(&self, register: Register) -> Held {
+        Held { register, step: self.last_step() }
+    }
+
+    pub fn is_last(&self, held: Held) -> bool {
+        held.step == self.last_step()
+    }
+
+    /// The address of the instruction before which the register held the value.
+    pub fn code_address(&self, held: Held) -> u64 {
+        self.steps[held.step].address
+    }
+
+    /// The value is known if nothing has changed the register since.
+    pub fn value(&self, held: Held) -> Option<u64> {
+        let since = &self.steps[held.step..self.last_step()];
+        self.registers.get(held.register).filter(|_| !since.iter().any(|step| step.writes(held.register)))
+    }
+
+    /// The address of an operand of the frame's instruction.
+    pub fn address(&self, operand: &MemoryOperand) -> Option<Sum> {
+        sum(operand, self.last_step())
+    }
+
+    /// Where the frame's instruction takes its target from, if it is an indirect call or jump.
+    pub fn branch_target(&self) -> Option<Source> {
+        source(self.steps.last()?.indirect_target()?, self.last_step())
+    }
+
+    pub fn divisor(&self) -> Option<Source> {
+        let Operation::Divide { divisor } = self.steps.last()?.operation else { return None };
+        source(divisor, self.last_step())
+    }
+
+    /// Another register that the value was copied to, and that still holds it.
+    pub fn copy_of(&self, held: Held) -> Option<Held> {
+        let mut unchanged = (0..held.step).rev().take_while(|&step| !self.steps[step].writes(held.register));
+        unchanged.find_map(|step| {
+            let Operation::Copy { to, from } = self.steps[step].operation else { return None };
+            let register = to.register(8).filter(|_| from.register(8) == Some(held.register))?;
+            let since = &self.steps[step + 1..held.step];
+            (!since.iter().any(|step| step.writes(register))).then_some(Held { register, ..held })
+        })
+    }
+
+    /// What the last instruction that set the register made the value from.
+    pub fn source(&self, held: Held) -> Option<Source> {
+        let step = self.steps[..held.step].iter().rposition(|step| step.writes(held.register))?;
+        let before = |operand: Operand| Some(Held { register: operand.register(4)?, step });
+        let (to, found) = match self.steps[step].operation {
+            Operation::Copy { to, from } | Operation::Extend { to, from } => (to, source(from, step)?),
+            Operation::Address { to, of } => (to, Source::Sum(sum(&of, step)?)),
+            Operation::Add { to, left, right } => {
+                let (index, displacement) = match right {
+                    Operand::Constant(constant) => (None, constant),
+                    _ => (Some(before(right)?), 0),
+                };
+                (to, Source::Sum(Sum { base: Some(before(left)?), index, displacement }))
+            }
+            _ => return None,
+        };
+        (to.register(4) == Some(held.register)).then_some(found)
+    }
+}
+
+fn source(operand: Operand, step: usize) -> Option<Source> {
+    match operand {
+        Operand::Register { register, .. } => Some(Source::Register(Held { register, step })),
+        Operand::Memory(memory) => Some(Source::Load { address: sum(&memory, step)?, size: memory.size.into() }),
+        Operand::Constant(_) | Operand::Other => None,
+    }
+}
+
+fn sum(operand: &MemoryOperand, step: usize) -> Option<Sum> {
+    let [base, index] = [operand.base, operand.index].map(|register| Some(Held { register: register?, step }));
+    (!operand.is_thread_local).then_some(Sum { base, index, displacement: operand.displacement })
+}

@@ -1,0 +1,112 @@
+//! Walks a thread's stack: by call frame information, and by the architecture's conventions where there is none.
+
+use super::call_frame_rules::{End, NOT_KEPT, apply, find_rules};
+use crate::process::{FrameRegisters, MachineFrame, Process};
+use foldhash::HashMap;
+use lastgasp_binary::call_frames::{Context, Rules};
+use lastgasp_report::FoundBy;
+use lastgasp_snapshot::cpu::Registers;
+
+/// No stack that a snapshot keeps can hold more.
+const MAX_FRAMES: usize = 1 << 20;
+/// Only a signal frame may lead to a lower stack address, so this bounds a cycle.
+const MAX_SIGNAL_FRAMES: usize = 1 << 12;
+
+/// Gives the caller's registers for a frame in code that a runtime generated.
+pub type GeneratedCode<'a> = &'a dyn Fn(&MachineFrame) -> Option<FrameRegisters>;
+
+pub struct Unwinder<'a> {
+    process: &'a Process<'a>,
+    generated_code: GeneratedCode<'a>,
+    context: Context,
+    /// The rules are kept by address, because recursion and the threads of a pool meet the same few again and again.
+    rules: HashMap<u64, Option<Box<Rules>>>,
+}
+
+impl<'a> Unwinder<'a> {
+    pub fn new(process: &'a Process<'a>, generated_code: GeneratedCode<'a>) -> Self {
+        Self { process, generated_code, context: Context::new(), rules: HashMap::default() }
+    }
+
+    /// The frames, innermost first, and why they end early if they do.
+    pub fn unwind(&mut self, registers: &Registers) -> (Vec<MachineFrame>, Option<&'static str>) {
+        self.unwind_at_most(registers, MAX_FRAMES)
+    }
+
+    fn unwind_at_most(&mut self, registers: &Registers, most: usize) -> (Vec<MachineFrame>, Option<&'static str>) {
+        let mut frames = Vec::new();
+        let known = FrameRegisters::of_thread(self.process.arch().abi(), registers);
+        let mut frame = MachineFrame::new(registers.pc(), FoundBy::Registers, known);
+        let mut signal_frames = 0;
+        loop {
+            let caller = self.caller(&mut frame);
+            frames.push(frame);
+            signal_frames += usize::from(frame.is_signal_frame);
+            match caller {
+                Err(End::Outermost) => return (frames, None),
+                Err(End::Early(reason)) => return (frames, Some(reason)),
+                Ok(_) if frames.len() == most || signal_frames == MAX_SIGNAL_FRAMES => {
+                    return (frames, Some("there are too many frames"));
+                }
+                Ok(caller) => frame = caller,
+            }
+        }
+    }
+
+    fn caller(&mut self, frame: &mut MachineFrame) -> Result<MachineFrame, End> {
+        let (process, address) = (self.process, frame.code_address());
+        let maps = &process.snapshot.maps;
+        if !frame.is_interrupted() && !maps.is_executable(address) {
+            return Err(End::Early("the last return address is not in code, so the stack is corrupt"));
+        }
+        let rules = self
+            .rules
+            .entry(address)
+            .or_insert_with(|| find_rules(process.module_at(address)?, address, &mut self.context));
+        let (registers, found_by) = match rules {
+            Some(rules) => {
+                frame.is_signal_frame = rules.is_signal_frame;
+                let registers = apply(rules, frame, process)?;
+                (registers, if rules.is_signal_frame { FoundBy::SignalContext } else { FoundBy::Cfi })
+            }
+            None if is_program_entry(process, frame) => return Err(End::Outermost),
+            None => {
+                let found = (self.generated_code)(frame).map(|registers| (registers, FoundBy::ReturnAddress));
+                let found = found.or_else(|| process.arch().caller_by_convention(process, frame));
+                let (registers, found_by) = found.ok_or(End::Early("the last frame has no unwind information"))?;
+                frame.cfa = registers.sp();
+                (registers, found_by)
+            }
+        };
+        let caller = MachineFrame::new(registers.get(registers.abi.pc).ok_or(NOT_KEPT)?, found_by, registers);
+        let (sp, caller_sp) = (frame.registers.sp().ok_or(NOT_KEPT)?, registers.sp().ok_or(NOT_KEPT)?);
+        // `vfork` keeps its return address in a register, and a function may switch to another stack.
+        let advances = caller_sp > sp
+            || (caller_sp == sp && frame.is_interrupted())
+            || maps.position(caller_sp) != maps.position(sp);
+        match caller.address {
+            _ if frame.is_signal_frame => Ok(caller),
+            0 => Err(End::Outermost),
+            _ if advances => Ok(caller),
+            _ => Err(End::Early("the next frame would lie inside the last, so the stack is corrupt")),
+        }
+    }
+}
+
+/// The addresses of the crashed thread's innermost frames, unless one is a guess or they end early.
+pub fn certain_backtrace(process: &Process) -> Option<Vec<u64>> {
+    const LENGTH: usize = 256;
+    let (frames, early) =
+        Unwinder::new(process, &|_| None).unwind_at_most(&process.snapshot.threads.first()?.registers, LENGTH);
+    let is_certain =
+        |frame: &MachineFrame| matches!(frame.found_by, FoundBy::Registers | FoundBy::Cfi | FoundBy::SignalContext);
+    let addresses = frames.iter().map(|frame| is_certain(frame).then_some(frame.address));
+    (early.is_none() || frames.len() == LENGTH).then(|| addresses.collect())?
+}
+
+/// `_start` may lack the call frame information that marks it as outermost, as Julia 1.9's does.
+fn is_program_entry(process: &Process, frame: &MachineFrame) -> bool {
+    const START_SIZE: u64 = 48;
+    let entry = process.snapshot.auxiliary(libc::AT_ENTRY);
+    !frame.is_interrupted() && entry.is_some_and(|entry| frame.code_address().wrapping_sub(entry) < START_SIZE)
+}
