@@ -57,7 +57,7 @@ fn every_way_of_building_gives_the_same_frames() {
         ("gcc", "-O2 -flto"),
         ("gcc", "-O2 -Wl,--build-id=none"),
         ("gcc", "-O2 -ffunction-sections -Wl,--gc-sections,-z,noseparate-code"),
-        // Its frames are described in .debug_frame alone.
+        // This build describes its frames in .debug_frame alone.
         ("gcc", "-O2 -fno-asynchronous-unwind-tables"),
         // clang writes no .debug_aranges.
         ("clang", "-O2"),

@@ -7,7 +7,6 @@
 mod arch;
 mod assemble;
 mod attempt;
-mod calls;
 mod code;
 mod diagnose;
 mod evidence;

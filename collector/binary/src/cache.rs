@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 use zerocopy::{FromBytes, Immutable, IntoBytes, Unaligned};
 
-/// Takes bytes at an offset, from any thread.
+/// Writes bytes at an offset in an entry. Any thread may call it.
 pub type Output<'a> = &'a (dyn Fn(usize, &[u8]) -> Option<()> + Sync);
 /// Makes an entry's contents.
 pub type Fill<'a> = &'a dyn Fn(Output) -> Option<()>;
@@ -11,14 +11,14 @@ pub type Fill<'a> = &'a dyn Fn(Output) -> Option<()>;
 pub trait Cache: Send + Sync {
     fn get(&self, name: &str) -> Option<&'static [u8]>;
 
-    /// Makes an entry that takes no room on the heap, if it can and that pays.
+    /// Writes an entry straight to disk and maps it. Returns `None` if that is impossible, or the entry is too small to gain.
     fn write(&self, name: &str, size: usize, fill: Fill) -> Option<&'static [u8]>;
 
-    /// Makes an entry of what is on the heap for good.
+    /// Stores bytes that stay on the heap as an entry, so that later processes find them.
     fn add(&self, name: &str, bytes: &'static [u8]);
 }
 
-/// For a file that is only in memory.
+/// The cache of a file that is only in memory keeps nothing.
 pub struct NoCache;
 
 impl Cache for NoCache {
@@ -46,7 +46,7 @@ impl dyn Cache + '_ {
         <[Row]>::ref_from_bytes(bytes).unwrap_or_default()
     }
 
-    /// For contents that are made piece by piece, and so need never be on the heap.
+    /// Gets or makes an entry whose contents come piece by piece, so that they need never be on the heap as a whole.
     pub(crate) fn streamed(&self, name: &str, size: usize, fill: Fill) -> Option<&'static [u8]> {
         self.get(name).or_else(|| self.write(name, size, fill)).or_else(|| {
             let all = Mutex::new(vec![0_u8; size]);

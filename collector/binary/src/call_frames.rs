@@ -10,10 +10,10 @@ use std::sync::OnceLock;
 use zerocopy::little_endian::U64;
 
 type Description = gimli::FrameDescriptionEntry<Reader>;
-pub type Context = gimli::UnwindContext<usize>;
+pub type UnwindContext = gimli::UnwindContext<usize>;
 
 /// How to get from a frame to its caller, at one address.
-pub struct Rules {
+pub struct UnwindRules {
     pub row: gimli::UnwindTableRow<usize>,
     pub encoding: gimli::Encoding,
     /// The column of the row that gives the return address.
@@ -23,7 +23,7 @@ pub struct Rules {
     section: Reader,
 }
 
-impl Rules {
+impl UnwindRules {
     pub fn expression(&self, expression: gimli::UnwindExpression<usize>) -> Option<gimli::Expression<Reader>> {
         expression.get(&EhFrame::from(self.section)).ok()
     }
@@ -34,7 +34,8 @@ pub struct CallFrameInfo {
     bases: BaseAddresses,
     eh_frame: Reader,
     search_table: Option<gimli::ParsedEhFrameHdr<Reader>>,
-    /// Start addresses and offsets, for a file without a search table, such as Julia's package images.
+    /// Each function's start and the offset of its description. It is built if the file has no search table, as Julia's
+    /// package images have none.
     eh_index: OnceLock<&'static [[U64; 2]]>,
     debug_frame: OnceLock<(Reader, &'static [[U64; 2]])>,
 }
@@ -62,7 +63,7 @@ impl CallFrameInfo {
         Self { image, bases, eh_frame, search_table, eh_index: OnceLock::new(), debug_frame: OnceLock::new() }
     }
 
-    pub fn rules(&self, address: u64, context: &mut Context) -> Option<Rules> {
+    pub fn rules(&self, address: u64, context: &mut UnwindContext) -> Option<UnwindRules> {
         let (entry, section, row) = if let Some(entry) = self.in_eh_frame(address) {
             let row = entry.unwind_info_for_address(&EhFrame::from(self.eh_frame), &self.bases, context, address);
             (entry, self.eh_frame, row)
@@ -71,7 +72,7 @@ impl CallFrameInfo {
             let row = entry.unwind_info_for_address(&DebugFrame::from(section), &self.bases, context, address);
             (entry, section, row)
         };
-        Some(Rules {
+        Some(UnwindRules {
             row: row.ok()?.clone(),
             encoding: entry.cie().encoding(),
             return_address: entry.cie().return_address_register(),

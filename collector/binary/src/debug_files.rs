@@ -14,7 +14,7 @@ pub trait DebugFiles {
 /// How one file refers to another that has debug info.
 #[derive(Clone, Copy, Debug)]
 pub enum DebugLink<'a> {
-    /// In hexadecimal.
+    /// The build id, in hexadecimal.
     BuildId(&'a str),
     /// `.gnu_debuglink`: a file name, and the checksum of that file.
     Checksum { name: &'a Path, crc: u32, build_id: Option<&'a str> },
@@ -46,7 +46,7 @@ impl Image {
         files.debug_file(DebugLink::Supplementary { path, build_id: &hex::encode(build_id) }, &self.path)
     }
 
-    /// DWARF 5's form of that link, which both files have: after a version and a flag, a path and a checksum.
+    /// The path and the checksum in `.debug_sup`, after its version and flag. DWARF 5 puts this link in both files.
     fn debug_sup(&self) -> Option<(&'static Path, &'static [u8])> {
         path_and_rest(self.section(".debug_sup")?.1.get(3..)?)
     }

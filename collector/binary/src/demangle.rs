@@ -1,6 +1,6 @@
-//! From a linker's name to the name in the source.
+//! Turns a linker's name into the name in the source.
 
-/// `None` unless `symbol` is a mangled C++ or Rust name.
+/// Returns `None` unless `symbol` is a mangled C++ or Rust name.
 pub fn demangled(symbol: &str) -> Option<String> {
     // C++ demangling would turn a C function `f` into `float`.
     if !symbol.starts_with("_Z") && !symbol.starts_with("_R") {

@@ -19,10 +19,10 @@ pub struct Facts {
     pub directory: Option<String>,
     /// Every `NAME=value`, so that the analysis can keep the values out of the report.
     pub environment: Vec<String>,
-    /// Those that it started with and has since changed or unset. Copies of their values may remain.
+    /// The variables that it started with and has since changed or unset. Copies of their values may remain.
     pub former_environment: Vec<String>,
     pub run: Option<String>,
-    /// Made by `fork`, with no `exec` since.
+    /// The process was made by `fork`, with no `exec` since.
     pub forked: bool,
     /// The process kept its memory to itself, and all registers but the program counter and stack pointer.
     pub not_dumpable: bool,
@@ -34,7 +34,7 @@ pub struct Facts {
     pub thread_names: BTreeMap<u32, String>,
     /// The crashed thread's return addresses, as they were found at the crash.
     pub backtrace: Vec<u64>,
-    /// In order of address.
+    /// The modules, in order of address.
     pub modules: Vec<ModuleFacts>,
     pub unloaded_libraries: Vec<UnloadedLibrary>,
     /// The address of the program's handler, by signal.
@@ -70,7 +70,7 @@ pub struct ModuleFacts {
     pub range: Range<u64>,
     /// What is added to an address in the file to give the address in the process.
     pub bias: u64,
-    /// In hexadecimal, as it was in memory.
+    /// The build id that was in memory, in hexadecimal.
     pub build_id: Option<String>,
     pub origin: Origin,
 }
@@ -86,7 +86,7 @@ impl ModuleFacts {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Origin {
-    /// In the mapped file, which was like this at the crash.
+    /// They are in the mapped file, which had this version at the crash.
     File(FileVersion),
     /// The whole ELF object is at these addresses: the vdso, or a JIT's object.
     Memory(Range<u64>),

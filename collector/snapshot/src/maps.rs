@@ -59,7 +59,7 @@ impl Mapping {
         })
     }
 
-    /// As `/proc/PID/maps` has it.
+    /// Its line in `/proc/PID/maps`.
     pub fn line(&self) -> Vec<u8> {
         let Self { range: Range { start, end }, offset, device: (major, minor), inode, .. } = self;
         let fields = format!("{start:x}-{end:x} {} {offset:08x} {major:02x}:{minor:02x} {inode} ", self.permissions());
@@ -87,7 +87,7 @@ impl Mapping {
         !is_plain_memory && prefixes.iter().any(|prefix| path.starts_with(prefix.as_bytes()))
     }
 
-    /// Such as `r-xp`.
+    /// Its permissions as the kernel spells them, such as `r-xp`.
     pub fn permissions(&self) -> String {
         let flag = |set, letter| if set { letter } else { '-' };
         let sharing = if self.shared { 's' } else { 'p' };

@@ -7,7 +7,7 @@ use libc::{SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP};
 pub struct SigInfo(pub [u8; 128]);
 
 impl SigInfo {
-    /// For a core that names the signal and no more.
+    /// Describes a signal of which a core gives only the number.
     pub fn of_number(number: i32) -> Self {
         Self::new(number, i32::MIN, 0)
     }

@@ -10,7 +10,7 @@ pub struct Snapshot {
     pub architecture: Architecture,
     pub facts: Facts,
     pub event: Event,
-    /// The crashed thread first.
+    /// If a thread crashed, it is the first.
     pub threads: Vec<Thread>,
     pub maps: Maps,
     pub auxv: Vec<u8>,

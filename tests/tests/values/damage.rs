@@ -30,7 +30,7 @@ fn damaged_rust() {
     fuzz(program("kinds.rs").flags("-O"));
 }
 
-/// The program headers, threads, auxiliary vector, mapped files and facts, of a kernel core and of a snapshot.
+/// Damages the program headers, threads, auxiliary vector, mapped files and facts of a kernel core and of a snapshot.
 #[test]
 fn damaged_notes() {
     let (sandbox, executable) = (Sandbox::new(), program("kinds.c").compile());
@@ -95,13 +95,13 @@ fn fuzz(build: Build) {
     assert!(changed > 0, "no damage reached what the report is made from");
 }
 
-/// Of the frames that are on the machine's stack.
+/// The addresses of the frames that are on the machine's stack.
 fn addresses(report: &Value) -> impl Iterator<Item = &Value> {
     let is_real = |frame: &&Value| frame["inlined"] == false && frame["found_by"] != "tail-call";
     frames(report).iter().filter(is_real).map(|frame| &frame["address"])
 }
 
-/// The start of each, which is the program's own part. `.debug_info` is listed more often, as most is read from it.
+/// The start of each debug section, which is the program's own part. `.debug_info` is read most, so it is listed more often.
 fn debug_sections(file: &[u8]) -> Vec<Range<usize>> {
     let file = object::File::parse(file).unwrap();
     let ranges = file.sections().filter(|section| section.name().unwrap().starts_with(".debug_")).flat_map(|section| {

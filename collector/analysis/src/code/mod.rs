@@ -1,6 +1,7 @@
-//! What a function's instructions show, on any CPU, where debug info says nothing.
+//! What a program's instructions show, on any CPU: where calls went, and where values came from.
 
 mod arguments;
+pub mod calls;
 mod function;
 mod indexing;
 mod provenance;

@@ -14,12 +14,12 @@ use lastgasp_binary::image::Symbol;
 use lastgasp_snapshot::{Memory, Origin, Snapshot};
 use std::ops::Range;
 
-/// How much to attempt. A snapshot that defeats one level is tried again at the next.
+/// How much the analysis attempts. If it fails on a snapshot at one level, it is tried again at the level below.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Detail {
-    /// No file is read: the signal, the registers, and what addresses can be found.
+    /// No file is read. The report has the signal, the registers, and the addresses that can be found.
     Bare,
-    /// Stacks with the names in symbol tables.
+    /// Stacks get their names from symbol tables, and no DWARF is read.
     Symbols,
     Full,
 }
@@ -28,7 +28,7 @@ pub struct Process<'a> {
     pub snapshot: &'a Snapshot,
     pub files: &'a dyn Files,
     pub detail: Detail,
-    /// In order of address.
+    /// The modules, in order of address.
     pub modules: Vec<Module<'a>>,
     memory: &'a dyn Memory,
 }
@@ -91,7 +91,8 @@ impl<'a> Process<'a> {
     }
 }
 
-/// The snapshot's memory, and then the constant parts of files. A variable never reads as its initial value.
+/// Reads the snapshot's memory, and then the read-only parts of files. Writable parts would give variables their initial
+/// values, so they are never read.
 impl Memory for Process<'_> {
     fn read_some(&self, address: u64, buffer: &mut [u8]) -> usize {
         let kept = self.memory.read_some(address, buffer);

@@ -25,7 +25,7 @@ pub struct Module<'a> {
     files: &'a dyn Files,
     detail: Detail,
     image: OnceCell<Option<&'static Image>>,
-    remains: OnceCell<Option<&'static Image>>,
+    rebuilt_image: OnceCell<Option<&'static Image>>,
     debug_file: OnceCell<Option<&'static Image>>,
 }
 
@@ -37,13 +37,13 @@ impl<'a> Module<'a> {
         files: &'a dyn Files,
         detail: Detail,
     ) -> Self {
-        let (image, remains, debug_file) = Default::default();
+        let (image, rebuilt_image, debug_file) = Default::default();
         let (path, is_deleted) = match mapping {
             _ if facts.is_jit() => (Path::new("[jit]"), false),
             Some(mapping) => (&*mapping.path, mapping.deleted),
             None => (Path::new(""), false),
         };
-        Self { facts, path, is_deleted, memory, files, detail, image, remains, debug_file }
+        Self { facts, path, is_deleted, memory, files, detail, image, rebuilt_image, debug_file }
     }
 
     /// The last part of its path, such as `libc.so.6`.
@@ -87,10 +87,11 @@ impl<'a> Module<'a> {
         })
     }
 
-    /// Enough to unwind by: the image, or else what the snapshot kept of a file that is gone.
+    /// The image to unwind with. If the file is gone, it is rebuilt from the parts that the snapshot kept.
     pub(crate) fn unwind_image(&self) -> Option<&'static Image> {
-        self.image()
-            .or_else(|| *self.remains.get_or_init(|| self.rebuild().filter(|_| self.facts.origin == Origin::Missing)))
+        self.image().or_else(|| {
+            *self.rebuilt_image.get_or_init(|| self.rebuild().filter(|_| self.facts.origin == Origin::Missing))
+        })
     }
 
     fn rebuild(&self) -> Option<&'static Image> {
@@ -98,7 +99,7 @@ impl<'a> Module<'a> {
         let segment = Headers::parse(&start)?.unwind_segment()?;
         let (offset, size) = segment.file_range(LE);
         let length = offset.checked_add(size).filter(|&end| end <= MAX_IN_MEMORY)?.max(MIN_PAGE_SIZE);
-        // The file may be missing for the very reason that the address space is small.
+        // A limit on the address space may be why the file is missing, so this allocation must be allowed to fail.
         let mut file: Vec<u8> = zerocopy::FromZeros::new_vec_zeroed(length as usize).ok()?;
         file[..start.len()].copy_from_slice(&start);
         self.memory.read(self.to_process(segment.p_vaddr(LE)), &mut file[offset as usize..][..size as usize])?;
@@ -130,7 +131,7 @@ impl<'a> Module<'a> {
 
     /// The unit that describes the code at an address in the file.
     pub fn unit_at(&self, file_address: u64) -> Option<&'static Unit> {
-        Some(self.debug_info()?.unit_at(file_address)?.whole(self.files, self.path))
+        Some(self.debug_info()?.unit_at(file_address)?.with_entries(self.files, self.path))
     }
 
     pub fn symbol_at(&self, address: u64) -> Option<Symbol> {
@@ -145,7 +146,7 @@ impl<'a> Module<'a> {
         find(self.to_file(address)).or_else(without_size).map(|symbol| self.loaded(symbol))
     }
 
-    /// An exported symbol, in constant time.
+    /// Finds an exported symbol in constant time.
     pub fn export(&self, name: &str) -> Option<Symbol> {
         self.image()?.export(name).map(|symbol| self.loaded(symbol))
     }
@@ -154,7 +155,7 @@ impl<'a> Module<'a> {
         Symbol { range: self.to_process(symbol.range.start)..self.to_process(symbol.range.end), ..symbol }
     }
 
-    /// A file that has been replaced since it was loaded may belong to another version by now.
+    /// The package that installed it. A path whose file has been replaced is not looked up: it may be another version's now.
     pub fn package(&self) -> Option<Package> {
         let is_in_place =
             matches!(self.facts.origin, Origin::File(_)) && self.detail > Detail::Bare && !self.is_deleted;

@@ -1,7 +1,7 @@
 //! Makes each thread's trace from its registers and stack.
 
 use super::{Frame, Native, Role, Trace, symbolize};
-use crate::calls::TailCalls;
+use crate::code::calls::TailCalls;
 use crate::process::{FrameRegisters, MachineFrame, Module, Process};
 use crate::unwind::{GeneratedCode, Unwinder};
 use foldhash::HashMap;

@@ -2,7 +2,7 @@
 
 use crate::process::{FrameRegisters, MachineFrame, Module};
 use gimli::{CfaRule, EvaluationResult, RegisterRule};
-use lastgasp_binary::call_frames::{Context, Rules};
+use lastgasp_binary::call_frames::{UnwindContext, UnwindRules};
 use lastgasp_snapshot::Memory;
 
 /// Why a stack ends where it does.
@@ -13,14 +13,14 @@ pub enum End {
 
 pub const NOT_KEPT: End = End::Early("the rest of the stack was not captured, or is corrupt");
 
-pub fn find_rules(module: &Module, address: u64, context: &mut Context) -> Option<Box<Rules>> {
+pub fn find_rules(module: &Module, address: u64, context: &mut UnwindContext) -> Option<Box<UnwindRules>> {
     let mut find =
         |image: &'static lastgasp_binary::image::Image| image.call_frames().rules(module.to_file(address), context);
     module.unwind_image().and_then(&mut find).or_else(|| module.images().find_map(find)).map(Box::new)
 }
 
 /// Returns the caller's registers, and sets the frame's canonical address.
-pub fn apply(rules: &Rules, frame: &mut MachineFrame, memory: &dyn Memory) -> Result<FrameRegisters, End> {
+pub fn apply(rules: &UnwindRules, frame: &mut MachineFrame, memory: &dyn Memory) -> Result<FrameRegisters, End> {
     let registers = &frame.registers;
     let cfa = match *rules.row.cfa() {
         CfaRule::RegisterAndOffset { register, offset } => {
@@ -57,7 +57,7 @@ pub fn apply(rules: &Rules, frame: &mut MachineFrame, memory: &dyn Memory) -> Re
 }
 
 fn evaluate(
-    rules: &Rules,
+    rules: &UnwindRules,
     expression: gimli::UnwindExpression<usize>,
     cfa: Option<u64>,
     registers: &FrameRegisters,

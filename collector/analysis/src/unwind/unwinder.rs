@@ -3,7 +3,7 @@
 use super::call_frame_rules::{End, NOT_KEPT, apply, find_rules};
 use crate::process::{FrameRegisters, MachineFrame, Process};
 use foldhash::HashMap;
-use lastgasp_binary::call_frames::{Context, Rules};
+use lastgasp_binary::call_frames::{UnwindContext, UnwindRules};
 use lastgasp_report::FoundBy;
 use lastgasp_snapshot::cpu::Registers;
 
@@ -18,14 +18,14 @@ pub type GeneratedCode<'a> = &'a dyn Fn(&MachineFrame) -> Option<FrameRegisters>
 pub struct Unwinder<'a> {
     process: &'a Process<'a>,
     generated_code: GeneratedCode<'a>,
-    context: Context,
+    context: UnwindContext,
     /// The rules are kept by address, because recursion and the threads of a pool meet the same few again and again.
-    rules: HashMap<u64, Option<Box<Rules>>>,
+    rules: HashMap<u64, Option<Box<UnwindRules>>>,
 }
 
 impl<'a> Unwinder<'a> {
     pub fn new(process: &'a Process<'a>, generated_code: GeneratedCode<'a>) -> Self {
-        Self { process, generated_code, context: Context::new(), rules: HashMap::default() }
+        Self { process, generated_code, context: UnwindContext::new(), rules: HashMap::default() }
     }
 
     /// The frames, innermost first, and why they end early if they do.

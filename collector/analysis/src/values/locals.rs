@@ -16,7 +16,7 @@ pub struct Local {
     pub location: Location,
 }
 
-/// In gdb's order: the arguments, then the locals from the innermost block outwards.
+/// Lists them in gdb's order: the arguments, then the locals from the innermost block outwards.
 pub fn in_scope(scopes: &[Entry], address: u64) -> &'static [Local] {
     let Some(call) = scopes.first() else { return &[] };
     let by_call_and_address: &Memo<(gimli::UnitOffset, u64), Vec<Local>> = call.unit.attachments.get();

@@ -13,23 +13,23 @@ pub enum Location {
     /// An offset from the frame base, and whether the compiler gave it for the whole function, prologue included.
     Frame {
         offset: i64,
-        is_blanket: bool,
+        covers_prologue: bool,
     },
     Computed(&'static Unit, Expression<Reader>),
     Number(u128),
     Bytes(Vec<u8>),
-    /// Each with the bits to skip and the bits to take. One that is missing leaves the others known.
+    /// Each piece comes with the number of bits to skip and to take. A missing piece leaves the others known.
     Pieces(Vec<(Location, u64, u64)>),
 }
 
 impl Location {
-    /// `address` is in the file.
+    /// Where the variable is when the code is at `address`, which is an address in the file.
     pub fn of_variable(variable: &Entry, address: u64) -> Self {
         let find = |entry: &Entry| Self::of(entry, gimli::DW_AT_location, address).or_else(|| Self::constant(entry));
         variable.inherited(find).unwrap_or(Self::Missing(Missing::OptimizedOut))
     }
 
-    /// `None` if the entry lacks the attribute.
+    /// Returns `None` if the entry lacks the attribute.
     pub fn of(entry: &Entry, name: DwAt, address: u64) -> Option<Self> {
         let value = entry.own(name)?;
         let location = match value.exprloc_value() {
@@ -50,7 +50,7 @@ impl Location {
         })
     }
 
-    fn parse(unit: &'static Unit, expression: Expression<Reader>, is_blanket: bool) -> Known<Self> {
+    fn parse(unit: &'static Unit, expression: Expression<Reader>, covers_prologue: bool) -> Known<Self> {
         let mut operations = expression.operations(unit.parsed.encoding());
         let (mut pieces, mut start, mut end, mut first, mut count) = (Vec::new(), 0, 0, None, 0);
         loop {
@@ -58,7 +58,7 @@ impl Location {
             let simple = || match (count, &first) {
                 (0, _) => Self::Missing(Missing::OptimizedOut),
                 (1, Some(Operation::Register { register })) => Self::Register(*register),
-                (1, Some(Operation::FrameOffset { offset })) => Self::Frame { offset: *offset, is_blanket },
+                (1, Some(Operation::FrameOffset { offset })) => Self::Frame { offset: *offset, covers_prologue },
                 _ => Self::Computed(unit, Expression(expression.0.range(start..end))),
             };
             match operation {

@@ -1,8 +1,8 @@
 //! The arguments and locals of native frames, from debug info.
 
-mod activation;
+mod container;
 mod entry_value;
-mod library;
+mod frame_scope;
 mod locals;
 mod location;
 mod naming;
@@ -18,20 +18,20 @@ pub use print::{float, quoted_c_string};
 use crate::attempt::attempt;
 use crate::process::Process;
 use crate::trace::Trace;
-use activation::{Activation, Context};
 use entry_value::KnownCalls;
+use frame_scope::{FrameScope, TraceScope};
 use lastgasp_report::Variable;
 use locals::Local;
 use object::Missing;
 
-/// Which frames of a deep stack get variables.
+/// Of a deep stack, only so many frames at each end get variables.
 const INNERMOST: usize = 200;
 const OUTERMOST: usize = 16;
-/// How long one value may grow: in the first thread's innermost frames with debug info, and elsewhere.
+/// A value may grow to `NEAR_LENGTH` in so many of the first thread's frames with debug info, and elsewhere to `FAR_LENGTH`.
 const NEAR_FRAMES: usize = 16;
 const NEAR_LENGTH: usize = 4000;
 const FAR_LENGTH: usize = 400;
-/// For the names, types and values of a whole report. No thread's share is less than [`LEAST_SHARE`].
+/// The limit on all names, types and values in a report. No thread's share is less than [`LEAST_SHARE`].
 const TOTAL_LENGTH: usize = 4 << 20;
 const LEAST_SHARE: usize = 2 << 10;
 
@@ -44,9 +44,9 @@ pub fn add_variables(process: &Process, traces: &mut [Trace], notes: &mut Vec<St
     for (number, trace) in traces.iter_mut().enumerate() {
         let share = if number == 0 { left / 2 } else { LEAST_SHARE.max(left / (threads - number)) };
         let extended_state = trace.thread().map_or(&[][..], |thread| &thread.extended_state);
-        let context = Context::new(process, &trace.frames, extended_state, &calls);
+        let trace_scope = TraceScope::new(process, &trace.frames, extended_state, &calls);
         let (mut found, mut used) = (Vec::new(), 0);
-        for frame in (0..trace.frames.len()).filter_map(|index| context.activation(index)) {
+        for frame in (0..trace.frames.len()).filter_map(|index| trace_scope.scope(index)) {
             if used >= share || (INNERMOST..trace.frames.len().saturating_sub(OUTERMOST)).contains(&frame.index) {
                 skipped += 1;
                 continue;
@@ -68,7 +68,7 @@ pub fn add_variables(process: &Process, traces: &mut [Trace], notes: &mut Vec<St
 }
 
 fn variables(
-    frame: Activation,
+    frame: FrameScope,
     limit: usize,
     symbols: &mut print::SymbolNames,
     notes: &mut Vec<String>,

@@ -1,12 +1,12 @@
-//! Names the expression in the source that a faulting instruction took its bad operand from. None beats a wrong name.
+//! Names the expression in the source that a faulting instruction took its bad operand from. In doubt, it gives no name.
 
-use super::activation::{Activation, Context};
-use super::library::Container;
+use super::container::Container;
+use super::frame_scope::{FrameScope, TraceScope};
 use super::locals::{self, Local};
 use super::location::Location;
 use super::object::Object;
 use super::record::Position;
-use super::types::{Length, Pointing, Shape, Type};
+use super::types::{Length, PointerKind, Shape, Type};
 use crate::arch::{Fault, Target};
 use crate::code::{Held, Provenance, Source, Sum};
 use crate::process::Process;
@@ -32,7 +32,7 @@ const DEREFERENCES: &[(&[usize], &[&str])] = &[
     (&[0, 3], &["fread", "fwrite"]),
 ];
 
-/// Such as `state` or `node->next`, and its value where that is known. `frame` is the one that faulted, or the one
+/// The pointer's name, such as `node->next`, and its value if that is known. `frame` is the one that faulted, or the one
 /// that passed the pointer to it.
 pub fn name_of_bad_pointer(process: &Process, frame: &Frame, fault: &Fault) -> Option<(String, Option<u64>)> {
     with_namer(process, frame, |namer| {
@@ -63,12 +63,12 @@ pub fn name_of_divisor(process: &Process, frame: &Frame, fault: &Fault) -> Optio
 
 fn with_namer(process: &Process, frame: &Frame, find: impl FnOnce(&Namer) -> Option<Named>) -> Option<Named> {
     let known_calls = super::entry_value::KnownCalls::default();
-    let context = Context::new(process, std::slice::from_ref(frame), &[], &known_calls);
-    let activation = context.activation(0).filter(|_| !process.snapshot.facts.not_dumpable)?;
-    let locals = locals::in_scope(&activation.native.call.scopes, activation.address());
-    let provenance = Provenance::of(process, &activation.native.machine)?;
+    let trace_scope = TraceScope::new(process, std::slice::from_ref(frame), &[], &known_calls);
+    let scope = trace_scope.scope(0).filter(|_| !process.snapshot.facts.not_dumpable)?;
+    let locals = locals::in_scope(&scope.native.call.scopes, scope.address());
+    let provenance = Provenance::of(process, &scope.native.machine)?;
     let line = frame.source.as_deref().unwrap_or_default();
-    find(&Namer { process, frame: activation, locals, provenance, line })
+    find(&Namer { process, frame: scope, locals, provenance, line })
 }
 
 struct Named {
@@ -90,7 +90,7 @@ impl Named {
 
 struct Namer<'a> {
     process: &'a Process<'a>,
-    frame: Activation<'a>,
+    frame: FrameScope<'a>,
     locals: &'static [Local],
     provenance: Provenance,
     line: &'a str,
@@ -98,7 +98,7 @@ struct Namer<'a> {
 
 impl Namer<'_> {
     fn argument(&self, fault: &Fault, address: u64, is_direct_caller: bool) -> Option<Named> {
-        let passed = |register| self.held(self.provenance.last(register), 0).filter(Named::is_pointer);
+        let passed = |register| self.name_held(self.provenance.last(register), 0).filter(Named::is_pointer);
         let callee = match self.process.arch().call_target(self.process, self.frame.native.machine.address)? {
             Target::Slot(slot) => self.frame.module.image()?.import_at(self.frame.module.to_file(slot))?,
             Target::Address(address) => self.process.symbol_at(address)?.name,
@@ -122,7 +122,7 @@ impl Namer<'_> {
     /// The pointer that an address was made from. With an index, either could be at fault, so it must be seen to be bad.
     fn pointer_in(&self, sum: Sum, depth: u32) -> Option<Named> {
         let pointer = |held: Held| {
-            self.held(held, depth).filter(Named::is_pointer).or_else(|| match self.provenance.source(held)? {
+            self.name_held(held, depth).filter(Named::is_pointer).or_else(|| match self.provenance.source(held)? {
                 Source::Sum(inner) if depth < MAX_DEPTH => self.pointer_in(inner, depth + 1),
                 _ => None,
             })
@@ -137,22 +137,22 @@ impl Namer<'_> {
     fn source(&self, source: Source, depth: u32) -> Option<Named> {
         match source {
             _ if depth > MAX_DEPTH => None,
-            Source::Register(held) => self.held(held, depth),
-            Source::Load { address, size } => self.loaded(address, size, depth),
+            Source::Register(held) => self.name_held(held, depth),
+            Source::Load { address, size } => self.name_loaded(address, size, depth),
             Source::Sum(_) => None,
         }
     }
 
     /// A variable that lives in the register or in a copy of it, or else what was put there.
-    fn held(&self, held: Held, depth: u32) -> Option<Named> {
-        self.resident(held).or_else(|| self.resident(self.provenance.copy_of(held)?)).or_else(|| {
+    fn name_held(&self, held: Held, depth: u32) -> Option<Named> {
+        self.variable_in(held).or_else(|| self.variable_in(self.provenance.copy_of(held)?)).or_else(|| {
             let (found, value) = (self.source(self.provenance.source(held)?, depth + 1)?, self.provenance.value(held));
             value.is_none_or(|value| found.may_be(value)).then(|| Named { value: value.or(found.value), ..found })
         })
     }
 
-    /// Of several, one that the frame's line mentions.
-    fn resident(&self, held: Held) -> Option<Named> {
+    /// The variable that lives in the register. If there are several, one that the frame's line mentions is preferred.
+    fn variable_in(&self, held: Held) -> Option<Named> {
         let address = self.frame.module.to_file(self.provenance.code_address(held));
         let lives_there = |local: &&Local| matches!(Location::of_variable(&local.entry, address), Location::Register(own) if own == held.register);
         let words = || self.line.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
@@ -168,7 +168,7 @@ impl Namer<'_> {
         Some(Named { text: local.name.clone() + &path, of, value })
     }
 
-    fn loaded(&self, sum: Sum, size: u64, depth: u32) -> Option<Named> {
+    fn name_loaded(&self, sum: Sum, size: u64, depth: u32) -> Option<Named> {
         let Sum { base, index: None, displacement } = sum else { return None };
         let address =
             base.map_or(Some(0), |base| self.provenance.value(base)).map(|base| base.wrapping_add(displacement));
@@ -176,18 +176,18 @@ impl Namer<'_> {
         let through_pointer = || {
             let (mut base, mut offset) = (base?, displacement);
             // Unoptimized code adds a member's offset first.
-            if self.held(base, depth + 1).is_none()
+            if self.name_held(base, depth + 1).is_none()
                 && let Source::Sum(Sum { base: inner, index: None, displacement }) = self.provenance.source(base)?
             {
                 (base, offset) = (inner?, offset.wrapping_add(displacement));
             }
-            let owner = self.held(base, depth + 1)?;
-            let Shape::Pointer(target, pointing) = owner.of.shape() else { return None };
+            let owner = self.name_held(base, depth + 1)?;
+            let Shape::Pointer(target, kind) = owner.of.shape() else { return None };
             let stride = target.size().filter(|&size| size > 0 && offset < MAX_OFFSET)?;
             let (path, of) = member_at(target, offset % stride, size)?;
             let name = if owner.text.starts_with('*') { format!("({})", owner.text) } else { owner.text };
-            let text = match (offset / stride, path.strip_prefix('.'), pointing) {
-                (0, _, Pointing::Reference) | (0, Some(_), Pointing::Borrow) => format!("{name}{path}"),
+            let text = match (offset / stride, path.strip_prefix('.'), kind) {
+                (0, _, PointerKind::Reference) | (0, Some(_), PointerKind::Borrow) => format!("{name}{path}"),
                 (0, Some(member), _) => format!("{name}->{member}"),
                 (0, None, _) if path.is_empty() => format!("*{name}"),
                 (index, ..) if target.record().is_none() => format!("{name}[{index}]{path}"),
@@ -205,7 +205,7 @@ impl Namer<'_> {
     /// The local or global, or the member of one, that is at `address`.
     fn variable_at(&self, address: u64, size: u64) -> Option<(String, &'static Type)> {
         let holding = |local: &Local| {
-            self.frame.context.refuel();
+            self.frame.trace_scope.reset_budget();
             let Object::Memory(start) = self.frame.locate(&local.location) else { return None };
             let (path, of) = member_at(local.of, address.checked_sub(start)?, size)?;
             Some((local.name.clone() + &path, of))
@@ -238,7 +238,7 @@ fn member_at(mut of: &'static Type, mut offset: u64, size: u64) -> Option<(Strin
                     let is_empty = member.of.size() == Some(1) && member.of.record().is_some();
                     (!is_empty).then_some((member, inside))
                 });
-                // In a union it could be any.
+                // Several members of a union hold the offset, and any of them could be meant.
                 let (member, inside) = holders.next().filter(|_| holders.next().is_none())?;
                 if !member.name.is_empty() {
                     path.extend([".", &member.name]);

@@ -47,9 +47,9 @@ pub enum Object {
     /// The low bytes of a register, or a computed value, and how many bytes there are.
     Number(u128, u64),
     Bytes(Rc<[u8]>),
-    /// From this bit on.
+    /// The pieces of a value that a compiler took apart, and the bit in them at which this object starts.
     Pieces(Rc<[Piece]>, u64),
-    /// A pointer that was optimized out, to so many bytes into a variable that was not.
+    /// A pointer that was optimized out, as the variable that it points into and an offset.
     PointerTo(Rc<Entry>, u64),
     Missing(Missing),
 }

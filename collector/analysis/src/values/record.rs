@@ -10,14 +10,14 @@ const MAX_SEARCH: usize = 256;
 
 pub struct Record {
     pub entry: Entry,
-    /// `None` if it is only declared.
+    /// It is `None` if the type is only declared.
     pub size: Option<u64>,
     pub members: Vec<Member>,
     pub variants: Option<Variants>,
 }
 
 pub struct Member {
-    /// Empty for a base class, and for an anonymous struct or union.
+    /// It is empty for a base class, and for an anonymous struct or union.
     pub name: String,
     pub of: &'static Type,
     pub is_base: bool,
@@ -31,14 +31,14 @@ pub enum Position {
         skip: u64,
         count: u64,
     },
-    /// A virtual base's, from the object's address.
+    /// The expression that finds a virtual base from the object's address.
     Computed(gimli::Expression<Reader>),
 }
 
 pub struct Variants {
-    /// Absent where only one variant can exist.
+    /// There is no tag where only one variant can exist.
     pub tag: Option<Member>,
-    /// Each with its tag's value. One without stands for all other values.
+    /// Each case has its value of the tag. A case without one stands for all other values.
     pub cases: Vec<(Option<u128>, Member)>,
 }
 
@@ -109,7 +109,7 @@ fn position(member: &Entry) -> Option<Position> {
         return Some(Position::Bytes(member.number(gimli::DW_AT_data_bit_offset).map_or(offset, |bits| bits / 8)));
     };
     let skip = match member.own(gimli::DW_AT_bit_offset) {
-        // Before DWARF 5, counted from the most significant bit of the storage unit.
+        // Before DWARF 5, the offset counts from the most significant bit of the storage unit.
         Some(from_top) => {
             let end = offset.wrapping_add(member.number(gimli::DW_AT_byte_size)?).wrapping_mul(8);
             end.wrapping_sub(constant(&from_top)? as u64).wrapping_sub(count)

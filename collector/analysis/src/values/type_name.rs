@@ -16,7 +16,7 @@ pub fn of(entry: Option<Entry>) -> String {
     name
 }
 
-/// C wraps a type around what it declares: `inner` is that, so far.
+/// C spells a type around the thing that it declares, as in `int (*)[3]`. `inner` is the part that is spelled so far.
 fn declare(entry: Option<Entry>, inner: String, parts_left: &mut u32) -> String {
     let around = |name: &str| format!("{name} {inner}").trim_end().to_owned();
     let Some(entry) = entry else { return around("void") };
@@ -47,7 +47,7 @@ fn declare(entry: Option<Entry>, inner: String, parts_left: &mut u32) -> String 
             let qualifier = if tag == gimli::DW_TAG_const_type { "const" } else { "volatile" };
             match () {
                 () if target_is(&[gimli::DW_TAG_pointer_type]) => format!(" {}", around(qualifier)),
-                // The elements have it too.
+                // An array's elements carry the qualifier too, so it is not repeated.
                 () if target_is(&[gimli::DW_TAG_array_type, gimli::DW_TAG_reference_type]) => inner,
                 () => return format!("{qualifier} {}", declare(target, inner, parts_left)),
             }

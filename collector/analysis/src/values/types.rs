@@ -1,6 +1,6 @@
 //! Types, each decoded once and only as far as it is printed.
 
-use super::library::Container;
+use super::container::Container;
 use super::location::constant;
 use super::record::Record;
 use super::type_name;
@@ -24,7 +24,7 @@ pub struct Type {
 pub enum Shape {
     Scalar(Scalar),
     Complex(Scalar),
-    Pointer(&'static Type, Pointing),
+    Pointer(&'static Type, PointerKind),
     Record(Record),
     Array(&'static Type, Length),
     Function,
@@ -33,9 +33,9 @@ pub enum Shape {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Pointing {
+pub enum PointerKind {
     Plain,
-    /// C++'s, which stands for its target.
+    /// A C++ reference, which stands for its target.
     Reference,
     /// Rust's reference or box, whose target is there for certain.
     Borrow,
@@ -44,18 +44,18 @@ pub enum Pointing {
 pub struct Scalar {
     pub size: u64,
     pub is_signed: bool,
-    pub kind: Kind,
+    pub kind: ScalarKind,
 }
 
 #[derive(PartialEq)]
-pub enum Kind {
+pub enum ScalarKind {
     Integer,
     Boolean,
     /// The unit of strings that end in NUL: `char`, `wchar_t` and their kin.
     Character,
     /// `unsigned char` or `signed char`, whose arrays may hold any bytes.
     Byte,
-    /// With this many bits of exponent, and of the whole.
+    /// The numbers are the bits of the exponent, and of the whole value.
     Float(u32, u32),
     Enumeration(Vec<(u128, String)>),
 }
@@ -107,7 +107,7 @@ impl Type {
         self.size_with(&|_| None)
     }
 
-    /// `length` finds that of a variable-length array.
+    /// The size in bytes, where `length` finds the length of a variable-length array from its bounds.
     pub fn size_with(&self, length: &dyn Fn(&Entry) -> Option<u64>) -> Option<u64> {
         let (mut of, mut count) = (self, 1_u64);
         for _ in 0..MAX_LAYERS {
@@ -150,13 +150,13 @@ fn decode(entry: &Entry) -> Option<Shape> {
         gimli::DW_TAG_pointer_type => {
             let is_borrow =
                 entry.name().is_some_and(|name| name.starts_with('&') || name.starts_with("alloc::boxed::Box<"));
-            Shape::Pointer(Type::of(&entry), if is_borrow { Pointing::Borrow } else { Pointing::Plain })
+            Shape::Pointer(Type::of(&entry), if is_borrow { PointerKind::Borrow } else { PointerKind::Plain })
         }
         gimli::DW_TAG_unspecified_type if entry.name()? == "decltype(nullptr)" => {
-            Shape::Pointer(Type::of(&entry), Pointing::Plain)
+            Shape::Pointer(Type::of(&entry), PointerKind::Plain)
         }
         gimli::DW_TAG_reference_type | gimli::DW_TAG_rvalue_reference_type => {
-            Shape::Pointer(Type::of(&entry), Pointing::Reference)
+            Shape::Pointer(Type::of(&entry), PointerKind::Reference)
         }
         gimli::DW_TAG_structure_type | gimli::DW_TAG_class_type | gimli::DW_TAG_union_type => {
             Shape::Record(Record::new(entry))
@@ -172,12 +172,12 @@ fn base(entry: &Entry, is_wide: bool) -> Option<Shape> {
     let (size, name) = (entry.number(gimli::DW_AT_byte_size)?, entry.name().unwrap_or_default());
     let float = |size| {
         let kind = match size {
-            2 if name.contains("bf") => Kind::Float(8, 16),
-            2 => Kind::Float(5, 16),
-            4 => Kind::Float(8, 32),
-            8 => Kind::Float(11, 64),
-            16 if name.contains("128") => Kind::Float(15, 128),
-            16 => Kind::Float(15, long_double_bits(entry.unit.info.image.headers().machine())?),
+            2 if name.contains("bf") => ScalarKind::Float(8, 16),
+            2 => ScalarKind::Float(5, 16),
+            4 => ScalarKind::Float(8, 32),
+            8 => ScalarKind::Float(11, 64),
+            16 if name.contains("128") => ScalarKind::Float(15, 128),
+            16 => ScalarKind::Float(15, long_double_bits(entry.unit.info.image.headers().machine())?),
             _ => return None,
         };
         Some(Scalar { size, is_signed: true, kind })
@@ -187,10 +187,10 @@ fn base(entry: &Entry, is_wide: bool) -> Option<Shape> {
         gimli::DW_ATE_complex_float => return float(size / 2).map(Shape::Complex),
         _ if size == 0 && name == "()" => return Some(Shape::Record(Record::new(entry.clone()))),
         _ if !(1..=16).contains(&size) => return None,
-        gimli::DW_ATE_boolean => Kind::Boolean,
-        _ if size <= 4 && (is_wide || name == "char" || encoding == gimli::DW_ATE_UTF) => Kind::Character,
-        gimli::DW_ATE_signed_char | gimli::DW_ATE_unsigned_char if size == 1 => Kind::Byte,
-        gimli::DW_ATE_signed | gimli::DW_ATE_unsigned => Kind::Integer,
+        gimli::DW_ATE_boolean => ScalarKind::Boolean,
+        _ if size <= 4 && (is_wide || name == "char" || encoding == gimli::DW_ATE_UTF) => ScalarKind::Character,
+        gimli::DW_ATE_signed_char | gimli::DW_ATE_unsigned_char if size == 1 => ScalarKind::Byte,
+        gimli::DW_ATE_signed | gimli::DW_ATE_unsigned => ScalarKind::Integer,
         _ => return None,
     };
     Some(Shape::Scalar(Scalar {
@@ -210,12 +210,12 @@ fn enumeration(entry: &Entry) -> Option<Scalar> {
     let mut names: Vec<_> = entry.children().take(MAX_ENUMERATORS).filter_map(enumerator).collect();
     let is_signed = stored_as.map_or_else(|| names.iter().any(|name| (name.0 as i128) < 0), |scalar| scalar.is_signed);
     names.iter_mut().for_each(|name| name.0 &= u128::MAX >> (128 - 8 * size));
-    Some(Scalar { size, is_signed, kind: Kind::Enumeration(names) })
+    Some(Scalar { size, is_signed, kind: ScalarKind::Enumeration(names) })
 }
 
 /// An array of several dimensions becomes an array of arrays.
 fn array(entry: &Entry) -> Option<Shape> {
-    // Fortran's descriptors.
+    // Fortran's arrays with descriptors are not understood.
     if entry.first_of(&[gimli::DW_AT_data_location, gimli::DW_AT_byte_stride]).is_some() {
         return None;
     }

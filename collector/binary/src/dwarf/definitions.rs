@@ -1,6 +1,6 @@
 //! Finds types that a unit only refers to: in type units, and in the unit that defines a C++ class.
 
-use super::walk::{Walk, has_any};
+use super::entry_filter::{EntryFilter, has_any};
 use super::{DebugInfo, Entry, IN_TYPES_SECTION, Unit};
 use gimli::{DebugInfoOffset, DebugTypeSignature, UnitType};
 use xxhash_rust::xxh3::xxh3_64;
@@ -52,9 +52,9 @@ impl DebugInfo {
     }
 
     fn read_classes(&self, unit: &gimli::Unit<super::Reader>, rows: &mut Vec<[U64; 2]>) -> gimli::Result<()> {
-        let (mut walk, mut entry) = (Walk::new(unit)?, gimli::DebuggingInformationEntry::null());
+        let (mut entries, mut entry) = (EntryFilter::new(unit)?, gimli::DebuggingInformationEntry::null());
         let tags = [gimli::DW_TAG_structure_type, gimli::DW_TAG_class_type];
-        while walk
+        while entries
             .next(&mut entry, |entry, kind| tags.contains(&entry.tag) && has_any(kind, &[gimli::DW_AT_byte_size]))?
         {
             let offset = unit.header.offset().0 + entry.offset.0;
@@ -76,7 +76,7 @@ fn defined_type(header: &gimli::UnitHeader<super::Reader>) -> Option<(DebugTypeS
 }
 
 impl Entry {
-    /// Of a C++ class that is only declared here. Compilers describe one with virtual functions in a single unit.
+    /// The definition of a C++ class that this entry only declares. A class with virtual functions is defined in one unit.
     pub fn definition(&self) -> Option<Self> {
         let Unit { info, .. } = self.unit;
         let name = self.qualified_name().filter(|name| !name.contains("(anonymous namespace)"))?;

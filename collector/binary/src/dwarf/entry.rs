@@ -4,7 +4,8 @@ use super::{Reader, Unit};
 use gimli::{AttributeValue, DwAt, UnitOffset};
 use std::borrow::Cow;
 
-/// Real chains are an inlined copy, its abstract origin, and that one's declaration. Corrupt ones may be cycles.
+/// A real chain of origins has three entries: an inlined copy, its abstract origin and a declaration. A corrupt one may
+/// be a cycle.
 const MAX_ORIGINS: usize = 8;
 
 #[derive(Clone)]
@@ -28,12 +29,12 @@ impl Entry {
         self.raw.offset()
     }
 
-    /// An attribute of this very entry.
+    /// An attribute of this entry itself, and not of its origins.
     pub fn own(&self, name: DwAt) -> Option<AttributeValue<Reader>> {
         self.raw.attr_value(name)
     }
 
-    /// For an attribute that has a standard name and an older one from GNU.
+    /// The first of these attributes that it has. Some have a standard name and an older one from GNU.
     pub fn first_of(&self, names: &[DwAt]) -> Option<AttributeValue<Reader>> {
         names.iter().find_map(|&name| self.own(name))
     }
@@ -42,7 +43,7 @@ impl Entry {
         self.own(name) == Some(AttributeValue::Flag(true))
     }
 
-    /// The entry that an attribute of this very entry refers to.
+    /// The entry that an attribute of this entry itself refers to.
     pub fn follow(&self, name: DwAt) -> Option<Self> {
         match self.own(name)? {
             AttributeValue::UnitRef(offset) => self.unit.entry(offset),
@@ -65,12 +66,12 @@ impl Entry {
         })
     }
 
-    /// A text attribute of this very entry.
+    /// A text attribute of this entry itself.
     pub fn text(&self, name: DwAt) -> Option<Cow<'static, str>> {
         Some(self.unit.resolver().attr_string(self.own(name)?).ok()?.to_string_lossy())
     }
 
-    /// A constant attribute of this very entry.
+    /// A constant attribute of this entry itself.
     pub fn number(&self, name: DwAt) -> Option<u64> {
         self.raw.attr(name)?.udata_value()
     }

@@ -1,6 +1,6 @@
 //! Functions that have code, and the calls that they make.
 
-use super::walk::Walk;
+use super::entry_filter::EntryFilter;
 use super::{Entry, Unit};
 use gimli::{DwAt, UnitOffset};
 use zerocopy::little_endian::{U32, U64};
@@ -8,14 +8,14 @@ use zerocopy::{FromBytes, Immutable, IntoBytes, Unaligned};
 
 pub struct Function {
     pub entry: Entry,
-    /// Where in the file calls go to.
+    /// The address that calls to it go to.
     pub start: Option<u64>,
 }
 
 #[derive(Clone, Copy, FromBytes, IntoBytes, Immutable, Unaligned)]
 #[repr(C)]
-pub(super) struct Site {
-    /// Where the call returns to. For a tail call, the start of the function that makes it.
+pub(super) struct CallSiteRow {
+    /// The return address or, for a tail call, the start of the function that makes it.
     key: U64,
     is_tail: u8,
     entry: U32,
@@ -31,7 +31,7 @@ impl Function {
         self.entry.unit.sites(address, false).next()
     }
 
-    /// `None` unless the compiler says that it has listed them all.
+    /// Returns `None` unless the compiler says that it has listed all of the function's tail calls.
     pub fn tail_call_sites(&self) -> Option<impl Iterator<Item = Entry>> {
         let promises = [
             gimli::DW_AT_call_all_calls,
@@ -79,12 +79,12 @@ impl Unit {
             .filter_map(|site| self.entry(UnitOffset(site.entry.get() as usize)))
     }
 
-    fn read_sites(&'static self, sites: &mut Vec<Site>) -> gimli::Result<()> {
-        let mut walk = Walk::new(&self.parsed)?;
+    fn read_sites(&'static self, sites: &mut Vec<CallSiteRow>) -> gimli::Result<()> {
+        let mut entries = EntryFilter::new(&self.parsed)?;
         let mut entry = Entry { unit: self, raw: gimli::DebuggingInformationEntry::null() };
         let mut functions: Vec<(isize, Option<u64>)> = Vec::new();
         let tags = [gimli::DW_TAG_subprogram, gimli::DW_TAG_call_site, gimli::DW_TAG_GNU_call_site];
-        while walk.next(&mut entry.raw, |entry, _| tags.contains(&entry.tag))? {
+        while entries.next(&mut entry.raw, |entry, _| tags.contains(&entry.tag))? {
             let (depth, offset) = (entry.raw.depth, entry.offset().0 as u32);
             functions.truncate(functions.partition_point(|open| open.0 < depth));
             if entry.tag() == gimli::DW_TAG_subprogram {
@@ -93,7 +93,7 @@ impl Unit {
             }
             let is_tail = entry.first_of(&[gimli::DW_AT_call_tail_call, gimli::DW_AT_GNU_tail_call]).is_some();
             let key = if is_tail { functions.last().and_then(|open| open.1) } else { entry.return_address() };
-            sites.extend(key.map(|key| Site { key: key.into(), is_tail: is_tail.into(), entry: offset.into() }));
+            sites.extend(key.map(|key| CallSiteRow { key: key.into(), is_tail: is_tail.into(), entry: offset.into() }));
         }
         Ok(())
     }

@@ -1,4 +1,4 @@
-//! From an address to a file and line.
+//! Finds the file and line of an address.
 
 use super::{Entry, Unit};
 use std::path::{Component, PathBuf};
@@ -11,10 +11,10 @@ pub struct Place {
     pub line: Option<u32>,
 }
 
-/// Holds from its address to the next row's.
+/// A row applies from its address up to the next row's.
 #[derive(Clone, Copy, FromBytes, IntoBytes, Immutable, Unaligned)]
 #[repr(C)]
-pub(super) struct Row {
+pub(super) struct LineRow {
     address: U64,
     file: U32,
     line: U32,
@@ -36,7 +36,7 @@ impl Unit {
         self.rows_up_to(address).last().is_some_and(|row| row.address == start)
     }
 
-    fn rows_up_to(&self, address: u64) -> &'static [Row] {
+    fn rows_up_to(&self, address: u64) -> &'static [LineRow] {
         let unit = self.skeleton.unwrap_or(self);
         let rows = unit.rows.get_or_init(|| unit.table("statements", || unit.index_lines()));
         &rows[..rows.partition_point(|row| row.address.get() <= address)]
@@ -61,17 +61,17 @@ impl Unit {
         Some(path.to_string_lossy().into_owned())
     }
 
-    fn index_lines(&self) -> Vec<Row> {
+    fn index_lines(&self) -> Vec<LineRow> {
         let Some(program) = self.parsed.line_program.clone() else { return Vec::new() };
         let mut program = program.rows();
-        let (mut rows, mut sequence) = (Vec::<Row>::new(), Vec::<Row>::new());
+        let (mut rows, mut sequence) = (Vec::<LineRow>::new(), Vec::<LineRow>::new());
         while let Ok(Some((_, row))) = program.next_row() {
             let file = if row.end_sequence() { NO_CODE } else { row.file_index() as u32 };
             let line = row.line().map_or(0, |line| line.get() as u32);
             // Of rows at one address, the last describes the instruction.
             sequence.pop_if(|last| last.address == row.address());
             if row.is_stmt() || sequence.last().is_none_or(|last| (last.file.get(), last.line.get()) != (file, line)) {
-                sequence.push(Row { address: row.address().into(), file: file.into(), line: line.into() });
+                sequence.push(LineRow { address: row.address().into(), file: file.into(), line: line.into() });
             }
             if row.end_sequence() {
                 let was_discarded = sequence.first().is_some_and(|first| first.address == 0);

@@ -1,14 +1,14 @@
-//! DWARF by address: from an address to its one unit, and from there to its function and line.
+//! Reads DWARF by address. An address leads to one unit, and only that unit is parsed for its function and line.
 
 mod definitions;
 mod entry;
+mod entry_filter;
 mod functions;
 mod lines;
 mod names;
 mod scopes;
 mod split;
 mod unit;
-mod walk;
 
 pub use entry::Entry;
 pub use functions::Function;
@@ -48,7 +48,7 @@ struct Parsed {
     info: OnceLock<Option<DebugInfo>>,
 }
 
-/// Added to the offset of a unit in DWARF 4's `.debug_types`.
+/// This is added to the offset of a unit in DWARF 4's `.debug_types`.
 const IN_TYPES_SECTION: usize = 1 << 62;
 
 pub struct DebugInfo {
@@ -60,17 +60,17 @@ pub struct DebugInfo {
     unit_ranges: OnceLock<&'static [UnitRange]>,
     unit_offsets: OnceLock<&'static [U64]>,
     units: Memo<usize, Option<Unit>>,
-    /// By their offset. Thousands of units may share one table, as in Julia's system image.
+    /// The tables are kept by offset, because thousands of units may share one, as in Julia's system image.
     abbreviations: Memo<usize, gimli::Result<Arc<gimli::Abbreviations>>>,
     type_units: OnceLock<definitions::Index>,
     types_section: OnceLock<Vec<gimli::UnitHeader<Reader>>>,
     classes: OnceLock<definitions::Index>,
-    /// Tells its tables from others that are cached with the same image.
+    /// The names of its cached tables start with this, since split units share the cache of their binary.
     prefix: String,
-    /// The packages that its skeletons have led to, by the address of their image.
-    packages: Memo<usize, Option<split::Package>>,
+    /// The `.dwp` packages that hold its split units, by the address of each package's image.
+    packages: Memo<usize, Option<split::Dwp>>,
     /// The package that it is one unit of.
-    package: Option<&'static split::Package>,
+    package: Option<&'static split::Dwp>,
 }
 
 #[derive(Clone, Copy, FromBytes, IntoBytes, Immutable, Unaligned)]
@@ -181,7 +181,7 @@ impl DebugInfo {
         gimli::Unit::new_with_abbreviations(&self.dwarf, header, abbreviations.clone()?)
     }
 
-    /// From `.debug_aranges`, and from the first entry of each unit that it leaves out, as clang's and Julia's are.
+    /// Reads `.debug_aranges`, and then the first entry of each unit that is not listed there. clang and Julia list none.
     fn index_units(&self) -> Vec<UnitRange> {
         let mut ranges = Vec::new();
         let mut add = |range: gimli::Range, unit: usize| {

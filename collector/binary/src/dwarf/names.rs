@@ -1,6 +1,6 @@
 //! The full names of functions and types.
 
-use super::walk::Walk;
+use super::entry_filter::EntryFilter;
 use super::{Entry, Unit};
 use crate::demangle::demangled;
 use gimli::UnitOffset;
@@ -10,10 +10,10 @@ use zerocopy::{FromBytes, Immutable, IntoBytes, Unaligned};
 /// A namespace or type with entries inside it, which lie between its offset and `end`.
 #[derive(Clone, Copy, FromBytes, IntoBytes, Immutable, Unaligned)]
 #[repr(C)]
-pub(super) struct Container {
+pub(super) struct ContainerRow {
     offset: U32,
     end: U32,
-    /// The index of the one around it, or out of range.
+    /// The index of the container around it, which is out of range if there is none.
     outer: U32,
 }
 
@@ -25,7 +25,7 @@ impl Entry {
         demangled(&self.inherited(linkage_name)?)
     }
 
-    /// The name after those of the namespaces and types that it is declared in.
+    /// Its name with the namespaces and types that it is declared in, such as `net::Socket::close`.
     pub fn qualified_name(&self) -> Option<String> {
         // A definition may repeat the name, but only the declaration is inside the class.
         let mut declaration = None;
@@ -47,7 +47,7 @@ impl Entry {
         if self.tag() == gimli::DW_TAG_namespace { "(anonymous namespace)" } else { "{unnamed type}" }
     }
 
-    /// Innermost first.
+    /// The namespaces and types around it, innermost first.
     fn containers(&self) -> impl Iterator<Item = Self> {
         let (unit, offset) = (self.unit, self.offset().0 as u32);
         let all = unit.containers.get_or_init(|| match unit.language() {
@@ -63,12 +63,12 @@ impl Entry {
 }
 
 impl Unit {
-    fn index_containers(&self) -> gimli::Result<Vec<Container>> {
-        let (mut containers, mut open) = (Vec::<Container>::new(), Vec::<(isize, usize)>::new());
+    fn index_containers(&self) -> gimli::Result<Vec<ContainerRow>> {
+        let (mut containers, mut open) = (Vec::<ContainerRow>::new(), Vec::<(isize, usize)>::new());
         let tags =
             [gimli::DW_TAG_namespace, gimli::DW_TAG_structure_type, gimli::DW_TAG_class_type, gimli::DW_TAG_union_type];
-        // Where each entry is says enough, so none is wanted whole.
-        Walk::new(&self.parsed)?.next(&mut gimli::DebuggingInformationEntry::null(), |entry, _| {
+        // An entry's tag and position are enough, so the filter accepts none and no attribute is decoded.
+        EntryFilter::new(&self.parsed)?.next(&mut gimli::DebuggingInformationEntry::null(), |entry, _| {
             let offset = U32::new(entry.offset.0 as u32);
             while let Some((_, index)) = open.pop_if(|open| open.0 >= entry.depth) {
                 containers[index].end = offset;
@@ -76,7 +76,7 @@ impl Unit {
             if entry.has_children && tags.contains(&entry.tag) {
                 let outer = open.last().map_or(u32::MAX, |open| open.1 as u32).into();
                 open.push((entry.depth, containers.len()));
-                containers.push(Container { offset, end: U32::MAX_VALUE, outer });
+                containers.push(ContainerRow { offset, end: U32::MAX_VALUE, outer });
             }
             false
         })?;

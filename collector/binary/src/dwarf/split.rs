@@ -22,13 +22,13 @@ const SECTIONS: [&str; 11] = [
     ".debug_types.dwo",
 ];
 
-pub(super) struct Package {
+pub(super) struct Dwp {
     units: DwarfPackage<Reader>,
     types: Memo<DebugTypeSignature, Option<DebugInfo>>,
 }
 
-impl Package {
-    /// `from` is the unit that refers to it.
+impl Dwp {
+    /// The type unit with this signature. `from` is the unit that refers to it.
     pub(super) fn type_unit(
         &'static self,
         signature: DebugTypeSignature,
@@ -46,12 +46,12 @@ impl Package {
 }
 
 impl Unit {
-    /// The unit with the entries, if this is a skeleton and a file has its id. `binary` is the module's path.
-    pub fn whole(&'static self, files: &dyn DebugFiles, binary: &Path) -> &'static Self {
+    /// The split unit that this skeleton stands for, if a file has it, and otherwise this unit. `binary` is the module's path.
+    pub fn with_entries(&'static self, files: &dyn DebugFiles, binary: &Path) -> &'static Self {
         if self.parsed.dwo_id.is_none() {
             return self;
         }
-        // A miss is not kept: the file may be there by the next crash.
+        // A failure is not remembered, because the file may be there by the next crash.
         let found = || self.in_package(files, binary).or_else(|| self.in_own_file(files, binary));
         self.split.get().copied().or_else(|| found().map(|unit| *self.split.get_or_init(|| unit))).unwrap_or(self)
     }
@@ -63,12 +63,12 @@ impl Unit {
             self.info
                 .packages
                 .get(std::ptr::from_ref(image).addr(), || {
-                    Some(Package { units: DwarfPackage::load(loader(image), empty).ok()?, types: Memo::default() })
+                    Some(Dwp { units: DwarfPackage::load(loader(image), empty).ok()?, types: Memo::default() })
                 })
                 .as_ref()
         };
         let package = open(binary).or_else(|| open(&self.info.image.path))?;
-        self.adopt(package.units.find_cu(self.parsed.dwo_id?, &self.info.dwarf).ok()??, Some(package))
+        self.split_unit(package.units.find_cu(self.parsed.dwo_id?, &self.info.dwarf).ok()??, Some(package))
     }
 
     fn in_own_file(&'static self, files: &dyn DebugFiles, binary: &Path) -> Option<&'static Self> {
@@ -78,11 +78,11 @@ impl Unit {
         built_at.as_deref().into_iter().chain([name, name.file_name()?.as_ref()]).find_map(|path| {
             let mut dwarf = gimli::Dwarf::load(loader(files.debug_file(DebugLink::Split { path }, binary)?)).ok()?;
             dwarf.make_dwo(&self.info.dwarf);
-            self.adopt(dwarf, None)
+            self.split_unit(dwarf, None)
         })
     }
 
-    fn adopt(&'static self, dwarf: gimli::Dwarf<Reader>, package: Option<&'static Package>) -> Option<&'static Self> {
+    fn split_unit(&'static self, dwarf: gimli::Dwarf<Reader>, package: Option<&'static Dwp>) -> Option<&'static Self> {
         let id = self.parsed.dwo_id?;
         let mut units = dwarf.units().map_while(Result::ok).filter_map(|header| dwarf.unit(header).ok());
         let mut parsed = units.find(|unit| unit.dwo_id == Some(id))?;

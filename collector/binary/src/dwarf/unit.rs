@@ -9,10 +9,10 @@ use zerocopy::{FromBytes, Immutable, IntoBytes, Unaligned};
 pub struct Unit {
     pub info: &'static DebugInfo,
     pub parsed: gimli::Unit<Reader>,
-    pub(super) scopes: OnceLock<&'static [scopes::Scope]>,
-    pub(super) rows: OnceLock<&'static [lines::Row]>,
-    pub(super) containers: OnceLock<&'static [names::Container]>,
-    pub(super) sites: OnceLock<&'static [functions::Site]>,
+    pub(super) scopes: OnceLock<&'static [scopes::ScopeRow]>,
+    pub(super) rows: OnceLock<&'static [lines::LineRow]>,
+    pub(super) containers: OnceLock<&'static [names::ContainerRow]>,
+    pub(super) sites: OnceLock<&'static [functions::CallSiteRow]>,
     pub(super) functions: Memo<UnitOffset, Function>,
     /// The two halves of a split unit know each other. The skeleton has the lines.
     pub(super) split: OnceLock<&'static Unit>,

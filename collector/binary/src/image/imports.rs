@@ -16,7 +16,7 @@ pub struct Import {
 }
 
 impl Image {
-    /// In order of address.
+    /// The imports, in order of address.
     pub fn imports(&self) -> &'static [Import] {
         self.imports.get_or_init(|| {
             let sections = || self.sections().iter().filter_map(|section| Some(section.rela(LE, self.data).ok()??.0));

@@ -1,4 +1,4 @@
-//! One ELF file, parsed no further than the questions asked of it need.
+//! One ELF file. Each part of it is parsed when it is first needed.
 
 mod headers;
 mod imports;

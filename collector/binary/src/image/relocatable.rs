@@ -15,7 +15,8 @@ struct Patch {
 }
 
 impl Image {
-    /// An object copied from a process. If relocatable, its symbols, debug info and call frames get their live addresses.
+    /// Reads an object that was copied from a process. If it is relocatable,
+    /// its symbols, debug info and call frames get their live addresses.
     pub fn from_memory(path: PathBuf, mut object: Vec<u8>) -> Option<&'static Self> {
         for Patch { offset, size, value } in patches(&object)? {
             object.get_mut(offset as usize..)?.get_mut(..size)?.copy_from_slice(&value.to_le_bytes()[..size]);

@@ -28,7 +28,8 @@ impl Image {
         Some((section.sh_addr(LE), section.data(LE, self.data).ok()?))
     }
 
-    /// The contents of sections that are needed together; empty for one that is absent or damaged. `set` names them in the cache.
+    /// The contents of sections that are needed together, under the name `set` in the cache. A section that is absent or
+    /// damaged is empty.
     pub(crate) fn decompressed<const N: usize>(&self, set: &str, names: [&str; N]) -> [&'static [u8]; N] {
         let compressed = names.map(|name| self.compressed(name));
         let total: usize = compressed.iter().flatten().map(|section| section.size).sum();
@@ -48,7 +49,7 @@ impl Image {
                 let input = self.data.get(offset as usize..).and_then(|rest| rest.get(..length as usize));
                 (header.ch_type(LE), header.ch_size(LE), input.unwrap_or_default())
             }
-            // GNU's older form.
+            // GNU's older form has a name that starts with `.z`.
             None => {
                 let (_, bytes) = self.section(&name.replacen('.', ".z", 1))?;
                 let (size, input) = bytes.strip_prefix(b"ZLIB")?.split_first_chunk()?;
@@ -104,7 +105,7 @@ impl Image {
             reader.read_exact(piece).ok()?;
             output(offset + start, piece)?;
         }
-        // The checksum comes last.
+        // The decoder checks its checksum only when it is read past the end.
         (reader.read(&mut buffer).ok()? == 0).then_some(())
     }
 }

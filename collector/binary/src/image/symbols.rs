@@ -10,7 +10,7 @@ use zerocopy::{FromBytes, Immutable, IntoBytes, Unaligned};
 
 #[derive(Clone, Debug)]
 pub struct Symbol {
-    /// As the linker has it.
+    /// The name as the linker has it, which may be mangled.
     pub name: &'static [u8],
     pub range: Range<u64>,
 }
@@ -20,15 +20,15 @@ pub(super) struct Symbols {
     table: SymbolTable<'static, Elf>,
     exports: SymbolTable<'static, Elf>,
     is_stripped: bool,
-    sorted: OnceLock<&'static [Row]>,
+    sorted: OnceLock<&'static [SymbolRow]>,
     versions: OnceLock<VersionTable<'static, Elf>>,
     mini_debug_file: OnceLock<Option<&'static Image>>,
 }
 
-/// With its address, a search need not touch the symbol table all over.
+/// A row repeats its symbol's address, so that a search reads only the sorted table.
 #[derive(Clone, Copy, FromBytes, IntoBytes, Immutable, Unaligned)]
 #[repr(C)]
-struct Row {
+struct SymbolRow {
     address: U64,
     index: U32,
 }
@@ -71,11 +71,11 @@ impl Image {
         let sorted =
             sorted.get_or_init(|| self.table("symbol-addresses", size_of_val(table.symbols()), || sort(table)));
         let before = &sorted[..sorted.partition_point(|row| row.address.get() <= address)];
-        let holding = |row: &Row| {
+        let holding = |row: &SymbolRow| {
             let symbol = table.symbols().get(row.index.get() as usize)?;
             (address.wrapping_sub(symbol.st_value(LE)) < symbol.st_size(LE).max(1)).then(|| describe(table, symbol))?
         };
-        // A few back, for a function that has labels or other entry points inside it.
+        // The nearest symbol may be a label or another entry point inside the function, so a few more are tried.
         let nearest = &before[before.len().saturating_sub(16)..];
         // Of aliases, the public name tends to have the fewest leading underscores.
         let underscores = |symbol: &Symbol| symbol.name.iter().take_while(|&&byte| byte == b'_').count();
@@ -85,7 +85,7 @@ impl Image {
         })
     }
 
-    /// An exported symbol, in constant time.
+    /// Finds an exported symbol in constant time.
     pub fn export(&self, name: &str) -> Option<Symbol> {
         self.export_of_version(name.as_bytes(), None, &VersionTable::default())
     }
@@ -145,7 +145,7 @@ fn describe(table: &SymbolTable<'static, Elf>, symbol: &elf::Sym64<LE>) -> Optio
     Some(Symbol { name, range: start..start.checked_add(symbol.st_size(LE).max(1))? })
 }
 
-fn sort(table: &SymbolTable<'static, Elf>) -> Vec<Row> {
+fn sort(table: &SymbolTable<'static, Elf>) -> Vec<SymbolRow> {
     let has_address = |symbol: &elf::Sym64<LE>| {
         let kind = symbol.st_type();
         let is_code_or_data = matches!(kind, elf::STT_FUNC | elf::STT_GNU_IFUNC | elf::STT_OBJECT);
@@ -154,8 +154,10 @@ fn sort(table: &SymbolTable<'static, Elf>) -> Vec<Row> {
             && !symbol.is_absolute(LE)
     };
     let symbols = table.iter().zip(0..).filter(|(symbol, _)| has_address(symbol));
-    let row =
-        |(symbol, index): (&elf::Sym64<LE>, u32)| Row { address: symbol.st_value(LE).into(), index: index.into() };
+    let row = |(symbol, index): (&elf::Sym64<LE>, u32)| SymbolRow {
+        address: symbol.st_value(LE).into(),
+        index: index.into(),
+    };
     let mut sorted: Vec<_> = symbols.map(row).collect();
     sorted.sort_unstable_by_key(|row| (row.address.get(), row.index.get()));
     sorted

@@ -3,7 +3,7 @@
 const MOST_JSON_BYTES: usize = 256 << 20;
 const MOST_STRING_BYTES: usize = 8 << 20;
 const MOST_JSON_VALUES: usize = 8_000_000;
-/// Of all lists together. An entry of two bytes can become a structure of hundreds.
+/// This limits the entries of all lists together. An entry of two bytes can become a structure of hundreds.
 const MOST_LIST_ENTRIES: usize = 1_000_000;
 
 #[derive(Debug, thiserror::Error)]

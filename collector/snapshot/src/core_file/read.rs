@@ -125,7 +125,7 @@ fn read_kernel_note(snapshot: &mut Snapshot, kind: elf::NoteType, content: &[u8]
             snapshot.facts.command_line = text(&status.arguments).split_whitespace().map(str::to_owned).collect();
             snapshot.facts.thread_names.insert(status.pid, text(&status.name));
         }
-        // gdb's cores have one for each thread.
+        // gdb's cores have this note for each thread, and only the first thread's counts.
         elf::NT_SIGINFO if snapshot.threads.len() <= 1 => {
             snapshot.event = Event::Crashed(SigInfo(content.try_into().ok()?))
         }

@@ -55,7 +55,8 @@ pub fn write(snapshot: &Snapshot, memory: &Segments, mut out: impl Write) -> io:
     Ok(())
 }
 
-/// In the kernel's order, which readers rely on: each thread's notes follow its status, and the process's follow the first.
+/// Readers rely on the kernel's order: each thread's notes follow its status, and the process's notes follow the first
+/// thread's status.
 fn notes(snapshot: &Snapshot) -> io::Result<Vec<u8>> {
     let mut notes = Vec::new();
     let mut note = |name: &[u8], kind: elf::NoteType, content: &[u8]| {

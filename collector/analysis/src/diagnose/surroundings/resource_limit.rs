@@ -3,12 +3,12 @@
 //! `errno` may be old, and many limits are set but never met. So the limit must have been measured as reached, or the
 //! crash must come straight from the call that failed.
 
+use crate::code::{self, calls};
 use crate::evidence::Crash;
 use crate::evidence::pointer::NULL_REGION;
 use crate::evidence::words::{finding, size};
 use crate::last_words::LastWords;
 use crate::trace::Layer;
-use crate::{calls, code};
 use lastgasp_report::{Finding, Kind};
 use lastgasp_snapshot::Mapping;
 

@@ -2,7 +2,7 @@
 
 use super::Printer;
 use super::text::Ending;
-use crate::values::library::Container;
+use crate::values::container::Container;
 use crate::values::object::{Known, Missing, Object};
 use crate::values::record::Position;
 use crate::values::types::Type;
@@ -18,7 +18,7 @@ const MAX_TREE_HEIGHT: usize = 96;
 const USE_COUNT: u64 = 8;
 
 impl Printer<'_> {
-    /// `false`, with nothing printed, if its members contradict each other, as they do before it is constructed.
+    /// Prints nothing and returns `false` if its members contradict each other, as they do before it is constructed.
     pub(super) fn container(&mut self, container: &Container, object: &Object) -> Known<bool> {
         let process = self.process;
         let word = |offset| object.at(offset).pointer(process);
@@ -26,14 +26,14 @@ impl Printer<'_> {
             Some((variable, offset)) => Ok(self.frame.variable(variable).at(offset)),
             None => word(offset).map(Object::Memory),
         };
-        let mut lack = Ok(());
+        let mut gap = Ok(());
         match *container {
             Container::Text { start, length, width } => {
                 let (data, length) = (data(start)?, word(length)?);
                 if length >= MAX_SIZE {
                     return Ok(false);
                 }
-                lack = self.string(&data, width, length, Ending::Length);
+                gap = self.string(&data, width, length, Ending::Length);
             }
             Container::Vector { start, end, limit, element } => {
                 let (start, end, limit, size) = (word(start)?, word(end)?, word(limit)?, element.size().unwrap_or(0));
@@ -44,7 +44,7 @@ impl Printer<'_> {
                 self.write(format_args!("std::vector of length {length}, capacity {capacity}"));
                 if length > 0 {
                     self.put(" = ");
-                    lack = self.elements(element, length, &Object::Memory(start));
+                    gap = self.elements(element, length, &Object::Memory(start));
                 }
             }
             Container::Slice { start, length, element, is_vec } => {
@@ -53,7 +53,7 @@ impl Printer<'_> {
                     return Ok(false);
                 }
                 self.write(format_args!("{}(size={length}) = ", if is_vec { "Vec" } else { "slice" }));
-                lack = self.elements(element, length, &data);
+                gap = self.elements(element, length, &data);
             }
             Container::Tree { name, header, count, element } => {
                 let (root, count) = (word(header.wrapping_add(PARENT))?, word(count)?);
@@ -73,18 +73,18 @@ impl Printer<'_> {
                 self.text.extend(["std::", name, " "]);
                 users.into_iter().for_each(|users| self.write(format_args!("(use count {}) ", users as i32)));
                 self.address(address);
-                // What a weak pointer has outlived is destroyed.
+                // A weak pointer's target has been destroyed if no user is left.
                 if address != 0 && (name != "weak_ptr" || users.is_some_and(|users| users > 0)) {
-                    self.open(" -> ", target, address);
+                    self.follow(" -> ", target, address);
                 }
             }
             Container::Counted { name, pointer, inside, target } => {
                 let address = word(pointer)?;
                 self.write(format_args!("{name} {address:#x}"));
-                self.open(" -> ", target, address.wrapping_add(inside));
+                self.follow(" -> ", target, address.wrapping_add(inside));
             }
         }
-        lack.unwrap_or_else(|why| self.put(why.text()));
+        gap.unwrap_or_else(|why| self.put(why.text()));
         Ok(true)
     }
 

@@ -9,10 +9,10 @@ mod text;
 pub use numbers::float;
 pub use text::quoted_c_string;
 
-use super::activation::Activation;
+use super::frame_scope::FrameScope;
 use super::locals::Local;
 use super::object::{Known, Missing, Object};
-use super::types::{Kind, Pointing, Scalar, Shape, Type};
+use super::types::{PointerKind, Scalar, ScalarKind, Shape, Type};
 use crate::process::Process;
 use foldhash::HashMap;
 use lastgasp_report::Variable;
@@ -26,27 +26,27 @@ pub type SymbolNames = HashMap<u64, Option<String>>;
 
 pub struct Printer<'a> {
     process: &'a Process<'a>,
-    frame: Activation<'a>,
+    frame: FrameScope<'a>,
     symbols: &'a mut SymbolNames,
     text: String,
-    /// Past this length, what is open is closed with `...`.
+    /// Once the text is this long, each unfinished list is ended with `...`.
     limit: usize,
     depth: u32,
     /// The addresses and types that the value being printed was reached through.
-    opened: Vec<(u64, *const Type)>,
+    followed: Vec<(u64, *const Type)>,
 }
 
-pub fn variable<'a>(frame: Activation<'a>, local: &Local, limit: usize, symbols: &'a mut SymbolNames) -> Variable {
-    let process = frame.context.process;
-    frame.context.refuel();
+pub fn variable<'a>(frame: FrameScope<'a>, local: &Local, limit: usize, symbols: &'a mut SymbolNames) -> Variable {
+    let process = frame.trace_scope.process;
+    frame.trace_scope.reset_budget();
     let object = frame.locate(&local.location);
-    let mut printer = Printer { process, frame, symbols, text: String::new(), limit, depth: 0, opened: Vec::new() };
+    let mut printer = Printer { process, frame, symbols, text: String::new(), limit, depth: 0, followed: Vec::new() };
     let scalar = match local.of.shape() {
         Shape::Scalar(scalar) => printer.scalar(scalar, &object, None).map_err(|why| printer.put(why.text())).ok(),
-        Shape::Pointer(target, pointing) => {
-            let pointing = if local.name == "this" { Pointing::Borrow } else { *pointing };
-            printer.pointer(target, pointing, &object).unwrap_or_else(|why| printer.put(why.text()));
-            let start = usize::from(pointing == Pointing::Reference);
+        Shape::Pointer(target, kind) => {
+            let kind = if local.name == "this" { PointerKind::Borrow } else { *kind };
+            printer.pointer(target, kind, &object).unwrap_or_else(|why| printer.put(why.text()));
+            let start = usize::from(kind == PointerKind::Reference);
             object
                 .pointer(process)
                 .ok()
@@ -107,11 +107,11 @@ impl Printer<'_> {
                 self.put(" + ");
                 self.scalar(part, &object.at(part.size), None).map(|_| self.put("i"))
             }
-            Shape::Pointer(target, pointing) => self.pointer(target, *pointing, object),
+            Shape::Pointer(target, kind) => self.pointer(target, *kind, object),
             Shape::Record(record) => match of.container().map(|container| self.container(container, object)) {
                 Some(Ok(true)) => Ok(()),
                 Some(Err(why)) if !matches!(object, Object::Pieces(..)) || record.size.is_none() => Err(why),
-                // What is inconsistent or partly gone is best seen as it is.
+                // A container that is inconsistent or partly optimized out is printed member by member.
                 _ => self.record(record, object),
             },
             Shape::Array(element, length) => self.array(element, length, object),
@@ -124,19 +124,19 @@ impl Printer<'_> {
 
     /// Returns where in the text the bare number or name ends. `field` is a bit-field's offset and width.
     fn scalar(&mut self, scalar: &Scalar, object: &Object, field: Option<(u64, u64)>) -> Known<usize> {
-        let whole = if let Kind::Float(_, bits) = scalar.kind { bits.into() } else { 8 * scalar.size };
+        let whole = if let ScalarKind::Float(_, bits) = scalar.kind { bits.into() } else { 8 * scalar.size };
         let (skip, count) = field.unwrap_or((0, whole));
         let bits = object.bits(self.process, skip, count)?;
         let extended = if scalar.is_signed { ((bits << (128 - count)) as i128 >> (128 - count)) as u128 } else { bits };
         numbers::write(&mut self.text, scalar, extended);
         let end = self.text.len();
-        if matches!(scalar.kind, Kind::Character | Kind::Byte) && field.is_none() {
+        if matches!(scalar.kind, ScalarKind::Character | ScalarKind::Byte) && field.is_none() {
             text::character(&mut self.text, bits as u32, scalar.size);
         }
         Ok(end)
     }
 
-    fn pointer(&mut self, target: &'static Type, pointing: Pointing, object: &Object) -> Known<()> {
+    fn pointer(&mut self, target: &'static Type, kind: PointerKind, object: &Object) -> Known<()> {
         if let Some((variable, offset)) = object.pointee() {
             let pointee = self.frame.variable(variable).at(offset);
             self.put("<synthetic pointer>");
@@ -147,13 +147,13 @@ impl Printer<'_> {
             return Ok(());
         }
         let address = object.pointer(self.process)?;
-        self.put(if pointing == Pointing::Reference { "@" } else { "" });
+        self.put(if kind == PointerKind::Reference { "@" } else { "" });
         self.address(address);
-        match pointing {
-            Pointing::Reference => self.open(": ", target, address),
+        match kind {
+            PointerKind::Reference => self.follow(": ", target, address),
             _ if address == 0 => {}
-            Pointing::Borrow => self.open(" -> ", target, address),
-            Pointing::Plain => drop(self.c_string(target, &Object::Memory(address))),
+            PointerKind::Borrow => self.follow(" -> ", target, address),
+            PointerKind::Plain => drop(self.c_string(target, &Object::Memory(address))),
         }
         Ok(())
     }
@@ -168,24 +168,24 @@ impl Printer<'_> {
     }
 
     /// Prints `arrow` and what is at `address`.
-    fn open(&mut self, arrow: &str, target: &'static Type, address: u64) {
+    fn follow(&mut self, arrow: &str, target: &'static Type, address: u64) {
         if matches!(target.shape(), Shape::Function | Shape::Opaque) {
             return;
         }
         self.put(arrow);
         let key = (address, std::ptr::from_ref(target));
-        if self.opened.contains(&key) {
+        if self.followed.contains(&key) {
             return self.put("<cycle>");
         }
         if self.depth >= MAX_DEPTH {
             return self.put("...");
         }
         let object = Object::Memory(address);
-        self.opened.push(key);
+        self.followed.push(key);
         match object.unsigned(self.process, 1) {
             Err(why) if target.size() != Some(0) => self.put(Missing::text(why)),
             _ => self.value(target, &object),
         }
-        self.opened.pop();
+        self.followed.pop();
     }
 }

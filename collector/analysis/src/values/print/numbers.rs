@@ -1,15 +1,15 @@
 //! Integers, enumerators and floating-point numbers as text.
 
-use crate::values::types::{Kind, Scalar};
+use crate::values::types::{Scalar, ScalarKind};
 use std::fmt::Write;
 
-/// `value` has its sign extended.
+/// Writes a scalar. The caller has extended the sign of `value`.
 pub fn write(text: &mut String, scalar: &Scalar, value: u128) {
     let stored = value & u128::MAX >> (128 - 8 * scalar.size);
     let written = match &scalar.kind {
-        Kind::Float(exponent_bits, bits) => text.write_str(&float(value, *exponent_bits, *bits)),
-        Kind::Boolean if value <= 1 => write!(text, "{}", value == 1),
-        Kind::Enumeration(names) if let Some(name) = enumerator(names, stored) => text.write_str(&name),
+        ScalarKind::Float(exponent_bits, bits) => text.write_str(&float(value, *exponent_bits, *bits)),
+        ScalarKind::Boolean if value <= 1 => write!(text, "{}", value == 1),
+        ScalarKind::Enumeration(names) if let Some(name) = enumerator(names, stored) => text.write_str(&name),
         _ if scalar.is_signed => write!(text, "{}", value as i128),
         _ => write!(text, "{value}"),
     };

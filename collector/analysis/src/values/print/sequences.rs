@@ -4,10 +4,10 @@ use super::Printer;
 use super::text::Ending;
 use crate::values::location::{Location, constant};
 use crate::values::object::{Known, Missing, Object};
-use crate::values::types::{self, Kind, Length, Scalar, Shape, Type};
+use crate::values::types::{self, Length, Scalar, ScalarKind, Shape, Type};
 use lastgasp_binary::dwarf::Entry;
 
-/// As in gdb.
+/// These two limits are gdb's.
 const MAX_ELEMENTS: u64 = 200;
 const SHORTEST_RUN: u64 = 10;
 /// How much of an array is searched for runs, for each character that its variable may take.
@@ -18,7 +18,7 @@ impl Printer<'_> {
         let length = match (length, object) {
             (Length::Fixed(length @ 1..), _) => *length,
             (Length::Variable(bounds), _) => self.length(bounds).ok_or(Missing::OptimizedOut)?,
-            // A flexible member: only its owner knows the length.
+            // Only its owner knows the length of a flexible member.
             (_, Object::Memory(address)) => {
                 self.address(*address);
                 self.c_string(element, object);
@@ -51,10 +51,12 @@ impl Printer<'_> {
 
     pub(super) fn elements(&mut self, element: &'static Type, length: u64, object: &Object) -> Known<()> {
         match element.shape() {
-            Shape::Scalar(Scalar { size, kind: Kind::Character, .. }) if *size == 1 || element.name() != "char" => {
+            Shape::Scalar(Scalar { size, kind: ScalarKind::Character, .. })
+                if *size == 1 || element.name() != "char" =>
+            {
                 return self.string(object, *size, length, Ending::Nul);
             }
-            Shape::Scalar(Scalar { size: 1, kind, .. }) if *kind == Kind::Byte || element.name() == "u8" => {
+            Shape::Scalar(Scalar { size: 1, kind, .. }) if *kind == ScalarKind::Byte || element.name() == "u8" => {
                 return self.bytes(object, length);
             }
             _ => {}
@@ -66,8 +68,8 @@ impl Printer<'_> {
         let (mut index, mut shown) = (0, 0);
         while index < length && self.next_item(index == 0) {
             let item = object.at(index.wrapping_mul(size));
-            let lack = matches!(item, Object::Memory(_)).then(|| item.unsigned(self.process, 1).err()).flatten();
-            if let Some(why) = lack.filter(|_| size > 0) {
+            let gap = matches!(item, Object::Memory(_)).then(|| item.unsigned(self.process, 1).err()).flatten();
+            if let Some(why) = gap.filter(|_| size > 0) {
                 self.put(why.text());
                 self.put(if index + 1 < length { "..." } else { "" });
                 break;
@@ -96,7 +98,7 @@ impl Printer<'_> {
         object.some_bytes(self.process, size.min(room * SEARCHED_PER_CHARACTER) as usize)
     }
 
-    /// As a string, which is how redaction can recognise text in them.
+    /// Prints bytes as a string, so that redaction can recognise text in them.
     fn bytes(&mut self, object: &Object, length: u64) -> Known<()> {
         let bytes = self.searched(object, length);
         let zeros = bytes.iter().rev().take_while(|&&byte| byte == 0).count() as u64;

@@ -3,10 +3,10 @@
 use super::Printer;
 use crate::process::Process;
 use crate::values::object::{Known, Missing, Object};
-use crate::values::types::{Kind, Scalar, Shape, Type};
+use crate::values::types::{Scalar, ScalarKind, Shape, Type};
 use std::fmt::Write;
 
-/// In characters, as in gdb.
+/// How many characters of a string are shown, as in gdb.
 const MAX_TEXT: u64 = 200;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -20,7 +20,7 @@ pub enum Ending {
 impl Printer<'_> {
     /// Adds the string, if `target` is a character.
     pub(super) fn c_string(&mut self, target: &Type, object: &Object) -> bool {
-        let Shape::Scalar(Scalar { size, kind: Kind::Character | Kind::Byte, .. }) = target.shape() else {
+        let Shape::Scalar(Scalar { size, kind: ScalarKind::Character | ScalarKind::Byte, .. }) = target.shape() else {
             return false;
         };
         self.put(" ");
@@ -71,7 +71,7 @@ fn string(text: &mut String, process: &Process, object: &Object, width: u64, len
     Ok(())
 }
 
-/// What follows a character's number.
+/// Writes the quoted character that follows its number, as in `97 'a'`.
 pub fn character(text: &mut String, code: u32, width: u64) {
     text.push_str(" '");
     escape(text, code, '\'', width > 1);

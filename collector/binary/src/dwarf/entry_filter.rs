@@ -3,11 +3,11 @@
 use super::Reader;
 use gimli::{Abbreviation, DebuggingInformationEntry};
 
-pub(super) struct Walk<'a> {
+pub(super) struct EntryFilter<'a> {
     entries: gimli::EntriesRaw<'a, Reader>,
 }
 
-impl<'a> Walk<'a> {
+impl<'a> EntryFilter<'a> {
     pub fn new(unit: &'a gimli::Unit<Reader>) -> gimli::Result<Self> {
         Ok(Self { entries: unit.entries_raw(None)? })
     }

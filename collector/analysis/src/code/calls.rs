@@ -51,7 +51,7 @@ fn tail_calls_at(process: &Process, start: u64) -> Option<Vec<TailCall>> {
     function_at(process, start).and_then(|(module, function)| tail_calls(process, module, function))
 }
 
-/// `None` unless all are known.
+/// The function's tail calls, if all of them are known.
 pub fn tail_calls(process: &Process, module: &Module, function: &Function) -> Option<Vec<TailCall>> {
     let read = |site: Entry| {
         let is_direct = site.first_of(&[gimli::DW_AT_call_origin, gimli::DW_AT_abstract_origin]).is_some();
@@ -88,7 +88,7 @@ pub fn may_tail_call_itself(process: &Process, start: u64) -> bool {
 /// Finds frames that are certain to have been there, from the call sites in debug info.
 #[derive(Default)]
 pub struct TailCalls {
-    /// By the callee's address and the caller's: the addresses of the frames between them, innermost first.
+    /// Maps a callee's address and its caller's to the addresses of the frames between them, innermost first.
     between: HashMap<(u64, u64), Vec<u64>>,
 }
 
@@ -112,7 +112,7 @@ fn chain(process: &Process, callee: u64, return_address: u64) -> Option<Vec<u64>
     let (module, caller) = function_at(process, return_address.wrapping_sub(1))?;
     let first = resolve(process, process.arch().call_target(process, return_address)?, callee)?;
     let goal = function_start(process, callee).filter(|&goal| goal != first)?;
-    // Without it, the bytes before the return address might only look like a direct call.
+    // Without a call site, the bytes before the return address might only look like a direct call.
     caller.call_site(module.to_file(return_address))?;
     let mut search = Search { process, goal, path: Vec::new(), paths: Vec::new(), sites_left: MAX_SITES };
     search.visit(first)?;
@@ -135,7 +135,7 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
-    /// `None` if some jump could lead anywhere.
+    /// Records each path from `function` to the goal. Returns `None` if some jump could lead anywhere.
     fn visit(&mut self, function: u64) -> Option<()> {
         if function == self.goal {
             self.paths.push(self.path.clone());

@@ -66,7 +66,7 @@ fn cpp(record: &Record, name: &str) -> Option<Container> {
     }
 }
 
-/// Not a type nested in one, as `vector<int>::_Temporary_value` is.
+/// Whether the name is a template's instance, and not a type nested in one such as `vector<int>::_Temporary_value`.
 fn is_one_template(name: &str) -> bool {
     let mut depth = 0;
     let end = name.bytes().position(|byte| {

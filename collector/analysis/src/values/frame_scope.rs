@@ -10,42 +10,50 @@ use lastgasp_binary::dwarf::{Entry, Function, Reader, Unit};
 use lastgasp_report::FoundBy;
 use std::cell::Cell;
 
-/// How many expressions one variable may take. Entry values lead from caller to caller, and damage leads in circles.
-const FUEL: u32 = 256;
+/// How many expressions may be evaluated for one variable. One can refer to its caller's, and damaged ones to themselves.
+const MAX_EXPRESSIONS: u32 = 256;
 const MAX_OPERATIONS: u32 = 1000;
 const MAX_NESTING: u32 = 24;
 
-pub type Code<'a> = Expression<gimli::EndianSlice<'a, gimli::LittleEndian>>;
+pub type Bytecode<'a> = Expression<gimli::EndianSlice<'a, gimli::LittleEndian>>;
 
-/// What the frames of one thread share.
-pub struct Context<'a> {
+/// What the frames of one trace share while their variables are read.
+pub struct TraceScope<'a> {
     pub process: &'a Process<'a>,
     pub frames: &'a [Frame<'a>],
     pub extended_state: &'a [u8],
-    pub(super) entries: super::entry_value::Entries,
+    pub(super) passed_arguments: super::entry_value::PassedArguments,
     pub(super) known_calls: &'a KnownCalls,
-    fuel: Cell<u32>,
+    expressions_left: Cell<u32>,
 }
 
-impl<'a> Context<'a> {
+impl<'a> TraceScope<'a> {
     pub fn new(
         process: &'a Process<'a>,
         frames: &'a [Frame<'a>],
         extended_state: &'a [u8],
         known_calls: &'a KnownCalls,
     ) -> Self {
-        Self { process, frames, extended_state, known_calls, entries: Default::default(), fuel: Cell::new(FUEL) }
+        Self {
+            process,
+            frames,
+            extended_state,
+            known_calls,
+            passed_arguments: Default::default(),
+            expressions_left: Cell::new(MAX_EXPRESSIONS),
+        }
     }
 
-    pub fn refuel(&self) {
-        self.fuel.set(FUEL);
+    /// Starts the count of expressions again, for the next variable.
+    pub fn reset_budget(&self) {
+        self.expressions_left.set(MAX_EXPRESSIONS);
     }
 
-    /// `None` for a frame without debug info.
-    pub fn activation(&'a self, index: usize) -> Option<Activation<'a>> {
+    /// Returns `None` for a frame without debug info.
+    pub fn scope(&'a self, index: usize) -> Option<FrameScope<'a>> {
         let native = self.frames.get(index)?.native.as_ref()?;
-        Some(Activation {
-            context: self,
+        Some(FrameScope {
+            trace_scope: self,
             index,
             native,
             module: native.module?,
@@ -55,9 +63,10 @@ impl<'a> Context<'a> {
     }
 }
 
+/// A frame with debug info, in which expressions are evaluated.
 #[derive(Clone, Copy)]
-pub struct Activation<'a> {
-    pub context: &'a Context<'a>,
+pub struct FrameScope<'a> {
+    pub trace_scope: &'a TraceScope<'a>,
     pub index: usize,
     pub native: &'a Native<'a>,
     pub module: &'a Module<'a>,
@@ -65,8 +74,8 @@ pub struct Activation<'a> {
     pub(super) nesting: u32,
 }
 
-impl Activation<'_> {
-    /// Of its instruction, in the file.
+impl FrameScope<'_> {
+    /// The address of the frame's instruction in its file.
     pub fn address(&self) -> u64 {
         self.module.to_file(self.native.machine.code_address())
     }
@@ -78,7 +87,7 @@ impl Activation<'_> {
     pub fn locate(&self, location: &Location) -> Object {
         let found = match location {
             Location::Register(register) => self.register(*register),
-            Location::Frame { is_blanket: true, .. } if self.is_in_prologue() => Err(Missing::OptimizedOut),
+            Location::Frame { covers_prologue: true, .. } if self.is_in_prologue() => Err(Missing::OptimizedOut),
             Location::Frame { offset, .. } => {
                 self.frame_base().map(|base| Object::Memory(base.wrapping_add_signed(*offset)))
             }
@@ -110,7 +119,7 @@ impl Activation<'_> {
         match *result {
             Object::Memory(value) => Ok(value),
             Object::Number(value, _) => Ok(value as u64),
-            _ => result.pointer(self.context.process),
+            _ => result.pointer(self.trace_scope.process),
         }
     }
 
@@ -152,7 +161,7 @@ impl Activation<'_> {
         if let Some(value) = machine.registers.get(register) {
             return Ok(Object::word(value));
         }
-        let Context { process, frames, extended_state, .. } = *self.context;
+        let TraceScope { process, frames, extended_state, .. } = *self.trace_scope;
         let read = |state: &[u8]| process.arch().extended_register(process, state, register);
         let saved_by_signal = || {
             let inner = frames[..self.index].iter().rev().filter_map(|frame| frame.native.as_ref());
@@ -170,14 +179,15 @@ impl Activation<'_> {
     }
 
     fn nested(&self) -> Known<Self> {
-        let fuel = self.context.fuel.get().checked_sub(1).filter(|_| self.nesting < MAX_NESTING);
-        self.context.fuel.set(fuel.ok_or(Missing::OptimizedOut)?);
+        let expressions_left =
+            self.trace_scope.expressions_left.get().checked_sub(1).filter(|_| self.nesting < MAX_NESTING);
+        self.trace_scope.expressions_left.set(expressions_left.ok_or(Missing::OptimizedOut)?);
         Ok(Self { nesting: self.nesting + 1, ..*self })
     }
 
     /// `object` is the address of the struct, for the location of one of its members.
-    pub fn evaluate(&self, unit: &'static Unit, expression: Code, object: Option<u64>) -> Known<Object> {
-        let (this, process) = (self.nested()?, self.context.process);
+    pub fn evaluate(&self, unit: &'static Unit, expression: Bytecode, object: Option<u64>) -> Known<Object> {
+        let (this, process) = (self.nested()?, self.trace_scope.process);
         let mut evaluation = expression.evaluation(unit.parsed.encoding());
         evaluation.set_max_iterations(MAX_OPERATIONS);
         object.into_iter().for_each(|address| evaluation.set_initial_value(address));
