@@ -85,6 +85,7 @@ impl<'a> Segments<'a> {
         Self(pieces)
     }
 
+    /// Both are in order already, so the stable sort only merges them.
     pub fn with(mut self, more: Self) -> Self {
         self.0.extend(more.0);
         Self::new(self.0)

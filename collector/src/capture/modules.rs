@@ -124,12 +124,19 @@ impl<'a> Finder<'a> {
         let mut candidates = self.candidates(code).peekable();
         // A page of nothing but headers shows the file as it is now, which is quicker to read. Code may have been patched.
         let shows_file = self.live.is_some() && !first.writable && !first.executable;
-        let known = candidates.peek().filter(|(_, file)| shows_file && file.is_mapped_by(first));
-        let start = self.header_bytes(first.range.start, known.map(|(image, _)| image.data));
-        let in_memory = Headers::parse(&start);
+        let known = candidates.peek().copied().filter(|(_, file)| shows_file && file.is_mapped_by(first));
+        let keep = |size: usize| match known {
+            Some((image, _)) => self.memory.keep_known(first.range.start, &image.data[..size.min(image.data.len())]),
+            None => self.memory.some_bytes(first.range.start, size),
+        };
+        let (usual, page) = (keep(USUAL_HEADER_SIZE), LazyCell::new(|| keep(MIN_PAGE_SIZE as usize)));
+        let (start, in_memory) = match Headers::parse(&usual).filter(|headers| self.is_enough(headers, usual.len())) {
+            Some(headers) => (&usual, Some(headers)),
+            None => (&*page, Headers::parse(&page)),
+        };
         let file = candidates.find(|(image, file)| match in_memory.and_then(|headers| headers.build_id_bytes()) {
             Some(id) => image.headers().build_id_bytes() == Some(id),
-            None => self.seems_loaded(code, &start, image, file),
+            None => self.seems_loaded(code, start, image, file),
         });
 
         // The load bias comes from the code, since Julia may map a library a second time, read-only.
@@ -167,21 +174,13 @@ impl<'a> Finder<'a> {
         Some(module)
     }
 
-    fn header_bytes(&self, address: u64, known: Option<&[u8]>) -> Vec<u8> {
-        let keep = |size: usize| match known {
-            Some(file) => self.memory.keep_known(address, &file[..size.min(file.len())]),
-            None => self.memory.some_bytes(address, size),
-        };
-        let usual = keep(USUAL_HEADER_SIZE);
-        // Without a build id or a live process to ask, more bytes are the only evidence of which file it is.
-        let has_all_notes = |headers: &Headers| {
-            let end = |notes: &elf::ProgramHeader64<LE>| notes.p_offset(LE).saturating_add(notes.p_filesz(LE));
-            !headers.of_type(elf::PT_NOTE).any(|notes| (usual.len() as u64 + 1..=MIN_PAGE_SIZE).contains(&end(notes)))
-        };
-        let is_enough = Headers::parse(&usual).is_some_and(|headers| {
-            headers.build_id_bytes().is_some() || self.live.is_some() && has_all_notes(&headers)
-        });
-        if is_enough { usual } else { keep(MIN_PAGE_SIZE as usize) }
+    /// Whether headers that were read from `size` bytes tell which file it is. Without a build id or a live process to
+    /// ask, more bytes are the only evidence.
+    fn is_enough(&self, headers: &Headers, size: usize) -> bool {
+        let end = |notes: &elf::ProgramHeader64<LE>| notes.p_offset(LE).saturating_add(notes.p_filesz(LE));
+        let lacks_notes =
+            || headers.of_type(elf::PT_NOTE).any(|notes| (size as u64 + 1..=MIN_PAGE_SIZE).contains(&end(notes)));
+        headers.build_id_bytes().is_some() || self.live.is_some() && !lacks_notes()
     }
 
     /// The file at the mapping's path, and then the mapped file itself, which needs privileges.

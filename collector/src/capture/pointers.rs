@@ -3,11 +3,11 @@
 //! Which memory the variables need is known only from debug info, which is too slow to read while the process waits.
 
 use super::link_map::Loaded;
-use super::recorder::Recorder;
+use super::recorder::{Pieces, Recorder};
 use super::stacks::Stack;
 use foldhash::{HashSet, HashSetExt};
 use lastgasp_snapshot::cpu::Registers;
-use lastgasp_snapshot::{Mapping, Maps, Memory, Segments, Snapshot, words};
+use lastgasp_snapshot::{Mapping, Maps, Memory, Snapshot, words};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
@@ -66,7 +66,7 @@ pub fn prepare_search<'a>(
     memory: &'a (dyn Memory + Sync),
     stacks: &'a [Stack],
     loaded: &'a [Loaded],
-) -> impl FnOnce() -> Segments<'static> + Send + use<'a> {
+) -> impl FnOnce() -> Pieces + Send + use<'a> {
     let threads: Vec<_> = snapshot.threads.iter().map(|thread| thread.registers).collect();
     let loader = snapshot.auxiliary(libc::AT_BASE).and_then(|base| maps.at(base));
     move || {
@@ -77,7 +77,7 @@ pub fn prepare_search<'a>(
         };
         let memory = Recorder::new(memory, maps);
         Search::new(maps, &threads, stacks).run(&memory, is_loaders);
-        memory.into_segments(Segments::default())
+        memory.into_pieces()
     }
 }
 

@@ -11,11 +11,14 @@ const MAX_BYTES: usize = 192 << 20;
 /// An ELF header counts segments in 16 bits, and a snapshot has those of the stream and of the pointers' search too.
 const MAX_SEGMENTS: usize = 60_000;
 
+/// Bytes of a process, each with their address.
+pub type Pieces = Vec<(u64, Cow<'static, [u8]>)>;
+
 pub struct Recorder<'a> {
     source: &'a dyn Memory,
     maps: &'a Maps,
     blocks: RefCell<Blocks>,
-    pieces: RefCell<Vec<(u64, Cow<'static, [u8]>)>>,
+    pieces: RefCell<Pieces>,
     cost_of_pieces: Cell<usize>,
     edits: RefCell<Vec<(u64, Vec<u8>)>>,
 }
@@ -97,12 +100,19 @@ impl<'a> Recorder<'a> {
         (end.min(wanted) - address) as usize
     }
 
-    /// What it has kept, and `more` of the same process.
-    pub fn into_segments(self, more: Segments<'static>) -> Segments<'static> {
+    /// What it has read, in no order, for another recorder of the same process to store.
+    pub fn into_pieces(self) -> Pieces {
         let mut pieces = self.pieces.into_inner();
         pieces.extend(self.blocks.into_inner().into_runs(MAX_SEGMENTS.saturating_sub(pieces.len())));
-        let mut all = Segments::new(pieces).with(more);
-        self.edits.into_inner().iter().for_each(|(address, bytes)| all.overwrite(*address, bytes));
+        pieces
+    }
+
+    /// What it has kept, and `more` of the same process.
+    pub fn into_segments(self, more: Pieces) -> Segments<'static> {
+        let (edits, mut pieces) = (self.edits.take(), self.into_pieces());
+        pieces.extend(more);
+        let mut all = Segments::new(pieces);
+        edits.iter().for_each(|(address, bytes)| all.overwrite(*address, bytes));
         all
     }
 }
@@ -179,7 +189,7 @@ mod tests {
             for &(address, length) in &reads {
                 prop_assert_eq!(recorder.some_bytes(address, length), expected(address, length));
             }
-            let kept = recorder.into_segments(Segments::default());
+            let kept = recorder.into_segments(Vec::new());
             for &(address, length) in &reads {
                 prop_assert_eq!(kept.some_bytes(address, length), expected(address, length));
             }

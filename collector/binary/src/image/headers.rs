@@ -12,12 +12,15 @@ pub struct Headers<'a> {
     pub(super) file: &'a Elf,
     pub segments: &'a [Segment],
     data: &'a [u8],
+    build_id: Option<&'a [u8]>,
 }
 
 impl<'a> Headers<'a> {
     pub fn parse(data: &'a [u8]) -> Option<Self> {
         let file = Elf::parse(data).ok().filter(|file| file.is_little_endian())?;
-        Some(Self { file, segments: file.program_headers(LE, data).ok()?, data })
+        let headers = Self { file, segments: file.program_headers(LE, data).ok()?, data, build_id: None };
+        let build_id = headers.note(elf::ELF_NOTE_GNU, elf::NT_GNU_BUILD_ID).filter(|id| !id.is_empty());
+        Some(Self { build_id, ..headers })
     }
 
     pub fn machine(&self) -> elf::Machine {
@@ -55,6 +58,6 @@ impl<'a> Headers<'a> {
     }
 
     pub fn build_id_bytes(&self) -> Option<&'a [u8]> {
-        self.note(elf::ELF_NOTE_GNU, elf::NT_GNU_BUILD_ID).filter(|id| !id.is_empty())
+        self.build_id
     }
 }
