@@ -1,21 +1,26 @@
 //! Why a process crashed, and in what circumstances.
 
+use crate::walk::walk_fields;
+use crate::{Prose, UnknownName};
+use macro_rules_attribute::macro_rules_derive;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// One cause or circumstance. Every view shows it, so it holds no string read from a variable or through a register.
+#[macro_rules_derive(walk_fields)]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Finding {
     pub kind: Kind,
     /// One sentence, with "probably" where the evidence only suggests.
-    pub summary: String,
-    pub evidence: Vec<String>,
+    pub summary: Prose,
+    pub evidence: Vec<Prose>,
     /// The one next step.
-    pub advice: String,
+    pub advice: Prose,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
+#[schemars(transform = crate::json::plain_list)]
 pub enum Kind {
     LibraryClash,
     Assertion,
@@ -52,10 +57,9 @@ pub enum Kind {
     AtExit,
     AfterFork,
     ThreadRace,
-    /// One that a later release has added.
-    #[serde(other)]
-    #[schemars(skip)]
-    Unknown,
+    #[serde(untagged)]
+    #[schemars(!untagged, skip)]
+    Unknown(UnknownName),
 }
 
 impl Kind {

@@ -2,15 +2,22 @@
 #![forbid(unsafe_code)]
 
 mod address;
+mod contents;
+mod event;
 mod finding;
+mod json;
 mod model;
 mod query;
 pub mod redact;
 pub mod render;
 pub mod text;
+mod walk;
 
 pub use address::Address;
+pub use contents::*;
+pub use event::Event;
 pub use finding::{Finding, Kind};
+pub use json::{UnknownName, Unreadable};
 pub use model::*;
 
 /// The JSON Schema of a report, as `docs/report.schema.json` has it.

@@ -1,7 +1,10 @@
 //! What a report holds. Its JSON form is a promise: fields are added, never renamed. Unknown is `null` or absent.
 
-use crate::{Address, Finding};
+use crate::contents::*;
+use crate::walk::walk_fields;
+use crate::{Address, Event, Finding, UnknownName};
 use jiff::Timestamp;
+use macro_rules_attribute::macro_rules_derive;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
@@ -10,27 +13,29 @@ use std::collections::BTreeMap;
 /// The format version of the reports that this release writes.
 pub const VERSION: u32 = 1;
 
+#[macro_rules_derive(walk_fields)]
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Report {
     pub version: u32,
-    pub id: String,
+    pub id: Name,
     #[schemars(with = "String", extend("format" = "date-time"))]
     pub time: Timestamp,
     /// The fingerprint that all crashes of one bug share.
-    pub group: String,
+    pub group: Name,
     /// How often the bug was seen. Filled in from the store when the report is read.
     pub seen: Option<Seen>,
     pub process: Process,
-    /// Absent in a report of a live process.
+    pub event: Event,
+    /// The signal that came with the event, if one did.
     pub signal: Option<Signal>,
     pub instruction: Option<Instruction>,
     /// The likeliest cause first; circumstances follow the causes.
     pub findings: Vec<Finding>,
     pub blame: Option<Blame>,
     /// What is missing from this report, and why.
-    pub notes: Vec<String>,
+    pub notes: Vec<Prose>,
     /// The process was killed, or stopped answering, before all of it was captured.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub partial: bool,
@@ -44,6 +49,7 @@ pub struct Report {
     pub system: System,
 }
 
+#[macro_rules_derive(walk_fields)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Seen {
     pub count: u64,
@@ -53,41 +59,43 @@ pub struct Seen {
     pub last: Timestamp,
 }
 
+#[macro_rules_derive(walk_fields)]
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Process {
     /// As the process saw it, in its own PID namespace.
     pub pid: u32,
-    pub executable: String,
-    pub command_line: Vec<String>,
+    pub executable: Name,
+    pub command_line: CommandLine,
     /// The name that it was started by, such as `python`.
-    pub name: String,
-    pub directory: Option<String>,
+    pub name: ProgramName,
+    pub directory: Option<Name>,
     pub uid: Option<u32>,
-    pub user: Option<String>,
+    pub user: Option<Name>,
     /// The `lastgasp run` that it belonged to.
-    pub run: Option<String>,
+    pub run: Option<Name>,
     /// The batch job's id.
-    pub job: Option<String>,
+    pub job: Option<Name>,
     /// Its rank in an MPI or distributed job.
     pub rank: Option<u32>,
-    pub container: Option<String>,
+    pub container: Option<Name>,
     /// Only the variables on the allow-list.
-    pub environment: BTreeMap<String, String>,
+    pub environment: AllowedVariables,
     /// The resource and cgroup limits that are not unlimited.
-    pub limits: BTreeMap<String, u64>,
+    pub limits: BTreeMap<Name, u64>,
 }
 
+#[macro_rules_derive(walk_fields)]
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Signal {
     /// Such as `SIGSEGV`.
-    pub name: String,
+    pub name: Name,
     pub number: i32,
     /// Such as `SEGV_MAPERR`.
-    pub code: Option<String>,
+    pub code: Option<Name>,
     /// The address that the kernel reported.
     pub address: Option<Address>,
     /// The memory access that failed.
@@ -95,10 +103,10 @@ pub struct Signal {
     /// The process that sent the signal, if one did.
     pub sender_pid: Option<u32>,
     /// What the program said as it aborted.
-    pub message: Option<String>,
+    pub message: Option<Message>,
     /// The pieces of `message` that the program's own files hold, which forwarding may send.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub fixed_text: Vec<String>,
+    #[serde(skip_serializing_if = "FixedText::is_empty")]
+    pub fixed_text: FixedText,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -116,97 +124,99 @@ pub enum AccessKind {
     Execute,
 }
 
+#[macro_rules_derive(walk_fields)]
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Instruction {
     pub address: Address,
-    /// Such as `48 8b 7d 00`.
-    pub bytes: String,
-    /// Intel syntax, with named targets.
-    pub text: String,
+    #[serde(flatten)]
+    pub code: InstructionText,
     /// Bytes from the start of the function.
     pub offset: Option<u64>,
     /// The constant string or symbol that it refers to.
-    pub comment: Option<String>,
+    pub comment: Option<ConstantText>,
     /// For the faulting instruction, the registers that led to the fault, such as `rbp = 0x0`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub operands: Vec<String>,
+    pub operands: Vec<Prose>,
 }
 
 /// Whose code crashed.
+#[macro_rules_derive(walk_fields)]
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Blame {
-    /// The index, in the crashed thread, of the first frame that is not libc or interpreter plumbing.
+    /// The index, among `threads`, of the stack that both frames are in.
+    pub trace: usize,
+    /// The index, in that stack, of the first frame that is not libc or interpreter plumbing.
     pub frame: usize,
     pub package: Option<Package>,
-    /// The index, in the crashed thread, of the user's last Python or Julia frame.
+    /// The index, in that stack, of the user's last Python or Julia frame.
     pub user_frame: Option<usize>,
 }
 
 /// An interpreter in the process.
+#[macro_rules_derive(walk_fields)]
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Runtime {
     pub language: Language,
-    pub version: Option<String>,
+    pub version: Option<Name>,
     pub free_threaded: Option<bool>,
     pub finalizing: Option<bool>,
     /// Where the top-level expression that Julia was evaluating starts, as `file:line`.
-    pub expression: Option<String>,
+    pub expression: Option<Name>,
 }
 
+#[macro_rules_derive(walk_fields)]
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Thread {
     /// The kernel's id.
     pub id: u32,
-    pub name: Option<String>,
+    pub name: Option<ThreadName>,
     pub crashed: bool,
-    pub python_name: Option<String>,
+    pub python_name: Option<ThreadName>,
     /// Absent for a thread that Python does not know, and where there is no GIL.
     pub holds_gil: Option<bool>,
-    /// In the order in which they are shown.
-    pub registers: indexmap::IndexMap<String, String>,
-    /// By register: its decoded flags or value, or what it points to. May hold strings from memory.
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub register_notes: BTreeMap<String, String>,
+    #[serde(flatten)]
+    pub registers: RegisterTexts,
     /// Innermost first, none folded away.
     pub frames: Vec<Frame>,
     /// Why the stack ends before its outermost frame.
-    pub incomplete: Option<String>,
+    pub incomplete: Option<Prose>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
+#[schemars(transform = crate::json::plain_list)]
 pub enum Language {
     #[default]
     Native,
     Python,
     Julia,
-    /// One that a later release has added.
-    #[serde(other)]
-    #[schemars(skip)]
-    Unknown,
+    #[serde(untagged)]
+    #[schemars(!untagged, skip)]
+    Unknown(UnknownName),
 }
 
+#[macro_rules_derive(walk_fields)]
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Frame {
     pub language: Language,
-    pub function: Option<String>,
-    pub file: Option<String>,
+    pub function: Option<Name>,
+    pub file: Option<Name>,
     pub line: Option<u32>,
     /// The module's path.
-    pub module: Option<String>,
+    pub module: Option<Name>,
     /// The program counter or return address.
     pub address: Option<Address>,
-    /// The same in the module's own file, as `addr2line` takes it.
+    /// The same address in the module's own file, as `addr2line` takes it.
     pub module_offset: Option<Address>,
     pub inlined: bool,
     /// Interpreter, import or foreign-call machinery, which the brief report folds.
@@ -214,9 +224,9 @@ pub struct Frame {
     pub plumbing: bool,
     pub found_by: Option<FoundBy>,
     /// The text of `line`.
-    pub source: Option<String>,
-    /// The same with `…` for its string literals and comments, if it is a line that Markdown shows.
-    pub source_without_literals: Option<String>,
+    pub source: Option<SourceLine>,
+    /// That text with `…` for its string literals and comments, if it is a line that Markdown shows.
+    pub source_without_literals: Option<SourceWithoutLiterals>,
     pub variables: Vec<Variable>,
 }
 
@@ -237,48 +247,50 @@ pub enum FoundBy {
     TailCall,
     /// The backtrace that the agent took inside the process.
     Agent,
-    /// One that a later release has added.
-    #[serde(other)]
-    #[schemars(skip)]
-    Unknown,
+    #[serde(untagged)]
+    #[schemars(!untagged, skip)]
+    Unknown(UnknownName),
 }
 
+#[macro_rules_derive(walk_fields)]
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Variable {
-    pub name: String,
+    pub name: Name,
     #[serde(rename = "type")]
-    pub type_name: Option<String>,
+    pub type_name: Option<Name>,
     /// The whole nested rendering, or `<optimized out>` or `<not captured>`. For private views only.
-    pub value: String,
+    pub value: ValueText,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub argument: bool,
     /// The value alone if it is a number, an enumerator or an address, which the brief report and Markdown may show.
-    pub scalar: Option<String>,
+    pub scalar: Option<ScalarText>,
 }
 
+#[macro_rules_derive(walk_fields)]
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Module {
-    pub path: String,
-    pub build_id: Option<String>,
+    pub path: Name,
+    pub build_id: Option<Name>,
     pub package: Option<Package>,
     pub start: Address,
     pub end: Address,
     /// Where its names came from. Absent if no stack touches the module.
     pub symbols: Option<Symbols>,
     /// Why its file could not be used.
-    pub problem: Option<String>,
+    pub problem: Option<Name>,
 }
 
+#[macro_rules_derive(walk_fields)]
 #[skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Symbols {
     pub detail: SymbolDetail,
     /// The separate debug file, if there is one.
-    pub debug_file: Option<String>,
+    pub debug_file: Option<Name>,
 }
 
 /// From the least to the most.
@@ -291,14 +303,16 @@ pub enum SymbolDetail {
     Dwarf,
 }
 
+#[macro_rules_derive(walk_fields)]
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct Package {
     /// `pip`, `conda`, `deb`, `julia`, or the type in the ELF package note, such as `rpm`.
-    pub manager: String,
-    pub name: String,
-    pub version: Option<String>,
+    pub manager: Name,
+    pub name: Name,
+    pub version: Option<Name>,
 }
 
+#[macro_rules_derive(walk_fields)]
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -306,21 +320,22 @@ pub struct Region {
     pub start: Address,
     pub end: Address,
     /// Such as `r-xp`.
-    pub permissions: String,
+    pub permissions: Name,
     pub offset: Address,
-    pub path: Option<String>,
+    pub path: Option<Name>,
 }
 
+#[macro_rules_derive(walk_fields)]
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct System {
-    pub host: Option<String>,
-    pub os: Option<String>,
-    pub kernel: Option<String>,
-    pub architecture: String,
-    pub cpu: Option<String>,
+    pub host: Option<Name>,
+    pub os: Option<Name>,
+    pub kernel: Option<Name>,
+    pub architecture: Name,
+    pub cpu: Option<Name>,
     /// Such as `x86-64-v3`.
-    pub cpu_level: Option<String>,
-    pub gpu_driver: Option<String>,
+    pub cpu_level: Option<Name>,
+    pub gpu_driver: Option<Name>,
 }

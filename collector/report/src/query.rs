@@ -21,12 +21,27 @@ impl Report {
         self.findings.iter().find(|finding| !finding.kind.is_circumstance())
     }
 
+    pub fn blamed_thread(&self) -> Option<&Thread> {
+        self.threads.get(self.blame.as_ref()?.trace)
+    }
+
+    /// The thread that a view shows first: the blamed one, else the first in the report.
+    pub fn leading_thread(&self) -> Option<&Thread> {
+        self.blamed_thread().or(self.threads.first())
+    }
+
+    /// All threads but the leading one.
+    pub fn other_threads(&self) -> impl DoubleEndedIterator<Item = &Thread> {
+        let leading = self.leading_thread();
+        self.threads.iter().filter(move |&thread| !leading.is_some_and(|leading| std::ptr::eq(leading, thread)))
+    }
+
     pub fn blamed_frame(&self) -> Option<&Frame> {
-        self.crashed_thread()?.frames.get(self.blame.as_ref()?.frame)
+        self.blamed_thread()?.frames.get(self.blame.as_ref()?.frame)
     }
 
     pub fn user_frame(&self) -> Option<&Frame> {
-        self.crashed_thread()?.frames.get(self.blame.as_ref()?.user_frame?)
+        self.blamed_thread()?.frames.get(self.blame.as_ref()?.user_frame?)
     }
 
     /// The frame that stands for the crash: the blamed one, else the innermost.

@@ -140,7 +140,7 @@ fn request(report: &Forwarded) -> ExportLogsServiceRequest {
         attribute("process.pid", i64::from(process.pid)),
     ]);
     let standard = [
-        attribute("exception.type", summary::signal_name(report)),
+        attribute("exception.type", summary::exception_type(report)),
         attribute("exception.message", summary::cause(report)),
         attribute("exception.stacktrace", render::plain_stack(report)),
         attribute("log.record.uid", summary::event_id(report)),

@@ -1,7 +1,7 @@
 //! What both protocols say of a crash. Each report here is the inside of a [`redact::Forwarded`].
 
 use lastgasp_report::render::words;
-use lastgasp_report::{Report, redact, text};
+use lastgasp_report::{Event, Prose, Report, redact, text};
 
 /// The longest sentence, name or path that is sent.
 const LONGEST_TEXT: usize = 1000;
@@ -17,14 +17,19 @@ pub fn event_id(report: &Report) -> String {
     format!("{:0<16}{:016x}", digits.to_ascii_lowercase(), report.time.as_nanosecond() as u64)
 }
 
-pub fn signal_name(report: &Report) -> String {
-    report.signal.as_ref().map_or_else(|| "Snapshot".to_owned(), |signal| shared(&signal.name))
+/// The type of the exception, as both protocols call it.
+pub fn exception_type(report: &Report) -> String {
+    match (report.event, &report.signal) {
+        (Event::Crashed, Some(signal)) => shared(&signal.name),
+        (Event::Sampled, _) => "Snapshot".to_owned(),
+        (event, _) => shared(&event.to_string()),
+    }
 }
 
 /// The cause in a sentence, else the symptom.
 pub fn cause(report: &Report) -> String {
     let symptom = || report.signal.as_ref().map(|signal| words::what(signal, report));
-    let cause = report.cause().map(|cause| &*cause.summary).or_else(|| words::untold_message(report));
+    let cause = report.cause().map(|cause| cause.summary.as_str()).or_else(|| words::untold_message(report));
     cause.map(shared).or_else(symptom).unwrap_or_else(|| words::title(report))
 }
 
@@ -53,15 +58,15 @@ pub fn tags(report: &Report) -> impl Iterator<Item = (&'static str, String)> {
 /// Sentences for whoever reads the event.
 pub fn details(report: &Report) -> impl Iterator<Item = (&'static str, String)> {
     let lines =
-        |lines: &mut dyn Iterator<Item = &String>| lines.take(16).map(|it| shared(it)).collect::<Vec<_>>().join("\n");
+        |lines: &mut dyn Iterator<Item = &Prose>| lines.take(16).map(|it| shared(it)).collect::<Vec<_>>().join("\n");
     let details = [
         ("whose_code", words::whose(report)),
         ("advice", report.findings.first().map(|finding| shared(&finding.advice))),
         ("findings", Some(lines(&mut report.findings.iter().map(|finding| &finding.summary)))),
         ("evidence", Some(lines(&mut report.findings.iter().flat_map(|finding| &finding.evidence)))),
-        ("message", report.signal.as_ref().and_then(|signal| signal.message.as_deref()).map(shared)),
+        ("message", report.signal.as_ref().and_then(|signal| signal.message.as_ref()).map(|message| shared(message))),
         ("test", redact::test_name(report).as_deref().map(shared)),
-        ("instruction", report.instruction.as_ref().map(|instruction| shared(&instruction.text))),
+        ("instruction", report.instruction.as_ref().map(|instruction| shared(&instruction.code.text))),
         ("notes", Some(lines(&mut report.notes.iter()))),
     ];
     details.into_iter().filter_map(|(name, text)| Some((name, text.filter(|text| !text.is_empty())?)))

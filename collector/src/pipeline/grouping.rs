@@ -63,7 +63,8 @@ fn group_of_same_line(store: &Store, report: &Report, fingerprint: &Fingerprint)
         let (mut has_same_callers, mut has_same_line) = (false, false);
         rows.filter_map(|row| store.report(&row.id).ok()?.culprit().cloned()).any(|theirs| {
             has_same_callers |= known.group == without_source
-                || fingerprint.group_with_source(theirs.source.as_deref()).as_ref() == Some(&known.group);
+                || fingerprint.group_with_source(theirs.source.as_deref().map(String::as_str)).as_ref()
+                    == Some(&known.group);
             has_same_line |= same_line(&theirs);
             has_same_callers && has_same_line
         })
@@ -103,7 +104,7 @@ fn is_part_of(partial: &Report, whole: &Report) -> bool {
     let (our_places, their_places) = (places(partial), places(whole));
     (ours.number, &ours.code) == (theirs.number, &theirs.code)
         && (ours.message.is_none() || ours.message == theirs.message)
-        && partial.instruction.iter().zip(&whole.instruction).all(|(ours, theirs)| ours.bytes == theirs.bytes)
+        && partial.instruction.iter().zip(&whole.instruction).all(|(ours, theirs)| ours.code.bytes == theirs.code.bytes)
         && !our_places.is_empty()
         && their_places.starts_with(&our_places)
 }

@@ -258,7 +258,7 @@ fn analyse(store: &Store, snapshot: &Snapshot, memory: &Segments, files: &Proces
         (format!("the collector had only {} MiB of address space", limit >> 20), "under a higher `ulimit -v`")
     });
     report.notes.extend(stalled.chain(cramped).map(|(why, when)| {
-        format!("Names and source lines may be missing, since {why}. `lastgasp reanalyze` adds them {when}.")
+        format!("Names and source lines may be missing, since {why}. `lastgasp reanalyze` adds them {when}.").into()
     }));
     grouping::join_known_bug(store, &mut report, &fingerprint);
     report.process.user = report.process.uid.and_then(user_name);

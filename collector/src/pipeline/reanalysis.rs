@@ -78,7 +78,7 @@ fn best_of(mut old: Report, mut new: Report) -> Report {
     }
     for (index, (thread, better)) in old.threads.iter_mut().zip(new.threads).enumerate() {
         let places = replace_frames(&mut thread.frames, &better.frames, &improved);
-        if let Some(blame) = old.blame.as_mut().filter(|_| index == 0) {
+        if let Some(blame) = old.blame.as_mut().filter(|blame| blame.trace == index) {
             blame.frame = places.get(blame.frame).copied().unwrap_or(0);
             blame.user_frame = blame.user_frame.and_then(|frame| places.get(frame).copied());
         }

@@ -1,8 +1,8 @@
 //! A bundle is a zstd-compressed tar of a report and its snapshot. The report comes too, since the other machine may
 //! lack the libraries that it was made from.
 
-use anyhow::{Context, Result, ensure};
-use lastgasp_report::{Report, VERSION};
+use anyhow::{Context, Result, anyhow};
+use lastgasp_report::{Report, Unreadable};
 use lastgasp_snapshot::core_file;
 use std::io::Write;
 
@@ -55,14 +55,11 @@ impl<'a> Bundle<'a> {
 }
 
 fn parse(json: &[u8]) -> Result<Report> {
-    #[derive(serde::Deserialize)]
-    struct Versioned {
-        version: u32,
-    }
-    // The parser's own message may quote the file.
-    const DAMAGED: &str = "the bundle's report is damaged";
     core_file::check_json_size(json).context("the bundle's report is too large")?;
-    let Versioned { version } = serde_json::from_slice(json).ok().context(DAMAGED)?;
-    ensure!(version <= VERSION, "the bundle has format version {version}, which needs a newer lastgasp");
-    serde_json::from_slice(json).ok().context(DAMAGED)
+    Report::from_json(json).map_err(|error| match error {
+        Unreadable::LaterVersion(version) => {
+            anyhow!("the bundle has format version {version}, which needs a newer lastgasp")
+        }
+        Unreadable::Damaged { .. } => anyhow!("the bundle's report is damaged"),
+    })
 }

@@ -5,6 +5,7 @@ use super::pages::{BUGS, REPORT, REPORTS};
 use super::search::Search;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
+use lastgasp_report::Event;
 use lastgasp_report::render::html::{Text, prose};
 use lastgasp_report::render::{names, words};
 use lastgasp_report::text::{clip, counted};
@@ -72,8 +73,11 @@ fn description(summary: &Summary, link: String) -> Markup {
 }
 
 pub fn cause(summary: &Summary) -> Markup {
-    let text = summary.summary.as_deref().or(summary.signal.as_deref());
-    prose(&clip(text.unwrap_or("Stacks of a running process"), 200))
+    let event = match summary.event() {
+        Event::Sampled => "Stacks of a running process".to_owned(),
+        event => event.to_string(),
+    };
+    prose(&clip(summary.summary.as_ref().or(summary.signal.as_ref()).unwrap_or(&event), 200))
 }
 
 /// Such as `python · SIGSEGV in init_extension · fastnet · null-pointer`.

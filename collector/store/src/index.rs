@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 /// Part of the file's name, so that releases with different schemas can share a store.
-const SCHEMA_VERSION: u32 = 1;
+const SCHEMA_VERSION: u32 = 2;
 /// Reports lie in the order in which they are listed.
 const SCHEMA: &str = "
     PRAGMA synchronous = NORMAL;
@@ -20,14 +20,14 @@ const SCHEMA: &str = "
     CREATE TABLE IF NOT EXISTS reports (
         time INTEGER, id TEXT, bug TEXT, program TEXT, executable TEXT, pid INTEGER, signal TEXT, cause TEXT,
         summary TEXT, function TEXT, package TEXT, host TEXT, uid INTEGER, user TEXT, job TEXT, rank INTEGER,
-        report_size INTEGER, snapshot_size INTEGER, PRIMARY KEY (time, id)) WITHOUT ROWID;
+        report_size INTEGER, snapshot_size INTEGER, event TEXT, PRIMARY KEY (time, id)) WITHOUT ROWID;
     CREATE UNIQUE INDEX IF NOT EXISTS by_id ON reports (id);
     CREATE INDEX IF NOT EXISTS by_bug ON reports (bug, time);
     CREATE TABLE IF NOT EXISTS bugs (bug TEXT PRIMARY KEY, stored INTEGER, last INTEGER, json TEXT);
     CREATE TABLE IF NOT EXISTS position (epoch TEXT, offset INTEGER);
     COMMIT;";
 /// Long enough for another process to rebuild a large index.
-const PATIENCE: Duration = Duration::from_secs(30);
+const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
 
 impl Store {
     /// Puts a question to the index. A damaged one is rebuilt, and one that cannot be written is built in memory.
@@ -145,7 +145,7 @@ fn open(path: &Path) -> rusqlite::Result<Connection> {
     // of this process's other connections.
     let _ = mknod(path, SFlag::S_IFREG, Mode::S_IRUSR | Mode::S_IWUSR, 0);
     let index = Connection::open(path)?;
-    index.busy_timeout(PATIENCE)?;
+    index.busy_timeout(BUSY_TIMEOUT)?;
     Ok(index)
 }
 
@@ -155,12 +155,12 @@ fn position(index: &Connection) -> rusqlite::Result<Position> {
 }
 
 fn insert(index: &Connection, it: &Summary, report_size: u64, snapshot_size: u64) -> rusqlite::Result<()> {
-    let mut statement = index.prepare_cached("INSERT INTO reports VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)")?;
+    let mut statement = index.prepare_cached("INSERT INTO reports VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)")?;
     #[rustfmt::skip]
     statement.execute(params![
         nanoseconds(it.time), it.id, it.group, it.program, it.executable, it.pid, it.signal, it.cause,
         it.summary, it.function, it.package, it.host, it.uid, it.user, it.job, it.rank,
-        report_size as i64, snapshot_size as i64,
+        report_size as i64, snapshot_size as i64, it.event().to_string(),
     ])?;
     Ok(())
 }
@@ -174,6 +174,7 @@ pub(crate) fn summary(row: &rusqlite::Row) -> rusqlite::Result<Summary> {
         program: row.get(3)?,
         executable: row.get(4)?,
         pid: row.get(5)?,
+        event: serde_json::from_value(row.get::<_, String>(18)?.into()).ok(),
         signal: row.get(6)?,
         cause: row.get(7)?,
         summary: row.get(8)?,

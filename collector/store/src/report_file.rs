@@ -3,7 +3,7 @@
 //! `zstdcat` prints the report, and an index is built without decompressing any.
 
 use crate::{Summary, files, trim};
-use lastgasp_report::{Report, VERSION};
+use lastgasp_report::Report;
 use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, BufWriter, Read, Write};
@@ -72,26 +72,6 @@ pub fn summary(mut file: &File) -> io::Result<Summary> {
     Ok(serde_json::from_slice(&json)?)
 }
 
-pub enum Content {
-    Report(Box<Report>),
-    /// Of this later version, whose fields may mean anything.
-    Newer(u32),
-}
-
-pub fn read(file: File) -> io::Result<Content> {
-    #[derive(serde::Deserialize)]
-    struct Versioned {
-        version: u32,
-    }
-    let json = files::read_at_most(zstd::Decoder::new(file)?, MAX_JSON)?;
-    let report = serde_json::from_slice::<Box<Report>>(&json);
-    // A sound report is parsed only once.
-    let version = report
-        .as_ref()
-        .map_or_else(|_| serde_json::from_slice(&json).map_or(0, |it: Versioned| it.version), |it| it.version);
-    if version > VERSION {
-        return Ok(Content::Newer(version));
-    }
-    // The parser's message may quote the file.
-    report.map(Content::Report).map_err(|error| files::invalid(format!("bad JSON at byte {}", error.column())))
+pub fn json(file: File) -> io::Result<Vec<u8>> {
+    files::read_at_most(zstd::Decoder::new(file)?, MAX_JSON)
 }

@@ -2,10 +2,9 @@
 
 use crate::error::At;
 use crate::journal::Lock;
-use crate::report_file::Content;
 use crate::store::{PENDING, REPORTS, SNAPSHOTS, TALLIES};
 use crate::{Error, Result, Store, Summary, arrival, files, report_file};
-use lastgasp_report::{Report, Seen};
+use lastgasp_report::{Report, Seen, Unreadable};
 use std::io::Write;
 
 #[derive(Clone, Copy, Debug)]
@@ -73,12 +72,13 @@ impl Store {
     pub fn report(&self, id: &str) -> Result<Report> {
         let _owner = self.enter()?;
         let path = self.file(REPORTS, id)?;
-        let read = files::if_present(files::open(&path).and_then(report_file::read));
-        let mut report = match read.map_err(|cause| Error::Damaged { id: id.to_owned(), cause })? {
-            Some(Content::Report(report)) => *report,
-            Some(Content::Newer(version)) => return Err(Error::UnknownFormat { path, version: version.to_string() }),
-            None => return Err(Error::UnknownId(id.to_owned())),
-        };
+        let damaged = |cause| Error::Damaged { id: id.to_owned(), cause };
+        let json = files::if_present(files::open(&path).and_then(report_file::json)).map_err(damaged)?;
+        let json = json.ok_or_else(|| Error::UnknownId(id.to_owned()))?;
+        let mut report = Report::from_json(&json).map_err(|error| match error {
+            Unreadable::LaterVersion(version) => Error::UnknownFormat { path, version: version.to_string() },
+            Unreadable::Damaged { at_byte } => damaged(files::invalid(format!("bad JSON at byte {at_byte}"))),
+        })?;
         report.id = id.to_owned();
         report.seen = Some(self.tally(&report.group).seen).filter(|seen| seen.count > 0);
         if let Some(owner) = self.foreign_owner() {

@@ -1,8 +1,8 @@
 //! The little of a report that lists show and filters match.
 
 use jiff::Timestamp;
-use lastgasp_report::Report;
 use lastgasp_report::render::{names, words};
+use lastgasp_report::{Event, Report};
 use serde::{Deserialize, Serialize};
 
 /// Longer text is cut, so that a row stays small whatever the process was called or said.
@@ -20,6 +20,9 @@ pub struct Summary {
     pub program: String,
     pub executable: String,
     pub pid: u32,
+    /// The first release did not write this. Read it with [`Summary::event`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub event: Option<Event>,
     pub signal: Option<String>,
     /// The kind of the likeliest cause, such as `null-pointer`.
     pub cause: Option<String>,
@@ -46,6 +49,7 @@ impl Summary {
             program: cut(report.program()),
             executable: cut(&process.executable),
             pid: process.pid,
+            event: Some(report.event),
             signal: report.signal.as_ref().map(|signal| cut(&signal.name)),
             cause: cause.map(|finding| finding.kind.to_string()),
             summary: cause.map(|finding| cut(&finding.summary)),
@@ -57,6 +61,10 @@ impl Summary {
             job: process.job.as_deref().map(cut),
             rank: process.rank,
         }
+    }
+
+    pub fn event(&self) -> Event {
+        self.event.unwrap_or(Event::when_unnamed(self.signal.is_some()))
     }
 }
 

@@ -20,13 +20,14 @@ pub fn cut_stacks(report: &mut Report, share: f64) -> bool {
         let gap = most - kept_outer..thread.frames.len() - kept_outer;
         thread.frames.drain(gap.clone());
         let lack = format!("{} frames after the innermost {} were left out", gap.len(), gap.start);
-        thread.incomplete = Some(thread.incomplete.take().map_or(lack.clone(), |other| format!("{lack}; {other}")));
+        thread.incomplete =
+            Some(thread.incomplete.take().map_or(lack.clone(), |other| format!("{lack}; {other}")).into());
         let moved = |frame: usize| match frame {
             _ if gap.contains(&frame) => None,
             _ if frame < gap.start => Some(frame),
             _ => Some(frame - gap.len()),
         };
-        if index == 0 {
+        if report.blame.as_ref().is_some_and(|blame| blame.trace == index) {
             report.blame = report.blame.take().and_then(|mut blame| {
                 (blame.frame, blame.user_frame) = (moved(blame.frame)?, blame.user_frame.and_then(moved));
                 Some(blame)
@@ -36,7 +37,7 @@ pub fn cut_stacks(report: &mut Report, share: f64) -> bool {
     if deepest > most {
         report.notes.push(format!(
             "Stacks were cut to {most} frames each, to keep this report readable. `lastgasp debug` shows them whole."
-        ));
+        ).into());
     }
     deepest > most
 }

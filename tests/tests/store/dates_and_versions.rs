@@ -27,17 +27,18 @@ fn a_report_of_a_later_version_is_left_alone() {
     let sandbox = Sandbox::new();
     let (_, file) = edited_crash(&sandbox, |report| (report["version"], report["threads"]) = (json!(2), json!("new")));
     let written = fs::read(&file).unwrap();
-    for command in ["show", "reanalyze"] {
-        let refusal = sandbox.lastgasp([command]).finish();
+    for command in [&["show"][..], &["reanalyze"], &["export", "--format", "bundle", "-o", "bundle"]] {
+        let refusal = sandbox.lastgasp(command).finish();
         assert!(refusal.stderr.contains("format 2") && !refusal.stderr.contains("damaged"), "{refusal}");
     }
     assert_eq!((fs::read(file).unwrap(), sandbox.list().len()), (written, 1));
 }
 
 #[test]
-fn kinds_and_languages_that_a_later_release_adds_are_read() {
+fn events_kinds_and_languages_that_a_later_release_adds_keep_their_names() {
     let sandbox = Sandbox::new();
     edited_crash(&sandbox, |report| {
+        report["event"] = json!("evicted");
         report["findings"] =
             json!([{"kind": "cosmic-ray", "summary": "A ray struck.", "evidence": [], "advice": "Duck."}]);
         report["runtimes"] = json!([{"language": "ruby"}]);
@@ -46,7 +47,17 @@ fn kinds_and_languages_that_a_later_release_adds_are_read() {
     });
     for view in [&[][..], &["--full"], &["--json"], &["--format", "markdown"], &["--format", "html"]] {
         let shown = sandbox.lastgasp(["show"]).args(view).succeed();
-        assert!(shown.contains("A ray struck.") && shown.contains("greet"), "{shown}");
+        assert!(shown.contains("A ray struck.") && shown.contains("greet") && shown.contains("evicted"), "{shown}");
+    }
+    sandbox.lastgasp(["export", "--format", "bundle", "-o", "bundle"]).succeed();
+    let other = Sandbox::new();
+    other.lastgasp(["import"]).arg(sandbox.path().join("bundle")).succeed();
+    for sandbox in [sandbox, other] {
+        let report = sandbox.report();
+        let (finding, runtime, frame) = (&report["findings"][0], &report["runtimes"][0], &frames(&report)[0]);
+        let names = [&report["event"], &finding["kind"], &runtime["language"], &frame["language"], &frame["found_by"]];
+        assert_eq!(names, ["evicted", "cosmic-ray", "ruby", "ruby", "luck"]);
+        assert_eq!(sandbox.list()[0]["event"], "evicted");
     }
 }
 

@@ -21,6 +21,7 @@ fn a_hung_process_is_reported_and_goes_on() {
     let brief = sandbox.lastgasp(["snap", &process.pid().to_string()]).succeed();
     assert!(brief.contains("wait_for_file"), "{brief}");
     let report = sandbox.report();
+    assert_eq!(report["event"], "sampled");
     assert!(report["signal"].is_null() && items(&report["findings"]).is_empty());
     let crashed: Vec<_> = items(&report["threads"]).iter().map(|thread| &thread["crashed"]).collect();
     assert_eq!(crashed, [false, false]);

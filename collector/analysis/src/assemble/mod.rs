@@ -33,19 +33,22 @@ pub fn report(Parts { process, runtimes, traces, fault, diagnosis, group }: Part
     let (instruction, disassembly) = code.flatten().unwrap_or_default();
     // This comes after all that opens files, since it tells which ones were used.
     let modules = attempt(&mut notes, "modules", |notes| outline::modules(process, notes)).unwrap_or_default();
-    let (access, message) =
-        (fault.and_then(|fault| fault.access), diagnosis.last_words.as_ref().and_then(LastWords::message));
+    let (access, message) = (
+        fault.and_then(|fault| fault.access),
+        diagnosis.last_words.as_ref().and_then(LastWords::message).map(Into::into),
+    );
     let mut report = Report {
         group,
         signal: outline.signal.map(|signal| report::Signal { access, message, ..signal }),
         instruction,
         findings: diagnosis.findings,
         blame: diagnosis.blame.map(|blame| report::Blame {
+            trace: blame.trace,
             frame: blame.frame,
             package: blame.package,
             user_frame: blame.user_frame,
         }),
-        notes: [outline.notes, notes].concat(),
+        notes: outline.notes.into_iter().chain(notes.into_iter().map(Into::into)).collect(),
         runtimes: runtimes.iter().filter_map(|runtime| runtime.describe()).collect(),
         threads,
         disassembly,
@@ -62,10 +65,13 @@ fn thread(process: &Process, runtimes: &Runtimes, trace: ClassifiedTrace) -> rep
     let registers = registers.filter(|&(_, value)| value != 0 || !facts.not_dumpable);
     let mut thread = report::Thread {
         id: trace.thread_id,
-        name: facts.thread_names.get(&trace.thread_id).cloned(),
+        name: facts.thread_names.get(&trace.thread_id).map(Into::into),
         crashed: trace.is_crashed(),
-        registers: registers.map(|(name, value)| (name.to_owned(), format!("{value:#x}"))).collect(),
-        incomplete: trace.incomplete.map(str::to_owned),
+        registers: report::RegisterTexts {
+            values: registers.map(|(name, value)| (name.to_owned(), format!("{value:#x}"))).collect(),
+            ..Default::default()
+        },
+        incomplete: trace.incomplete.map(Into::into),
         frames: trace.frames.into_iter().map(frame).collect(),
         ..report::Thread::default()
     };
@@ -74,7 +80,7 @@ fn thread(process: &Process, runtimes: &Runtimes, trace: ClassifiedTrace) -> rep
 }
 
 fn frame(ClassifiedFrame { mut frame, is_plumbing, .. }: ClassifiedFrame) -> report::Frame {
-    let (function, file, source) = (frame.function.take(), frame.file.take(), frame.source.take());
+    let (function, file, source) = (frame.function.take(), frame.file.take(), frame.source.take().map(Into::into));
     let variables = std::mem::take(&mut frame.variables);
     report::Frame { function, file, source, variables, plumbing: is_plumbing, ..frame.location() }
 }

@@ -3,7 +3,7 @@
 use crate::process::{Detail, Process};
 use lastgasp_report::redact::Environment;
 use lastgasp_report::{self as report, Address, Report};
-use lastgasp_snapshot::{Facts, Mapping, SigInfo, cpu};
+use lastgasp_snapshot::{Event, Facts, Mapping, SigInfo, cpu};
 use std::path::Path;
 
 pub fn of(process: &Process, environment: &Environment) -> Report {
@@ -22,8 +22,12 @@ pub fn of(process: &Process, environment: &Environment) -> Report {
         id: facts.id.clone(),
         time: facts.time,
         process: identity(facts, environment),
+        event: match snapshot.event {
+            Event::Crashed(_) => report::Event::Crashed,
+            Event::Sampled => report::Event::Sampled,
+        },
         signal: snapshot.event.signal().as_ref().map(signal),
-        notes: facts.notes.iter().cloned().chain(reduced.map(str::to_owned)).collect(),
+        notes: facts.notes.iter().map(String::as_str).chain(reduced).map(Into::into).collect(),
         partial: facts.partial,
         memory_map: snapshot.maps.iter().map(region).collect(),
         system: report::System {
@@ -44,8 +48,8 @@ fn identity(facts: &Facts, environment: &Environment) -> report::Process {
     report::Process {
         pid: facts.pid,
         executable: facts.executable.clone(),
-        command_line: facts.command_line.clone(),
-        name: started_as.rsplit('/').next().unwrap_or_default().to_owned(),
+        command_line: facts.command_line.clone().into(),
+        name: started_as.rsplit('/').next().unwrap_or_default().into(),
         directory: facts.directory.clone(),
         uid: facts.uid,
         user: None,
@@ -53,7 +57,7 @@ fn identity(facts: &Facts, environment: &Environment) -> report::Process {
         job: environment.job(),
         rank: environment.rank(),
         container: facts.host.container.clone(),
-        environment: environment.allowed(),
+        environment: environment.allowed().into(),
         limits: facts.limits.clone(),
     }
 }

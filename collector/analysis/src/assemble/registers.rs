@@ -17,11 +17,11 @@ pub fn describe(process: &Process, threads: &mut [Thread]) {
     }
     let (mut targets, abi) = (HashMap::default(), arch.abi());
     for (index, (thread, shown)) in snapshot.threads.iter().zip(threads).enumerate() {
-        shown.register_notes.extend(arch.flags(thread).map(|(name, note)| (name.to_owned(), note)));
+        shown.registers.notes.extend(arch.flags(thread).map(|(name, note)| (name.to_owned(), note)));
         for (&name, value) in abi.names.iter().zip(thread.registers.general()).filter(|_| index < ANNOTATED_THREADS) {
             let may_be_text = name != abi.name(abi.pc) && name != abi.name(abi.sp);
             let note = targets.entry((value, may_be_text)).or_insert_with(|| target(process, value, may_be_text));
-            shown.register_notes.extend(note.clone().map(|note| (name.to_owned(), note)));
+            shown.registers.notes.extend(note.clone().map(|note| (name.to_owned(), note)));
         }
         if index == 0 {
             arch.extended_registers(process, &thread.extended_state)
@@ -67,8 +67,8 @@ fn add(thread: &mut Thread, ExtendedRegister { name, bytes, meaning }: ExtendedR
     let used = lanes.iter().rev().skip_while(|&&lane| lane == [0; 16]);
     let digits = hex::encode(used.flat_map(|lane| lane.iter().rev().copied()).collect::<Vec<_>>());
     let value = if digits.is_empty() { format!("{:#x}", little_endian(rest)) } else { format!("0x{digits}") };
-    thread.registers.insert(name.clone(), value);
-    thread.register_notes.extend(note.map(|note| (name, note)));
+    thread.registers.values.insert(name.clone(), value);
+    thread.registers.notes.extend(note.map(|note| (name, note)));
 }
 
 /// Reads a vector's lanes, up to the last that is not zero, in each floating-point format that makes them all of everyday size.

@@ -24,10 +24,10 @@ pub fn finish(process: &Process, environment: &Environment, report: &mut Report)
     if let Some(message) = report.signal.as_ref().and_then(|signal| signal.message.as_ref()) {
         let fixed = attempt(&mut notes, "text to forward", |_| fixed_text(message, constants(process, report)));
         if let Some(signal) = &mut report.signal {
-            signal.fixed_text = fixed.unwrap_or_default();
+            signal.fixed_text = fixed.unwrap_or_default().into();
         }
     }
-    report.notes.append(&mut notes);
+    report.notes.extend(notes.into_iter().map(Into::into));
 }
 
 /// Only the text before a line tells whether it begins inside a literal.
@@ -41,7 +41,7 @@ fn add_lines_without_literals(process: &Process, report: &mut Report) {
             let shown = known.entry((file.clone(), number)).or_insert_with(|| {
                 let text = source::read(process, file)?;
                 let start = source::line_starts(file, &text).nth((number as usize).checked_sub(1)?)?;
-                Some(line_without_literals(Some(&text[..start]), line, frame.language, file))
+                Some(line_without_literals(Some(&text[..start]), line, frame.language, file).into())
             });
             frame.source_without_literals.clone_from(shown);
         }
@@ -50,7 +50,7 @@ fn add_lines_without_literals(process: &Process, report: &mut Report) {
 
 /// The constant data of the executable, of C++'s library, and of the modules on the crashed stack, the smallest first.
 fn constants(process: &Process, report: &Report) -> Vec<&'static [u8]> {
-    let frames = report.threads.iter().take(1).flat_map(|thread| &thread.frames);
+    let frames = report.leading_thread().into_iter().flat_map(|thread| &thread.frames);
     let paths: HashSet<_> =
         frames.filter_map(|frame| frame.module.as_deref()).chain([report.process.executable.as_str()]).collect();
     let modules = process.modules.iter().filter(|module| {

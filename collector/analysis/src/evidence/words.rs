@@ -5,7 +5,7 @@ use crate::process::Module;
 use crate::trace::names::plain_name;
 use crate::trace::{Frame, Layer};
 use lastgasp_report::render::names;
-use lastgasp_report::{AccessKind, Finding, Kind};
+use lastgasp_report::{AccessKind, Finding, Kind, Prose};
 
 pub fn finding(
     kind: Kind,
@@ -13,7 +13,8 @@ pub fn finding(
     evidence: impl IntoIterator<Item = String>,
     advice: impl Into<String>,
 ) -> Option<Finding> {
-    Some(Finding { kind, summary: summary.into(), evidence: evidence.into_iter().collect(), advice: advice.into() })
+    let evidence = evidence.into_iter().map(Prose).collect();
+    Some(Finding { kind, summary: Prose(summary.into()), evidence, advice: Prose(advice.into()) })
 }
 
 /// Such as `12 bytes` or `8.0 MiB`.

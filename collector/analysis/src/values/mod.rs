@@ -77,7 +77,7 @@ fn variables(
     let variable = |local: &Local| {
         attempt(notes, "values", |_| print::variable(frame, local, limit, symbols)).unwrap_or_else(|| Variable {
             name: local.name.clone(),
-            value: Missing::Unreadable.text().to_owned(),
+            value: Missing::Unreadable.text().into(),
             argument: local.is_argument,
             ..Variable::default()
         })

@@ -1,12 +1,12 @@
 //! Which environment variables a report may show.
 
 use super::credentials;
-use super::fields::{Field, each_field};
 use super::hidden::{Hidden, Origin};
 use super::memory::{ERASED, Eraser};
 use super::public::Public;
 use super::secret_name::is_secret_name;
-use crate::{Address, Report};
+use crate::walk::{Field, Walk};
+use crate::{Address, RegisterTexts, Report};
 use std::collections::{BTreeMap, HashMap};
 
 /// Variables that change what code is loaded or how it runs. A `*` at either end matches anything.
@@ -114,34 +114,27 @@ fn scrub(hidden: &Hidden, report: &mut Report) {
     let is_hidden = |address: &mut Address| hidden.in_word(address.0).is_some();
     // Recursion and the threads of a pool repeat the same few lines.
     let mut lines = HashMap::<String, String>::new();
-    each_field(report, &mut |field| match field {
-        Field::Prose(text) | Field::ThreadName(text) => prose(text),
-        Field::Message { text, fixed } => text.iter_mut().chain(fixed).for_each(prose),
-        Field::Command { arguments, name } => arguments.iter_mut().chain([name]).for_each(prose),
-        Field::Constant(text) => text.iter_mut().for_each(prose),
-        Field::Source { text, without_literals, .. } => {
-            for line in text.iter_mut().chain(without_literals) {
-                if let Some(scrubbed) = lines.get(line) {
-                    line.clone_from(scrubbed);
-                } else {
-                    let original = line.clone();
-                    prose(line);
-                    lines.insert(original, line.clone());
-                }
-            }
-        }
-        // Most variables of optimized code have no value, and most of the rest are scalars.
-        Field::Value { text, .. } if text == "<optimized out>" => {}
-        Field::Value { text, scalar } => {
-            let is_scalar = scalar.as_ref() == Some(text);
-            hidden.scrub(text, Origin::Memory);
-            match scalar {
-                Some(scalar) if is_scalar => scalar.clone_from(text),
-                Some(scalar) => hidden.scrub(scalar, Origin::Memory),
-                None => {}
-            }
-        }
-        Field::Registers { values, notes } => {
+    let mut source = |line: &mut String| {
+        let scrubbed = lines.entry(std::mem::take(line)).or_insert_with_key(|line| {
+            let mut line = line.clone();
+            prose(&mut line);
+            line
+        });
+        line.clone_from(scrubbed);
+    };
+    report.walk(&mut |field| match field {
+        Field::Prose(text) => prose(text),
+        Field::Message(text) => prose(text),
+        Field::FixedText(pieces) => pieces.iter_mut().for_each(prose),
+        Field::CommandLine(arguments) => arguments.iter_mut().for_each(prose),
+        Field::ProgramName(name) => prose(name),
+        Field::ThreadName(name) => prose(name),
+        Field::Constant(text) => text.iter_mut().for_each(|text| prose(text)),
+        Field::Source(line) => line.iter_mut().for_each(|line| source(line)),
+        Field::SourceWithoutLiterals(line) => line.iter_mut().for_each(|line| source(line)),
+        Field::Value(text) => hidden.scrub(text, Origin::Memory),
+        Field::Scalar(text) => text.iter_mut().for_each(|text| hidden.scrub(text, Origin::Memory)),
+        Field::Registers(RegisterTexts { values, notes }) => {
             notes.values_mut().for_each(|note| hidden.scrub(note, Origin::Memory));
             for (register, value) in values {
                 if let Some(mask) = hidden.scrub_register(value) {
@@ -151,6 +144,6 @@ fn scrub(hidden: &Hidden, report: &mut Report) {
         }
         Field::Pointer(address) => _ = address.take_if(is_hidden),
         Field::Access(access) => _ = access.take_if(|access| is_hidden(&mut access.address)),
-        Field::Environment(_) | Field::Code { .. } => {}
+        Field::Environment(_) | Field::Instruction(_) => {}
     });
 }

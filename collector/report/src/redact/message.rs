@@ -28,7 +28,7 @@ impl VariableText {
     /// `program` is the name that the view shows.
     pub fn of(report: &Report, program: &str) -> Self {
         let signal = report.signal.clone().unwrap_or_default();
-        let message = signal.message.unwrap_or_default();
+        let message = signal.message.unwrap_or_default().0;
         let is_exception = report.findings.iter().any(|finding| finding.kind == Kind::UncaughtException);
         let type_name = message.split(": ").next().filter(|name| is_exception && !name.contains(' '));
         // A failed assertion also names the program and the line, which the stack tells anyway.

@@ -1,12 +1,11 @@
 //! What each reader may see of a process's text.
 //!
-//! [`fields`] says what every part of a report holds, and each rule here is a `match` on that. No report holds the
+//! A field's type says what it holds, and each rule here is a `match` on those types. No report holds the
 //! environment, the terminal masks credentials, and Markdown and forwarding show only what they allow.
 
 mod command;
 mod credentials;
 mod environment;
-mod fields;
 mod hidden;
 mod literals;
 mod memory;

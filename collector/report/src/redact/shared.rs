@@ -1,12 +1,12 @@
 //! A report with only what may leave the machine: as Markdown, which a person reads first, or forwarded unread.
 
 use super::credentials::{self, MASK};
-use super::fields::{Field, each_field};
 use super::message::VariableText;
 use super::stretches::SEED;
 use super::{WITHHELD, command, is_tuning_variable, literals, occurrences, replace, run_length};
 use crate::text::file_name;
-use crate::{Address, Report};
+use crate::walk::{Field, Walk};
+use crate::{Address, InstructionText, Report};
 use std::collections::HashSet;
 use std::ops::{Deref, Range};
 
@@ -33,7 +33,15 @@ impl Deref for Forwarded {
     }
 }
 
-pub fn for_markdown(report: Report) -> Report {
+pub fn for_markdown(mut report: Report) -> Report {
+    // The analysis could not read the files of these lines, so each line is judged alone.
+    for frame in report.threads.iter_mut().flat_map(|thread| &mut thread.frames) {
+        if let (Some(line), None) = (&frame.source, &frame.source_without_literals) {
+            let file = frame.file.as_deref().unwrap_or_default();
+            frame.source_without_literals =
+                Some(literals::line_without_literals(None, line, frame.language, file).into());
+        }
+    }
     shared(report, Reader::Person)
 }
 
@@ -58,7 +66,7 @@ fn shared(mut report: Report, reader: Reader) -> Report {
     let process = report.process.clone();
     let command = command::without_values(&process.command_line, &process.executable);
     let has_title = process.command_line.first() != command.first();
-    let program = if has_title { file_name(&process.executable) } else { &process.name };
+    let program = if has_title { file_name(&process.executable) } else { process.name.as_str() };
     let variable = VariableText::of(&report, program);
     let vocabulary = vocabulary(&report, &command);
     let test = test_name(&report);
@@ -73,40 +81,34 @@ fn shared(mut report: Report, reader: Reader) -> Report {
     };
     let is_text = |address: &mut Address| spelling(address.0).is_some();
 
-    each_field(&mut report, &mut |field| match (field, reader) {
+    report.walk(&mut |field| match (field, reader) {
         (Field::Prose(text), Reader::Person) => mask(text),
         (Field::Prose(text), Reader::Server) => {
-            replace(text, variable.quoted_in(text), WITHHELD);
+            let quotations = variable.quoted_in(text);
+            replace(text, quotations, WITHHELD);
             mask(text);
         }
-        (Field::Message { text, fixed }, _) => {
-            if let (Some(text), Reader::Server) = (&mut *text, reader) {
-                replace(text, variable.ranges.clone(), WITHHELD);
-            }
-            text.iter_mut().for_each(mask);
-            fixed.clear();
+        (Field::Message(text), Reader::Person) => mask(text),
+        (Field::Message(text), Reader::Server) => {
+            replace(text, variable.ranges.clone(), WITHHELD);
+            mask(text);
         }
-        (Field::Command { arguments, name }, _) => {
-            program.clone_into(name);
-            arguments.clone_from(&command);
-        }
+        (Field::FixedText(pieces), _) => pieces.clear(),
+        (Field::CommandLine(arguments), _) => arguments.0.clone_from(&command),
+        (Field::ProgramName(name), _) => *name = program.into(),
         (Field::Environment(variables), _) => {
             variables.retain(|name, _| reader == Reader::Person && is_tuning_variable(name));
             variables.extend(test.clone().map(|test| (CURRENT_TEST.to_owned(), test)));
         }
         (Field::ThreadName(name), _) => withhold_unknown_words(name, &vocabulary),
-        (Field::Source { language, file, text, without_literals }, Reader::Person) => {
-            let alone = |line: &String| literals::line_without_literals(None, line, language, file.unwrap_or(""));
-            *text = without_literals.take().or_else(|| text.as_ref().map(alone));
-        }
-        (Field::Source { text, without_literals, .. }, Reader::Server) => (*text, *without_literals) = (None, None),
-        (Field::Value { text, scalar }, _) => {
-            text.clear();
-            scalar.take_if(|_| reader == Reader::Server);
-            scalar.iter_mut().for_each(withhold_spelling);
-        }
-        (Field::Registers { values, notes }, _) => (*values, *notes) = Default::default(),
-        (Field::Code { text, bytes }, _) => {
+        (Field::Source(line), _) => *line = None,
+        (Field::SourceWithoutLiterals(_), Reader::Person) => {}
+        (Field::SourceWithoutLiterals(line), Reader::Server) => *line = None,
+        (Field::Value(text), _) => text.clear(),
+        (Field::Scalar(text), Reader::Person) => text.iter_mut().for_each(|text| withhold_spelling(text)),
+        (Field::Scalar(text), Reader::Server) => *text = None,
+        (Field::Registers(registers), _) => *registers = Default::default(),
+        (Field::Instruction(InstructionText { text, bytes }), _) => {
             withhold_spelling(text);
             if text.contains(WITHHELD) {
                 bytes.clear();

@@ -4,8 +4,9 @@ use super::page::{FAINT, FAULT, PLAIN, Page, STRONG};
 use super::stack::{Layout, stack};
 use super::{code, fold, words};
 use crate::text::printable;
-use crate::{Kind, Report};
+use crate::{Event, Kind, Report};
 
+const SIGABRT: i32 = 6;
 const SHOW: &str = "lastgasp show";
 const LONGEST_SENTENCE: usize = 500;
 const MOST_REMARKS: usize = 5;
@@ -13,12 +14,15 @@ const MOST_REMARKS: usize = 5;
 /// The brief report, with ANSI styles. Its last line, and no other, holds `lastgasp show ID`.
 pub fn brief(report: &Report) -> String {
     let mut page = Page::styled();
-    page.line(if report.signal.is_some() { FAULT } else { STRONG }, &format!("lastgasp: {}", words::title(report)));
+    page.line(
+        if report.event == Event::Sampled { STRONG } else { FAULT },
+        &format!("lastgasp: {}", words::title(report)),
+    );
     answer(page.gap(), report);
 
     let layout = Layout { frames: 14, width: 52, source: true };
-    match report.threads.first() {
-        Some(thread) if report.signal.is_some() => stack(&mut page, report, &[thread], layout),
+    match report.leading_thread() {
+        Some(thread) if report.event == Event::Crashed => stack(&mut page, report, &[thread], layout),
         _ => fold::by_stack(&report.threads).iter().for_each(|threads| stack(&mut page, report, threads, layout)),
     }
     if let Some(caller) = fold::likely_caller(report) {
@@ -29,7 +33,7 @@ pub fn brief(report: &Report) -> String {
         stack(&mut page, report, &[caller], Layout { frames: 5, ..layout });
     }
     // An abort's instruction is always the one after libc's `tgkill`.
-    if report.signal.as_ref().is_none_or(|signal| signal.name != "SIGABRT") {
+    if report.signal.as_ref().is_none_or(|signal| signal.number != SIGABRT) {
         code::excerpt(&mut page, report, 1);
     }
     page.gap();
@@ -40,19 +44,19 @@ pub fn brief(report: &Report) -> String {
     let mut last = Page::styled();
     last.put(PLAIN, &words::seen(report).map(|seen| seen + " ").unwrap_or_default());
     last.put(PLAIN, "Everything else: ").line(STRONG, &format!("{SHOW} {} --full", report.id));
-    disarm(&page.finish()) + &last.finish()
+    escape_show_command(&page.finish()) + &last.finish()
 }
 
 /// One line, without styles or a newline, that holds `lastgasp show ID`.
 pub fn headline(report: &Report) -> String {
     let place = words::culprit(report).map(|culprit| format!(", in {culprit}")).unwrap_or_default();
-    let line = disarm(&printable(&format!("lastgasp: {}{place}", words::title(report))));
+    let line = escape_show_command(&printable(&format!("lastgasp: {}{place}", words::title(report))));
     format!("{line}. See: {SHOW} {}", printable(&report.id))
 }
 
 /// Why, whose code, what to do next; then whatever else was found.
 pub fn answer(page: &mut Page, report: &Report) {
-    let sentence = |text| words::shared(text, LONGEST_SENTENCE);
+    let sentence = |text: &str| words::shared(text, LONGEST_SENTENCE);
     let first = report.findings.first();
     if let Some(finding) = first {
         page.indented(STRONG, &sentence(&finding.summary));
@@ -76,6 +80,6 @@ pub fn answer(page: &mut Page, report: &Report) {
 }
 
 /// Scripts find a report by these words, so the process's own text must not spell them.
-fn disarm(text: &str) -> String {
+fn escape_show_command(text: &str) -> String {
     text.replace(SHOW, r"lastgasp\x20show")
 }

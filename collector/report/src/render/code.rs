@@ -1,5 +1,6 @@
 //! Machine code around the fault.
 
+use super::facts;
 use super::page::{FAINT, FAULT, PLAIN, Page, Table};
 use crate::text::clip;
 use crate::{Instruction, Report};
@@ -22,26 +23,30 @@ pub fn offset(instruction: &Instruction) -> Option<String> {
 
 /// The registers that led to the fault, and what the instruction refers to.
 pub fn remarks(instruction: &Instruction) -> String {
-    instruction.operands.iter().chain(&instruction.comment).map(String::as_str).collect::<Vec<_>>().join(", ")
+    facts::listed([Some(faulting_registers(instruction)), instruction.comment.as_deref().cloned()])
+}
+
+fn faulting_registers(instruction: &Instruction) -> String {
+    facts::listed(instruction.operands.iter().map(|operand| Some(operand.to_string())))
 }
 
 /// For shared views, so without the strings that instructions refer to.
 pub fn excerpt(page: &mut Page, report: &Report, reach: usize) {
     let mut table = Table::default();
     let instructions = if report.instruction.is_some() { around_fault(report, reach) } else { Vec::new() };
-    let mnemonics = instructions.iter().filter_map(|instruction| instruction.text.find(' '));
+    let mnemonics = instructions.iter().filter_map(|instruction| instruction.code.text.find(' '));
     let width = mnemonics.fold(5, usize::max).min(12);
     for instruction in instructions {
         let is_fault = is_fault(report, instruction);
         let (marker, style) = if is_fault { ("=>", FAULT) } else { ("  ", PLAIN) };
         let place = offset(instruction).unwrap_or_else(|| instruction.address.to_string());
-        let (mnemonic, operands) = instruction.text.split_once(' ').unwrap_or((&instruction.text, ""));
+        let (mnemonic, operands) = instruction.code.text.split_once(' ').unwrap_or((&instruction.code.text, ""));
         let text = format!("{mnemonic:<width$} {}", operands.trim_start());
         table.row([
             (style, format!("{marker} {place}").into()),
             (style, clip(text.trim_end(), 64).into_owned().into()),
-            (FAINT, clip(if is_fault { &instruction.bytes } else { "" }, 48)),
-            (PLAIN, clip(&instruction.operands.join(", "), 80).into_owned().into()),
+            (FAINT, clip(if is_fault { &instruction.code.bytes } else { "" }, 48)),
+            (PLAIN, clip(&faulting_registers(instruction), 80).into_owned().into()),
         ]);
     }
     page.gap().table(&table);

@@ -4,19 +4,19 @@ use super::words;
 use crate::text::shell_words;
 use crate::{Language, Module, Report, Runtime, SymbolDetail, redact};
 
-pub type Facts = Vec<(&'static str, String)>;
+pub type LabelledFacts = Vec<(&'static str, String)>;
 
-fn known(facts: impl IntoIterator<Item = (&'static str, Option<String>)>) -> Facts {
+fn known(facts: impl IntoIterator<Item = (&'static str, Option<String>)>) -> LabelledFacts {
     facts.into_iter().filter_map(|(label, value)| Some((label, value.filter(|value| !value.is_empty())?))).collect()
 }
 
 /// What a maintainer needs, and nothing about the user or the host. Takes a report that is fit for Markdown.
-pub fn shared(report: &Report) -> Facts {
+pub fn shared(report: &Report) -> LabelledFacts {
     let command = shell_words(&report.process.command_line);
     [known([("Command", Some(command)), ("Test", redact::test_name(report))]), platform(report)].concat()
 }
 
-pub fn private(report: &Report) -> Facts {
+pub fn private(report: &Report) -> LabelledFacts {
     let process = &report.process;
     let user = [process.user.clone(), process.uid.map(|uid| format!("uid {uid}"))];
     let seen = report.seen.map(|seen| {
@@ -41,7 +41,7 @@ pub fn private(report: &Report) -> Facts {
     [own, platform(report)].concat()
 }
 
-fn platform(report: &Report) -> Facts {
+fn platform(report: &Report) -> LabelledFacts {
     let system = report.system.clone();
     let signal = report.signal.as_ref().map(|signal| {
         let address = signal.address.map(|address| format!("address {address}"));
@@ -59,11 +59,11 @@ fn platform(report: &Report) -> Facts {
 }
 
 fn runtime(runtime: &Runtime) -> String {
-    let name = match runtime.language {
+    let name = match &runtime.language {
         Language::Native => "native",
         Language::Python => "Python",
         Language::Julia => "Julia",
-        Language::Unknown => "another language",
+        Language::Unknown(name) => name.as_str(),
     };
     let flag = |flag: Option<bool>, word: &str| (flag == Some(true)).then(|| word.to_owned());
     listed([

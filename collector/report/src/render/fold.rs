@@ -19,7 +19,8 @@ pub enum Row {
 
 /// The innermost, the blamed and the user's frame, which are always shown, with their source.
 pub fn key_frames(report: &Report, thread: &Thread) -> Vec<usize> {
-    let blame = report.blame.as_ref().filter(|_| thread.crashed);
+    let is_blamed = report.blamed_thread().is_some_and(|blamed| std::ptr::eq(blamed, thread));
+    let blame = report.blame.as_ref().filter(|_| is_blamed);
     [Some(0), blame.map(|blame| blame.frame), blame.and_then(|blame| blame.user_frame)].into_iter().flatten().collect()
 }
 
@@ -33,9 +34,8 @@ pub fn likely_caller(report: &Report) -> Option<&Thread> {
         let is_everywhere = |path: &str| ["/libc.so", "/libc-", "/libpthread"].iter().any(|name| path.contains(name));
         (paths.filter(|path| !is_everywhere(path)).collect(), shown().any(|frame| frame.language != Language::Native))
     }
-    let (crashed, others) = report.threads.split_first().filter(|(first, _)| first.crashed)?;
-    let (worked_in, false) = libraries(crashed) else { return None };
-    let shared = others.iter().rev().filter_map(|thread| {
+    let (worked_in, false) = libraries(report.leading_thread().filter(|thread| thread.crashed)?) else { return None };
+    let shared = report.other_threads().rev().filter_map(|thread| {
         let (entered, has_script) = libraries(thread);
         Some((entered.intersection(&worked_in).count(), thread)).filter(|&(count, _)| has_script && count > 0)
     });
@@ -132,7 +132,7 @@ pub fn caption(row: Row) -> String {
 }
 
 /// The threads in order, those with the same stack together.
-pub fn by_stack(threads: &[Thread]) -> Vec<Vec<&Thread>> {
+pub fn by_stack<'a>(threads: impl IntoIterator<Item = &'a Thread>) -> Vec<Vec<&'a Thread>> {
     let mut groups = indexmap::IndexMap::<_, Vec<&Thread>>::new();
     for thread in threads {
         let stack: Vec<_> = thread.frames.iter().map(|it| (it.address, &it.function, &it.file, it.line)).collect();

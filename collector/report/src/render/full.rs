@@ -11,10 +11,9 @@ pub fn full(report: &Report) -> String {
     page.line(FAULT, &format!("lastgasp: {}", words::title(report)));
     findings(&mut page, report);
     section(&mut page, "Process", facts::private(report).into_iter().map(|(label, fact)| [label.to_owned(), fact]));
-    let (first, others) = report.threads.split_at(report.threads.len().min(1));
-    first.iter().for_each(|first| thread(&mut page, first));
+    report.leading_thread().iter().for_each(|leading| thread(&mut page, leading));
     disassembly(&mut page, report);
-    others.iter().for_each(|other| thread(&mut page, other));
+    report.other_threads().for_each(|other| thread(&mut page, other));
 
     let modules = report.modules.iter().map(|module| {
         let build_id = module.build_id.as_ref().map(|id| format!("build id {id}"));
@@ -56,9 +55,9 @@ fn findings(page: &mut Page, report: &Report) {
     if let Some(whose) = words::whose(report).filter(|_| report.findings.is_empty()) {
         page.gap().indented(PLAIN, &whose);
     }
-    let message = report.signal.as_ref().and_then(|signal| signal.message.as_deref()).unwrap_or_default();
+    let message = report.signal.as_ref().and_then(|signal| signal.message.clone()).unwrap_or_default();
     section(page, "Message", message.lines().map(|line| [line.to_owned()]).collect::<Vec<_>>().into_iter());
-    section(page, "Notes", report.notes.iter().map(|note| [note.clone()]));
+    section(page, "Notes", report.notes.iter().map(|note| [note.to_string()]));
 }
 
 fn thread(page: &mut Page, thread: &Thread) {
@@ -69,8 +68,8 @@ fn thread(page: &mut Page, thread: &Thread) {
     if let Some(reason) = &thread.incomplete {
         page.indented(FAINT, &format!("(the stack ends early: {reason})"));
     }
-    let registers = thread.registers.iter().map(|(name, value)| {
-        let note = thread.register_notes.get(name).map(|note| format!("  {note}")).unwrap_or_default();
+    let registers = thread.registers.values.iter().map(|(name, value)| {
+        let note = thread.registers.notes.get(name).map(|note| format!("  {note}")).unwrap_or_default();
         [name.clone(), if note.is_empty() { value.clone() } else { format!("{value:18}{note}") }]
     });
     section(page, &format!("Registers of thread {}", thread.id), registers);
@@ -108,7 +107,7 @@ fn frame(page: &mut Page, index: usize, frame: &Frame) {
 pub fn origin(frame: &Frame) -> String {
     let offset = frame.module_offset.map(|offset| format!("+{offset}")).unwrap_or_default();
     let found_by = frame.found_by.and_then(|found_by| match found_by {
-        FoundBy::Registers | FoundBy::Cfi | FoundBy::Unknown => None,
+        FoundBy::Registers | FoundBy::Cfi | FoundBy::Unknown(_) => None,
         FoundBy::SignalContext => Some("interrupted by a signal"),
         FoundBy::FramePointer => Some("found by frame pointer"),
         FoundBy::ReturnAddress => Some("found by the return address on top of the stack"),
@@ -127,8 +126,8 @@ fn disassembly(page: &mut Page, report: &Report) {
         table.row([
             (style, format!("{marker} {}", instruction.address).into()),
             (FAINT, code::offset(instruction).unwrap_or_default().into()),
-            (FAINT, instruction.bytes.as_str().into()),
-            (style, instruction.text.as_str().into()),
+            (FAINT, instruction.code.bytes.as_str().into()),
+            (style, instruction.code.text.as_str().into()),
             (PLAIN, code::remarks(instruction).into()),
         ]);
     }

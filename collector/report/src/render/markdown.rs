@@ -4,7 +4,7 @@ use super::page::{PLAIN, Page, Table};
 use super::stack::{Layout, stack};
 use super::{brief, code, facts, fold, names, words};
 use crate::text::{clip, printable};
-use crate::{Report, redact};
+use crate::{Event, Report, redact};
 
 /// Bytes for each section. Together, with their headings and fences, they stay under GitHub's 65,536 characters.
 const LARGE: usize = 16_000;
@@ -15,18 +15,24 @@ pub fn markdown(report: &Report) -> String {
     let report = &redact::for_markdown(report.clone());
     let program = span(&words::shared(report.program(), 60));
     let place = report.culprit().map(|frame| format!(" in {}", span(&names::function(frame, 80)))).unwrap_or_default();
-    let mut text = match &report.signal {
-        Some(signal) => format!("## {program} crashed with {}{place}\n", span(&clip(&signal.name, 20))),
-        None => format!("## Stacks of a running {program}\n"),
+    let signal = report.signal.as_ref().map(|it| format!(" with {}", span(&clip(&it.name, 20)))).unwrap_or_default();
+    let mut text = match report.event {
+        Event::Crashed => format!("## {program} crashed{signal}{place}\n"),
+        Event::Sampled => format!("## Stacks of a running {program}\n"),
+        Event::Unknown(name) => format!("## {program}: {}{signal}{place}\n", span(&name)),
     };
     let layout = Layout { frames: 60, width: 110, source: true };
-    let groups = fold::by_stack(&report.threads);
-    let (crashed, others) = groups.split_at(usize::from(report.crashed_thread().is_some()));
+    let leading = report.blamed_thread().or(report.crashed_thread());
+    let others =
+        if leading.is_some() { fold::by_stack(report.other_threads()) } else { fold::by_stack(&report.threads) };
     let stacks = |groups: &[Vec<_>], layout| {
         fenced(LARGE, |page| groups.iter().for_each(|threads| stack(page, report, threads, layout)))
     };
-    let others = stacks(others, Layout { frames: 20, ..layout });
-    let (open, folded) = if crashed.is_empty() { (others, None) } else { (stacks(crashed, layout), others) };
+    let others = stacks(&others, Layout { frames: 20, ..layout });
+    let (open, folded) = match leading {
+        Some(thread) => (stacks(&[vec![thread]], layout), others),
+        None => (others, None),
+    };
 
     text += &fenced(2 * SMALL, |page| cause(page, report)).unwrap_or_default();
     let sections = [
@@ -54,9 +60,9 @@ fn cause(page: &mut Page, report: &Report) {
     words::seen(report).iter().for_each(|seen| page.line(PLAIN, seen));
 }
 
-/// The modules on the crashed stack, then the other packages that were loaded.
+/// The modules on the leading thread's stack, then the other packages that were loaded.
 fn modules(page: &mut Page, report: &Report) {
-    let frames = report.threads.iter().take(1).flat_map(|thread| &thread.frames);
+    let frames = report.leading_thread().into_iter().flat_map(|thread| &thread.frames);
     let paths: indexmap::IndexSet<_> = frames.filter_map(|frame| frame.module.as_ref()).collect();
     let mut on_stack: Vec<_> = report.modules.iter().filter(|module| paths.contains(&module.path)).collect();
     on_stack.sort_by_key(|module| paths.get_index_of(&module.path));

@@ -106,7 +106,7 @@ pub fn language_tag(language: Language) -> Option<&'static str> {
         Language::Native => None,
         Language::Python => Some("py"),
         Language::Julia => Some("jl"),
-        Language::Unknown => Some("?"),
+        Language::Unknown(_) => Some("?"),
     }
 }
 

@@ -15,10 +15,10 @@ pub struct Layout {
     pub source: bool,
 }
 
-/// The crashed thread's stack without styles or source lines, fit to forward.
+/// The leading thread's stack without styles or source lines, fit to forward.
 pub fn plain_stack(report: &Report) -> String {
     let mut page = Page::plain();
-    if let Some(thread) = report.threads.first() {
+    if let Some(thread) = report.leading_thread() {
         stack(&mut page, report, &[thread], Layout { frames: 100, width: 160, source: false });
     }
     page.finish()
@@ -69,7 +69,9 @@ pub fn stack(page: &mut Page, report: &Report, threads: &[&Thread], layout: Layo
             (PLACE, names::place(frame, report.process.directory.as_deref()).unwrap_or_default().into()),
             (FAINT, clip(&names::module(module.unwrap_or_default()), 40).into_owned().into()),
         ]);
-        if let (Some(source), Some(line)) = (&frame.source, frame.line)
+        // A report that was redacted for Markdown has only the line without its literals.
+        let source = frame.source.as_deref().or(frame.source_without_literals.as_deref());
+        if let (Some(source), Some(line)) = (source, frame.line)
             && layout.source
             && with_source.contains(&index)
         {

@@ -2,7 +2,7 @@
 
 use super::{fold, names};
 use crate::text::clip;
-use crate::{AccessKind, Report, Signal, Thread, redact};
+use crate::{AccessKind, Event, Report, Signal, Thread, redact};
 use jiff::{Timestamp, tz::TimeZone};
 
 /// The process's own text as a shared view may show it. It is masked first, since half a key has no known shape.
@@ -38,9 +38,11 @@ pub fn what(signal: &Signal, report: &Report) -> String {
 
 /// Such as `python (pid 4121) crashed: SIGSEGV, reading address 0x0`.
 pub fn title(report: &Report) -> String {
-    match &report.signal {
-        Some(signal) => format!("{} crashed: {}", who(report), what(signal, report)),
-        None => format!("{} was running", who(report)),
+    let symptom = report.signal.as_ref().map(|signal| format!(": {}", what(signal, report))).unwrap_or_default();
+    match report.event {
+        Event::Crashed => format!("{} crashed{symptom}", who(report)),
+        Event::Sampled => format!("{} was running", who(report)),
+        Event::Unknown(name) => format!("{}: {name}{symptom}", who(report)),
     }
 }
 

@@ -1,6 +1,6 @@
 use crate::{named, plain, sample, seeded};
 use lastgasp_report::render::{self, names};
-use lastgasp_report::{Blame, Frame, Kind, Language, Report, Seen};
+use lastgasp_report::{Blame, Event, Frame, Kind, Language, Report, Seen};
 use proptest::prelude::*;
 
 fn brief_of(frames: Vec<Frame>, blame: Option<Blame>) -> String {
@@ -51,7 +51,8 @@ fn the_headline_tells_who_what_and_where() {
 fn an_abort_tells_its_message_once_and_no_instruction() {
     let mut report = sample();
     let signal = report.signal.as_mut().unwrap();
-    (signal.name, signal.message) = ("SIGABRT".into(), Some("a.c:3: Assertion `n > 0' failed.".into()));
+    (signal.name, signal.number) = ("SIGABRT".into(), 6);
+    signal.message = Some("a.c:3: Assertion `n > 0' failed.".into());
     assert!(render::brief(&report).contains("It said: a.c:3"));
     (report.findings[0].kind, report.findings[0].summary) = (Kind::Assertion, "Assertion `n > 0` failed.".into());
     let brief = render::brief(&report);
@@ -78,14 +79,15 @@ fn a_long_stack_fits_a_screen_and_keeps_the_frames_that_matter() {
     let mut frames: Vec<_> = (0..100_000).map(|index| named(&format!("f{index}_"))).collect();
     (frames[0].plumbing, frames[1].plumbing, frames[700].plumbing) = (true, true, true);
     frames[900].language = Language::Python;
-    let brief = brief_of(frames, Some(Blame { frame: 700, user_frame: Some(5000), package: None }));
+    let brief = brief_of(frames, Some(Blame { frame: 700, user_frame: Some(5000), ..Blame::default() }));
     assert!(["f0_", "f700_", "f900_", "f5000_", "f99999_"].iter().all(|name| brief.contains(name)), "{brief}");
     assert!(!brief.contains("f1_") && brief.lines().count() <= 36, "{brief}");
 }
 
 #[test]
 fn a_live_process_shows_each_stack_once() {
-    let mut report = Report { signal: None, instruction: None, findings: vec![], blame: None, ..sample() };
+    let mut report =
+        Report { event: Event::Sampled, signal: None, instruction: None, findings: vec![], blame: None, ..sample() };
     report.threads[0].crashed = false;
     let brief = plain(&render::brief(&report));
     assert!(brief.contains("_lazy_init") && !brief.contains("crashed"), "{brief}");

@@ -28,12 +28,12 @@ fn scrubbed(variables: &[&str], change: impl FnOnce(&mut Report)) -> Report {
 
 fn as_value(variables: &[&str], text: &str) -> String {
     let report = scrubbed(variables, |report| report.threads[0].frames[0].variables[0].value = text.into());
-    report.threads[0].frames[0].variables[0].value.clone()
+    report.threads[0].frames[0].variables[0].value.to_string()
 }
 
 fn as_message(text: &str) -> String {
     let report = scrubbed(VARIABLES, |report| report.signal.as_mut().unwrap().message = Some(text.into()));
-    report.signal.unwrap().message.unwrap()
+    report.signal.unwrap().message.unwrap().0
 }
 
 #[test]
@@ -106,11 +106,11 @@ fn a_value_on_the_command_line_is_shown_unless_it_has_a_secrets_name_or_shape() 
     let shown = ["train", "--model", "resnet50", "RUN=night-77-a", "--out=/runs/night-77-a/x"];
     let report = scrubbed(&variables, |report| {
         let secrets = ["tiger-1234", "--password", "given-after-flag", "hf_A1b2C3d4E5f6G7h8J9k0"];
-        report.process.command_line = strings(&[&shown[..], &secrets].concat());
+        report.process.command_line = strings(&[&shown[..], &secrets].concat()).into();
         report.threads[0].frames[0].variables[0].value = "'resnet50'".into();
     });
-    assert_eq!(report.process.command_line, [&shown[..], &["<$DB_PASS>", "--password", "<$PIN>", "<$HUB>"]].concat());
-    assert_eq!(report.threads[0].frames[0].variables[0].value, "'resnet50'");
+    assert_eq!(*report.process.command_line, [&shown[..], &["<$DB_PASS>", "--password", "<$PIN>", "<$HUB>"]].concat());
+    assert_eq!(*report.threads[0].frames[0].variables[0].value, "'resnet50'");
 }
 
 #[test]
@@ -146,9 +146,9 @@ fn an_export_erases_values_whole_in_part_and_in_wide_characters() {
 fn a_vector_register_loses_only_the_value() {
     let digits = |text: &[u8]| text.iter().rev().map(|byte| format!("{byte:02x}")).collect::<String>();
     let register = format!("0x{}", digits(b"ER=acme-4471-Zq9"));
-    let report = scrubbed(VARIABLES, |report| drop(report.threads[0].registers.insert("xmm0".into(), register)));
-    assert_eq!(report.threads[0].registers["xmm0"], format!("0x{}{}", "00".repeat(13), digits(b"ER=")));
-    assert!(report.threads[0].register_notes["xmm0"].contains("$CUSTOMER"));
+    let report = scrubbed(VARIABLES, |report| drop(report.threads[0].registers.values.insert("xmm0".into(), register)));
+    assert_eq!(report.threads[0].registers.values["xmm0"], format!("0x{}{}", "00".repeat(13), digits(b"ER=")));
+    assert!(report.threads[0].registers.notes["xmm0"].contains("$CUSTOMER"));
 }
 
 proptest! {

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 /// Calls `visit` on each string in a report's JSON that may hold any text.
 fn each_text(value: &mut Value, visit: &mut impl FnMut(&mut String)) {
-    const FIXED: &[&str] = &["id", "time", "kind", "language", "found_by", "detail"];
+    const FIXED: &[&str] = &["id", "time", "event", "kind", "language", "found_by", "detail"];
     match value {
         Value::String(text) if !text.starts_with("0x") => visit(text),
         Value::Array(items) => items.iter_mut().for_each(|item| each_text(item, visit)),
@@ -20,11 +20,11 @@ fn each_text(value: &mut Value, visit: &mut impl FnMut(&mut String)) {
 
 fn with_text_everywhere(text: &str) -> Report {
     let mut report = sample();
-    report.signal.as_mut().unwrap().message = Some(String::new());
+    report.signal.as_mut().unwrap().message = Some("".into());
     let mut json = serde_json::to_value(report).unwrap();
     each_text(&mut json, &mut |field| *field = text.to_owned());
     let mut report: Report = serde_json::from_value(json).unwrap();
-    report.signal.as_mut().unwrap().message = Some(format!("{text}{text}"));
+    report.signal.as_mut().unwrap().message = Some(format!("{text}{text}").into());
     report
 }
 

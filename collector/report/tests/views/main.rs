@@ -3,13 +3,14 @@
 mod brief;
 mod credentials;
 mod environment;
+mod events;
 mod every_view;
 mod shared;
 
 use lastgasp_report::{Frame, Report};
 
 fn sample() -> Report {
-    serde_json::from_str(include_str!("sample.json")).unwrap()
+    Report::from_json(include_bytes!("sample.json")).unwrap()
 }
 
 fn plain(styled: &str) -> String {

@@ -31,7 +31,7 @@ fn a_command_line_keeps_the_program_the_script_and_the_names_of_flags() {
 #[test]
 fn a_title_that_a_process_gave_itself_is_not_its_name() {
     let mut report = sample();
-    (report.process.command_line, report.process.name) = (strings(&["worker: db/secret"]), "secret".into());
+    (report.process.command_line, report.process.name) = (strings(&["worker: db/secret"]).into(), "secret".into());
     let forwarded = Forwarded::new(report);
     assert_eq!((forwarded.program(), &*forwarded.process.command_line[0]), ("python3.12", "worker…"));
 }
@@ -78,10 +78,10 @@ fn without_its_file_a_line_that_may_begin_in_a_literal_is_left_out() {
 fn forwarded(kind: Kind, message: &str, fixed_text: &[&str], summary: &str) -> (String, String) {
     let mut report = sample();
     let signal = report.signal.as_mut().unwrap();
-    (signal.message, signal.fixed_text) = (Some(message.into()), strings(fixed_text));
+    (signal.message, signal.fixed_text) = (Some(message.into()), strings(fixed_text).into());
     (report.findings[0].kind, report.findings[0].summary) = (kind, summary.into());
     let report = Forwarded::new(report);
-    (report.signal.clone().unwrap().message.unwrap(), report.findings[0].summary.clone())
+    (report.signal.clone().unwrap().message.unwrap().0, report.findings[0].summary.to_string())
 }
 
 #[test]
@@ -120,8 +120,8 @@ fn text_in_a_pointer_leaves_neither_as_text_nor_as_a_number() {
     let mut report = sample();
     let pointer = u64::from_le_bytes(*b"hunter22");
     report.signal.as_mut().unwrap().access.as_mut().unwrap().address.0 = pointer + 8;
-    report.findings[0].summary = format!("`p` is {pointer:#x}. Its bytes spell \"hunter22\", not 0x55414243.");
-    report.threads[0].frames[0].variables[0].scalar = Some(format!("{pointer:#x}"));
+    report.findings[0].summary = format!("`p` is {pointer:#x}. Its bytes spell \"hunter22\", not 0x55414243.").into();
+    report.threads[0].frames[0].variables[0].scalar = Some(format!("{pointer:#x}").into());
     let markdown = render::markdown(&report);
     assert!(markdown.contains("`p` is …. Its bytes spell …, not 0x55414243."), "{markdown}");
     assert!(!markdown.contains(&format!("{:x}", pointer >> 8)), "{markdown}");

@@ -39,7 +39,7 @@ fn event(report: &Report, most_frames: usize, most_threads: usize) -> Value {
         "transaction": report.culprit().map(|frame| names::function(frame, 200)),
         "fingerprint": [report.group],
         "exception": {"values": [{
-            "type": summary::signal_name(report),
+            "type": summary::exception_type(report),
             "value": summary::cause(report),
             "thread_id": crashed.map(|thread| thread.id),
             "mechanism": {"type": "signalhandler", "handled": false, "meta": {"signal": signal}},
@@ -62,7 +62,7 @@ fn event(report: &Report, most_frames: usize, most_threads: usize) -> Value {
 fn thread(report: &Report, thread: &Thread, most_frames: usize) -> Value {
     json!({
         "id": thread.id,
-        "name": thread.python_name.as_deref().or(thread.name.as_deref()).map(shared),
+        "name": thread.python_name.as_ref().or(thread.name.as_ref()).map(|name| shared(name)),
         "crashed": thread.crashed,
         "stacktrace": (!thread.crashed).then(|| stacktrace(report, thread, most_frames)),
     })
@@ -90,7 +90,7 @@ fn frame(report: &Report, frame: &Frame, address: Option<Address>) -> Value {
         "platform": match frame.language {
             Language::Native => "native",
             Language::Python => "python",
-            Language::Julia | Language::Unknown => "other",
+            Language::Julia | Language::Unknown(_) => "other",
         },
         "function": names::function(frame, 256),
         "filename": file.or(frame.module.as_deref().map(file_name)).map(shared),

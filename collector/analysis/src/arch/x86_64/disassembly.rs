@@ -43,7 +43,7 @@ pub fn disassemble(process: &Process, fault: &Fault) -> (Option<report::Instruct
         before.iter().map(|instruction| printer.print(instruction, &lead_in, lead_in_start)).collect();
     listing.extend(after.map(|instruction| printer.print(&instruction, &tail, fault.address)));
     let faulting = listing.get_mut(before.len()).map(|faulting| {
-        faulting.operands = fault.describe_address_registers();
+        faulting.operands = fault.describe_address_registers().into_iter().map(Into::into).collect();
         faulting.clone()
     });
     (faulting, listing)
@@ -79,10 +79,13 @@ impl<'a> Printer<'a> {
         let bytes: Vec<_> = bytes.chunks(1).map(hex::encode).collect();
         report::Instruction {
             address: Address(instruction.ip()),
-            bytes: bytes.join(" "),
-            text,
+            code: report::InstructionText { bytes: bytes.join(" "), text },
             offset: self.function_start.map(|start| instruction.ip().wrapping_sub(start)),
-            comment: instruction.is_ip_rel_memory_operand().then(|| self.data_name(instruction)).flatten(),
+            comment: instruction
+                .is_ip_rel_memory_operand()
+                .then(|| self.data_name(instruction))
+                .flatten()
+                .map(Into::into),
             operands: Vec::new(),
         }
     }

@@ -129,7 +129,7 @@ impl Runtime for Python<'_> {
 
     fn describe_thread(&self, thread: &mut report::Thread) {
         if let Some(known) = self.state().and_then(|state| state.thread(thread.id)) {
-            (thread.python_name, thread.holds_gil) = (known.name.clone(), known.holds_gil);
+            (thread.python_name, thread.holds_gil) = (known.name.as_ref().map(Into::into), known.holds_gil);
         }
     }
 }

@@ -32,8 +32,8 @@ impl<'h> Renderer<'h> {
         let class = self.heap.type_of(object);
         Variable {
             name,
-            value: self.value(object, 0),
-            scalar: class.as_ref().and_then(|class| self.scalar(object, class)),
+            value: self.value(object, 0).into(),
+            scalar: class.as_ref().and_then(|class| self.scalar(object, class)).map(Into::into),
             type_name: class.map(|class| class.name.clone()),
             argument: false,
         }

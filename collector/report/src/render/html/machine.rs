@@ -27,8 +27,8 @@ fn instructions(report: &Report, instructions: &[&Instruction]) -> Markup {
                     td { @if is_fault { "=>" } }
                     td.faint { (instruction.address.to_string()) }
                     td.faint { (code::offset(instruction).unwrap_or_default()) }
-                    td { (Text(&instruction.text)) }
-                    td.faint { (Text(&instruction.bytes)) }
+                    td { (Text(&instruction.code.text)) }
+                    td.faint { (Text(&instruction.code.bytes)) }
                     td.wrap { (Text(code::remarks(instruction))) }
                 }
             }

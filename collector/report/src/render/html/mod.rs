@@ -47,7 +47,6 @@ pub fn document(title: &str, nonce: &str, body: Markup) -> String {
 
 /// The report itself, for a page's `main`.
 pub fn article(report: &Report) -> Markup {
-    let (first, others) = report.threads.split_at(report.threads.len().min(1));
     html! {
         header.title {
             div {
@@ -57,11 +56,11 @@ pub fn article(report: &Report) -> Markup {
             button #copy type="button" aria-live="polite" { "Copy as Markdown" }
         }
         (answer(report))
-        @for thread in first { (threads::thread(report, thread, true)) }
+        @if let Some(thread) = report.leading_thread() { (threads::thread(report, thread, true)) }
         (machine::disassembly(report))
-        @if !others.is_empty() {
+        @if report.threads.len() > 1 {
             h2 { "Other threads" }
-            @for thread in others { (threads::thread(report, thread, false)) }
+            @for thread in report.other_threads() { (threads::thread(report, thread, false)) }
         }
         h2 { "Process" }
         (pairs(facts::private(report)))
@@ -70,7 +69,7 @@ pub fn article(report: &Report) -> Markup {
         @let process = &report.process;
         @let limits = process.limits.iter().map(|(name, limit)| (name, limit.to_string()));
         (section("Limits", process.limits.len(), pairs(limits)))
-        (section("Environment, as far as the allow-list goes", process.environment.len(), pairs(&process.environment)))
+        (section("Environment, as far as the allow-list goes", process.environment.len(), pairs(&*process.environment)))
         details.section {
             summary { "Markdown, with strings left out and credentials masked" }
             textarea #markdown readonly rows="20" aria-label="Markdown" { (markdown(report)) }
@@ -100,7 +99,7 @@ fn answer(report: &Report) -> Markup {
 
 fn finding(finding: &Finding, whose: Option<String>) -> Markup {
     html! {
-        p.summary { (prose(&finding.summary)) " " span.tag { (finding.kind.to_string()) } }
+        p.summary { (prose(&finding.summary)) " " span.tag { (Text(finding.kind.to_string())) } }
         @if let Some(whose) = whose { p { (Text(whose)) } }
         @if !finding.advice.is_empty() { p { strong { "Next: " } (prose(&finding.advice)) } }
         @if !finding.evidence.is_empty() {

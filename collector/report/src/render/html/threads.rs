@@ -37,7 +37,7 @@ pub fn thread(report: &Report, thread: &Thread, open: bool) -> Markup {
             @if folded > 0 {
                 label.aside { input.unfold type="checkbox"; " Show " (counted(folded, "folded frame")) }
             }
-            (section("Registers", thread.registers.len(), registers(thread)))
+            (section("Registers", thread.registers.values.len(), registers(thread)))
         }
     }
 }
@@ -82,12 +82,12 @@ fn frame(report: &Report, index: usize, frame: &Frame, is_folded: bool, open: bo
 fn registers(thread: &Thread) -> Markup {
     html! {
         table.code {
-            @for (name, value) in &thread.registers {
+            @for (name, value) in &thread.registers.values {
                 tr {
                     th scope="row" { (Text(name)) }
                     td.wrap {
                         (Text(value))
-                        @if let Some(note) = thread.register_notes.get(name) { " " span.faint { (Text(note)) } }
+                        @if let Some(note) = thread.registers.notes.get(name) { " " span.faint { (Text(note)) } }
                     }
                 }
             }

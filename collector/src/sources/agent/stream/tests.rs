@@ -61,8 +61,8 @@ fn report(mut stream: &[u8]) -> Result<Report, Refusal> {
 fn a_whole_stream_gives_its_crash_and_unknown_records_are_skipped() {
     let report = report(&stream(&record(200, b"from a later agent"))).unwrap();
     assert_eq!((report.id.as_str(), report.process.pid, report.threads[0].id), ("6162636465666768", 7, 8));
-    assert_eq!(report.process.command_line, ["job", "--fast"]);
-    assert_eq!(report.instruction.unwrap().text, "mov [rdi], rax");
+    assert_eq!(*report.process.command_line, ["job", "--fast"]);
+    assert_eq!(report.instruction.unwrap().code.text, "mov [rdi], rax");
     assert!(!report.notes.iter().any(|note| note.contains("partial")));
 }
 

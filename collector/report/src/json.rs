@@ -1,0 +1,43 @@
+//! Reads a report that any release has written.
+
+use crate::{Event, Report, VERSION};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+/// The name of an event, kind or language that a later release has added. It is shown and written again as it was read.
+pub type UnknownName = arrayvec::ArrayString<44>;
+
+/// Keeps an enum's schema a plain list of names, which schemars wraps in `oneOf` if a skipped variant holds data.
+pub(crate) fn plain_list(schema: &mut schemars::Schema) {
+    if let Some(list) = schema.pointer("/oneOf/0").and_then(|list| list.clone().try_into().ok()) {
+        *schema = list;
+    }
+}
+
+#[derive(Debug)]
+pub enum Unreadable {
+    /// The report has this later format version, in which a field may mean anything.
+    LaterVersion(u32),
+    /// The parser's own message is left out, because it may quote the file.
+    Damaged { at_byte: usize },
+}
+
+impl Report {
+    pub fn from_json(json: &[u8]) -> Result<Self, Unreadable> {
+        #[derive(Deserialize)]
+        struct Header {
+            version: u32,
+            event: Option<IgnoredAny>,
+        }
+        let damaged = |error: serde_json::Error| Unreadable::Damaged { at_byte: error.column() };
+        let header: Header = serde_json::from_slice(json).map_err(damaged)?;
+        if header.version > VERSION {
+            return Err(Unreadable::LaterVersion(header.version));
+        }
+        let mut report: Self = serde_json::from_slice(json).map_err(damaged)?;
+        if header.event.is_none() {
+            report.event = Event::when_unnamed(report.signal.is_some());
+        }
+        Ok(report)
+    }
+}

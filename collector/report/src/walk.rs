@@ -1,0 +1,86 @@
+//! Visits every field of a report that can hold the process's data, and tells what it holds from its type.
+//!
+//! Each rule of redaction is a `match` on [`Field`]. A new field of a known type is therefore redacted like the others,
+//! a new type does not compile until every rule handles it, and a plain `String` does not compile at all.
+
+use crate::contents::*;
+use crate::{Access, Address, Event, FoundBy, Kind, Language, SymbolDetail};
+use std::collections::BTreeMap;
+
+#[diagnostic::on_unimplemented(note = "a field of a report needs a type that says what it holds: see contents.rs")]
+pub trait Walk {
+    fn walk(&mut self, _visit: &mut impl FnMut(Field)) {}
+}
+
+/// Derives [`Walk`] for a struct.
+macro_rules! walk_fields {
+    ($(#[$_meta:meta])* pub struct $name:ident { $($(#[$_field_meta:meta])* pub $field:ident: $type:ty,)* }) => {
+        impl $crate::walk::Walk for $name {
+            fn walk(&mut self, visit: &mut impl FnMut($crate::walk::Field)) {
+                // This hides the real `String` from the fields' types below, but not from its alias `Name`.
+                #[allow(dead_code)]
+                struct String;
+                $(<$type>::walk(&mut self.$field, visit);)*
+            }
+        }
+    };
+}
+pub(crate) use walk_fields;
+
+macro_rules! redacted_types {
+    ($($variant:ident($type:ty),)*) => {
+        /// A field that can hold the process's data. Where the type is an `Option`, a rule may leave the field out.
+        pub enum Field<'a> {
+            $($variant(&'a mut $type),)*
+        }
+        $(impl Walk for $type {
+            fn walk(&mut self, visit: &mut impl FnMut(Field)) {
+                visit(Field::$variant(self));
+            }
+        })*
+    };
+}
+
+redacted_types! {
+    Prose(Prose),
+    Message(Message),
+    FixedText(FixedText),
+    CommandLine(CommandLine),
+    ProgramName(ProgramName),
+    Environment(AllowedVariables),
+    ThreadName(ThreadName),
+    Source(Option<SourceLine>),
+    SourceWithoutLiterals(Option<SourceWithoutLiterals>),
+    Value(ValueText),
+    Scalar(Option<ScalarText>),
+    Registers(RegisterTexts),
+    Instruction(InstructionText),
+    Constant(Option<ConstantText>),
+    // Text may have overwritten a pointer, whose bytes then spell that text.
+    Pointer(Option<Address>),
+    Access(Option<Access>),
+}
+
+macro_rules! types_shown_everywhere {
+    ($($type:ty),*) => { $(impl Walk for $type {})* };
+}
+
+types_shown_everywhere!(Name, Event, FoundBy, Kind, Language, SymbolDetail);
+types_shown_everywhere!(bool, i32, u32, u64, usize, jiff::Timestamp, BTreeMap<Name, u64>);
+
+impl Address {
+    /// An address that cannot be absent is a bound of some code or mapping, which every view may show.
+    pub(crate) fn walk(&mut self, _visit: &mut impl FnMut(Field)) {}
+}
+
+impl<T: Walk> Walk for Option<T> {
+    fn walk(&mut self, visit: &mut impl FnMut(Field)) {
+        self.iter_mut().for_each(|item| item.walk(visit));
+    }
+}
+
+impl<T: Walk> Walk for Vec<T> {
+    fn walk(&mut self, visit: &mut impl FnMut(Field)) {
+        self.iter_mut().for_each(|item| item.walk(visit));
+    }
+}
