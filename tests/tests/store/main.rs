@@ -2,11 +2,11 @@
 
 mod dates_and_versions;
 mod limits;
+mod released;
 mod stalls;
 
 use lastgasp_store::Store;
 use lastgasp_tests::*;
-use std::io::Read;
 use std::path::PathBuf;
 use std::process::Command;
 
@@ -212,39 +212,4 @@ fn without_a_named_store_reports_go_under_the_state_home() {
     run.env_remove("LASTGASP_STORE").finish().assert_signal(Signal::SIGSEGV);
     let store = sandbox.path().join("home/.local/state/lastgasp");
     assert_eq!(items(&sandbox.lastgasp(["list", "--json"]).env("LASTGASP_STORE", store).json()).len(), 1);
-}
-
-/// `tests/fixtures/make-store` wrote it.
-#[test]
-fn the_store_of_format_1_opens_whole() {
-    let sandbox = Sandbox::new();
-    sandbox.command("cp").arg("-r").arg(repository().join("tests/fixtures/store-1")).arg(sandbox.store()).succeed();
-    let groups = sandbox.lastgasp(["groups", "--json"]).json();
-    assert_eq!(Vec::from_iter(items(&groups).iter().map(|group| &group["count"])), [2, 1]);
-
-    let reports = sandbox.reports();
-    assert_eq!(reports.len(), 3);
-    for report in reports {
-        let id = report["id"].as_str().unwrap();
-        let written = sandbox.command("zstdcat").arg(format!("store/reports/{id}.json.zst")).json();
-        assert_holds(&report, &written, id);
-        assert!(functions(&report).contains(&"main"), "{id}");
-        let mut core = Vec::new();
-        Store::existing(sandbox.store()).unwrap().snapshot(id).unwrap().read_to_end(&mut core).unwrap();
-        assert!(core.starts_with(b"\x7fELF"), "{id}");
-    }
-}
-
-/// Fields may be added, but none that was written may be lost or changed.
-fn assert_holds(shown: &Value, written: &Value, path: &str) {
-    match written {
-        Value::Object(fields) => {
-            fields.iter().for_each(|(name, value)| assert_holds(&shown[name], value, &format!("{path}.{name}")))
-        }
-        Value::Array(elements) => {
-            assert_eq!(items(shown).len(), elements.len(), "{path}");
-            items(shown).iter().zip(elements).for_each(|(shown, written)| assert_holds(shown, written, path));
-        }
-        _ => assert_eq!(shown, written, "{path}"),
-    }
 }
