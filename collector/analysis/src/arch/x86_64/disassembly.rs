@@ -38,7 +38,7 @@ pub fn disassemble(process: &Process, fault: &Fault) -> (Option<report::Instruct
     let after =
         decode(&tail, fault.address).take(CONTEXT).take_while(|next| !next.is_invalid() || next.ip() == fault.address);
 
-    let mut printer = Printer::new(process, start);
+    let mut printer = InstructionPrinter::new(process, start);
     let mut listing: Vec<_> =
         before.iter().map(|instruction| printer.print(instruction, &lead_in, lead_in_start)).collect();
     listing.extend(after.map(|instruction| printer.print(&instruction, &tail, fault.address)));
@@ -49,14 +49,14 @@ pub fn disassemble(process: &Process, fault: &Fault) -> (Option<report::Instruct
     (faulting, listing)
 }
 
-struct Printer<'a> {
+struct InstructionPrinter<'a> {
     process: &'a Process<'a>,
     function_start: Option<u64>,
     /// The other formatters of iced take ten times as long to build their tables.
     formatter: FastFormatter,
 }
 
-impl<'a> Printer<'a> {
+impl<'a> InstructionPrinter<'a> {
     fn new(process: &'a Process<'a>, function_start: Option<u64>) -> Self {
         let mut formatter = FastFormatter::new();
         let options = formatter.options_mut();

@@ -27,9 +27,9 @@ pub fn examine(process: &Process, signal: &SigInfo, thread: &Thread) -> Option<F
     let is_after_breakpoint = is_fault(SIGTRAP) && process.unsigned(registers.rip.wrapping_sub(1), 1) == Some(INT3);
     let address = registers.rip - u64::from(is_after_breakpoint);
     let instruction = instruction_at(process, address).unwrap_or_default();
-    let state = State { process, registers, instruction, address };
+    let faulting = FaultingThread { process, registers, instruction, address };
 
-    let (access, operand) = if is_fault(SIGSEGV) || is_fault(SIGBUS) { state.access(signal) } else { (None, None) };
+    let (access, operand) = if is_fault(SIGSEGV) || is_fault(SIGBUS) { faulting.access(signal) } else { (None, None) };
     let is_protection_fault = signal.code() == SI_KERNEL;
     let is_jump = is_indirect(&instruction) && access.is_some_and(|access| access.kind == Some(AccessKind::Execute));
     let address_registers = operand.iter().flat_map(|operand| [operand.base(), operand.index()]);
@@ -58,7 +58,7 @@ pub fn examine(process: &Process, signal: &SigInfo, thread: &Thread) -> Option<F
         // A return leaves its address just below the stack pointer.
         may_have_returned: access
             .is_some_and(|access| process.word(registers.rsp.wrapping_sub(8)) == Some(access.address.0)),
-        division: match state.divisor() {
+        division: match faulting.divisor() {
             Some(0) => Division::ByZero,
             Some(_) => Division::Overflow,
             None => Division::Unknown,
@@ -68,7 +68,7 @@ pub fn examine(process: &Process, signal: &SigInfo, thread: &Thread) -> Option<F
 }
 
 /// The thread at its faulting instruction.
-struct State<'a> {
+struct FaultingThread<'a> {
     process: &'a Process<'a>,
     registers: &'a UserRegisters,
     /// It is invalid if it cannot be read.
@@ -76,7 +76,7 @@ struct State<'a> {
     address: u64,
 }
 
-impl State<'_> {
+impl FaultingThread<'_> {
     /// The value of a general register of any width, or the base of a segment.
     fn register(&self, register: Register) -> Option<u64> {
         match register {
