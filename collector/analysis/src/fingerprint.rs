@@ -82,14 +82,15 @@ impl Fingerprint {
         diagnosis: &Diagnosis,
     ) -> Self {
         let (signal, facts) = (process.snapshot.event.signal(), &process.snapshot.facts);
-        // A pointer that is no possible address gives SIGBUS in place of SIGSEGV if it is in the frame pointer's register.
+        // A pointer that is no possible address gives SIGBUS in place of SIGSEGV if it is in the frame pointer's
+        // register.
         let is_bad_pointer =
             |signal: &SigInfo| signal.code() == libc::SI_KERNEL && fault.is_some_and(|fault| fault.access.is_some());
         let number = signal.map(|signal| if is_bad_pointer(&signal) { libc::SIGSEGV } else { signal.number() });
         let is_from_outside = signal.and_then(|signal| signal.sender()).is_some_and(|(sender, _)| sender != facts.pid);
         let program = file_name(&facts.executable).to_owned();
         let (parts, line) = match evidence {
-            // Where the process happened to be says nothing.
+            // A signal from outside comes wherever the process happens to be, so the frames say nothing of the bug.
             _ if is_from_outside => (vec![program, evidence.map(outermost_script).unwrap_or_default()], None),
             Some(evidence) => recursion(&evidence, diagnosis)
                 .map(|members| (members, None))
@@ -129,7 +130,7 @@ fn callers(evidence: &Evidence, diagnosis: &Diagnosis, signal: Option<i32>) -> O
             skipped.iter().find(|frame| frame.layer != Layer::System).filter(|frame| frame.layer.is_interpreter());
         let is_telling = diagnosis.cause() != Some(Kind::HeapCorruption);
         parts.extend(failed_in.filter(|_| is_telling).map(|frame| identity(evidence, frame)));
-        // A script's line is its bug.
+        // In a script, the line tells one bug from another.
         return Some((parts, Some(Line::of(blamed, 1))));
     }
     let is_bare_abort = diagnosis.last_words.is_none() && signal == Some(libc::SIGABRT);
@@ -160,7 +161,7 @@ fn callers(evidence: &Evidence, diagnosis: &Diagnosis, signal: Option<i32>) -> O
     Some((parts, line))
 }
 
-/// A stripped function that calls itself is stopped at two places.
+/// A stripped function that calls itself has frames at two addresses, which must not count as two functions.
 fn is_same_function(process: &Process, one: &Frame, other: &Frame) -> bool {
     let start = |frame: &Frame| {
         Some(

@@ -79,7 +79,7 @@ fn fixed_text(message: &str, sections: Vec<&[u8]>) -> Vec<String> {
     pieces.into_iter().filter_map(|piece| Some(message.get(piece)?.to_owned())).collect()
 }
 
-/// The stretch that the message has around `at` and the section has around `place`, if that is no accident.
+/// The text that the message around `at` shares with the section around `place`, unless it could match by chance.
 fn literal(message: &str, at: usize, section: &[u8], place: usize) -> Option<Range<usize>> {
     let message = message.as_bytes();
     let is_same = |(one, other): &(&u8, &u8)| one == other;
@@ -94,6 +94,6 @@ fn literal(message: &str, at: usize, section: &[u8], place: usize) -> Option<Ran
     let in_conversion = |byte: &&u8| byte.is_ascii_alphanumeric() || b".*-#".contains(byte);
     let follows_conversion = before.iter().rev().take(6).find(|byte| !in_conversion(byte)) == Some(&b'%');
     let is_whole = (is_edge(before.last(), b"}") || follows_conversion) && is_edge(after.first(), b"%{");
-    // Any data holds two or three given letters somewhere.
+    // Two or three given letters occur by chance in any data.
     (stretch.len() >= PHRASE || stretch.len() > 3 && is_whole).then_some(stretch)
 }

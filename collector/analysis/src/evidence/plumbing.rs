@@ -6,7 +6,7 @@ use crate::trace::{Layer, Trace};
 const START_UP: [&str; 7] =
     ["start", "start_main", "start_main_impl", "start_call_main", "start_thread", "clone", "clone3"];
 const RAISING: [&str; 3] = ["abort", "raise", "gsignal"];
-/// No machinery is deeper, at either end of a stack.
+/// How many frames are looked at, at either end of a stack.
 const REACH: usize = 40;
 
 /// A flag for each frame. `layers` has each frame's.

@@ -27,7 +27,7 @@ pub fn size(bytes: u64) -> String {
     }
 }
 
-/// Without its parameters, or its module and offset if it has no name.
+/// A frame's function without its parameters, or its module and offset if it has no name.
 pub fn function_name(frame: &Frame) -> String {
     match frame.function.as_deref().filter(|_| frame.is_native()) {
         Some(function) => names::shorten(&plain_name(function), 60).into_owned(),
@@ -107,7 +107,7 @@ impl Crash<'_> {
         )
     }
 
-    /// Sends a package's bug to its maintainers, and says `otherwise` of the user's own code.
+    /// Advises a bug report if a package is to blame, and gives `otherwise` if the user's own code is.
     pub fn report_or(&self, otherwise: &str) -> String {
         match self.blame.as_ref().and_then(|blame| blame.package.as_ref()) {
             Some(package) => format!("report it to {}; `--format markdown` gives the text to paste.", package.name),

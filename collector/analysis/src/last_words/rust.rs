@@ -16,7 +16,7 @@ const DEAD_STACK: u64 = 8 << 10;
 pub fn last_words(process: &Process, frames: &[ClassifiedFrame], values: &[u64]) -> Option<LastWords> {
     let frames = || frames.iter().take(16);
     let is_panicking = frames().any(|frame| PANICKING.iter().any(|part| frame.name().contains(part)));
-    // With names to go by, a record without such frames is left over from a panic that was caught.
+    // If the frames have names and none raises a panic, any record is left over from a panic that was caught.
     let is_nameless = frames()
         .find(|frame| !frame.module().is_some_and(|module| module.is_libc()))
         .is_some_and(|frame| frame.name().is_empty());
@@ -57,7 +57,7 @@ fn in_flight(process: &Process, values: &[u64]) -> Option<String> {
     text(process, payload, size)
 }
 
-/// If the two words could be a `dyn Any` that holds text.
+/// The payload's size, if the two words could be a `dyn Any` that holds text.
 fn payload_size(process: &Process, payload: u64, table: u64) -> Option<u64> {
     process.module_at(table).and(process.snapshot.maps.at(payload))?;
     process.word(table + 8).filter(|size| matches!(size, 16 | 24) && process.word(table + 16) == Some(8))

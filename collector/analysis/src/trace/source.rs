@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 /// A longer line is generated code or data.
 const MAX_LINE: usize = 300;
-/// In nanoseconds. Copying a built tree writes its files in any order.
+/// How much newer than its binary a source may be, in nanoseconds. Copying a built tree writes its files in any order.
 const COPYING_TIME: i64 = 5_000_000_000;
 
 pub fn add_lines(process: &Process, traces: &mut [Trace], notes: &mut Vec<String>) {

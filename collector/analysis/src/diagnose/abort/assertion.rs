@@ -13,7 +13,7 @@ pub fn find(crash: &Crash) -> Option<Finding> {
         let summary = format!("Assertion `{condition}` failed in {}.", crash.site());
         return finding(Kind::Assertion, summary, [format!("The C library recorded: {message}")], advice);
     }
-    // A translated or lost message, or one of libstdc++'s checks.
+    // The message was translated or lost, or the check is one of libstdc++'s, so only the frames tell.
     let is_check = |name: &str| name.ends_with("assert_fail");
     let check = crash
         .leading(&[Layer::System, Layer::Standard])

@@ -26,7 +26,7 @@ fn environment(crash: &Crash) -> Option<Finding> {
             "Another thread was changing the environment while this one was in `getenv`.",
             format!("Thread {} is in `setenv` or its like.", writer.thread_id),
         ),
-        // A bad name faults too, and that is the caller's doing.
+        // `getenv` also faults on a null name, and then the caller is at fault.
         None if crash.pointer().is_none_or(|pointer| pointer < MIN_PAGE_SIZE) => return None,
         None => (
             "Another thread probably changed the environment while this one was in `getenv`.",
@@ -41,7 +41,7 @@ fn library(crash: &Crash) -> Option<Finding> {
     let library = native
         .filter_map(|frame| frame.module())
         .find(|module| UNSAFE_LIBRARIES.contains(&library_stem(module.name())))?;
-    // A thread that waits for a lock shows that this build has one.
+    // A thread that waits for a lock shows that this build of the library is thread-safe.
     let is_waiting =
         |trace: &ClassifiedTrace| {
             trace.frames.iter().take(4).any(|frame| {

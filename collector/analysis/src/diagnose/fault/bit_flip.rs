@@ -6,7 +6,7 @@ use crate::evidence::Crash;
 use crate::evidence::words::finding;
 use lastgasp_report::{Finding, Kind};
 
-/// A lower bit moves a pointer no further than ordinary bugs do.
+/// Lower bits are not tried, since ordinary bugs move a pointer as far as they would.
 const LOWEST_BIT: u32 = 30;
 
 pub fn find(crash: &Crash) -> Option<Finding> {
@@ -22,7 +22,7 @@ pub fn find(crash: &Crash) -> Option<Finding> {
         flips.filter(|flip| is_valid(flip.3)).map(|flip| (flip, values.iter().find(|value| value.1 == flip.3)));
     let ((register, bad, bit, good), witness) = witnessed.min_by_key(|(_, witness)| witness.is_none())?;
 
-    // Adding a power of two also changes one bit. Nothing does that to a pointer before it frees it.
+    // Adding a power of two also changes one bit, but no program does that to a pointer that it is about to free.
     let is_stride = |value: u64| (0..5).any(|shift| (value as i64).unsigned_abs() == 1 << (bit - shift));
     let is_computed = || values.iter().any(|value| is_stride(value.1)) || steps_its_pointer(crash.process, crash.fault);
     let is_convincing = match in_allocator {

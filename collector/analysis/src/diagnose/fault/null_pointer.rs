@@ -10,7 +10,7 @@ use lastgasp_snapshot::cpu::MIN_PAGE_SIZE;
 pub fn find(crash: &Crash) -> Option<Finding> {
     let address = crash.address().filter(|&address| crash.maps.at(address).is_none())?;
     let (site, access) = (crash.fault_site(), crash.access_noun());
-    // An array at null is indexed far beyond the first page.
+    // An index into an array at null can lead far beyond the first page.
     let is_null_array = || {
         address < 1 << 32 && crash.fault.base() == Some(0)
             || address < NULL_REGION && indexings(crash.process, crash.fault).iter().any(|way| way.start == 0)

@@ -13,7 +13,8 @@ pub fn find(crash: &Crash) -> Option<Finding> {
         crash.address().filter(|_| crash.is_fault(libc::SIGSEGV) || crash.signal.code() == libc::SI_KERNEL)?;
     let (site, access) = (crash.fault_site(), crash.access_noun());
     let indexed = bad_index(crash, address);
-    // A pointer so near the edge is more often one that a loop has moved than a buffer's start.
+    // A base that is within a page of the fault is more often a pointer that a loop has moved than the start of a
+    // buffer.
     let is_far = |(way, _): &(Indexing, _)| way.start.abs_diff(address) >= MIN_PAGE_SIZE;
     let (summary, buffer) = if let Some((way, buffer)) = indexed.filter(is_far) {
         (format!("Out of bounds: a {access} {} in {site}{}", distance(way), index_remark(way)), buffer)
@@ -37,7 +38,7 @@ pub fn find(crash: &Crash) -> Option<Finding> {
     finding(Kind::OutOfBounds, summary, evidence, advice)
 }
 
-/// The instruction adds an index to a pointer that is valid.
+/// Finds the buffer, if the instruction adds an index to a pointer that is valid.
 fn bad_index<'a>(crash: &Crash<'a>, address: u64) -> Option<(Indexing, &'a Mapping)> {
     indexings(crash.process, crash.fault).into_iter().find_map(|way| {
         let buffer =
@@ -46,7 +47,7 @@ fn bad_index<'a>(crash: &Crash<'a>, address: u64) -> Option<(Indexing, &'a Mappi
     })
 }
 
-/// The address is at the very edge of a mapping that the code was working in.
+/// Finds the buffer, if the address is at the very edge of a mapping that the code was working in.
 fn overrun<'a>(crash: &Crash<'a>, address: u64) -> Option<&'a Mapping> {
     let is_outside = |buffer: &&Mapping| is_buffer(crash, buffer) && !buffer.range.contains(&address);
     let based = crash

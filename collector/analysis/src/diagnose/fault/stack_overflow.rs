@@ -93,7 +93,7 @@ fn stack_mapping<'a>(crash: &Crash<'a>) -> Option<&'a Mapping> {
 fn owner_and_top(crash: &Crash, stack: &Mapping) -> (Owner, u64) {
     // glibc puts a thread's descriptor in the top page of its stack.
     let descriptor = crash.fault.registers.thread_descriptor();
-    // The first thread's is elsewhere, perhaps beside a coroutine's stack.
+    // The first thread's descriptor is not on its stack, and may happen to lie beside a coroutine's.
     let is_first_thread = crash.trace.thread_id == crash.facts.pid && !crash.facts.forked;
     if *stack.path == *"[stack]" {
         (Owner::MainThread, stack.range.end)

@@ -23,7 +23,8 @@ pub fn find(crash: &Crash) -> Option<Finding> {
     // A runtime has advice only where its way of calling C is known to cut pointers.
     let of_runtime = crash.runtimes.iter().find_map(|runtime| runtime.advice(Topic::TruncatedPointer, crash));
     let whole = witness.map(|(_, value)| value).or_else(|| {
-        // Any number matches some address in a large process, and a round number was never a pointer.
+        // In a large process almost any number matches some address by chance. A round number is unlikely to have been
+        // a pointer.
         let data = || crash.maps.iter().filter(|mapping| mapping.readable && mapping.range.start >> 32 != 0);
         let chance = data().map(Mapping::size).fold(0, u64::saturating_add) as f64 / 2_f64.powi(32);
         let is_telling = chance < 0.02 || of_runtime.is_some() && (pointer >> 32 != 0 || chance < 0.5);

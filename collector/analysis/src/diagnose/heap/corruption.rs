@@ -24,7 +24,7 @@ const ALLOCATOR_MESSAGES: [&str; 13] = [
 ];
 const LIBC_ALLOCATOR: [&str; 9] =
     ["free", "cfree", "malloc", "calloc", "realloc", "memalign", "posix_memalign", "aligned_alloc", "malloc_trim"];
-/// The starts of the names of its inner functions, each with the function that may have left by a tail call to it.
+/// How the names of the allocator's inner functions start, each with the public function that may have jumped to it.
 const IN_LIBC: [(&str, &str); 8] = [
     ("int_free", "free"),
     ("int_malloc", "malloc"),
@@ -35,7 +35,7 @@ const IN_LIBC: [(&str, &str); 8] = [
     ("calloc2", "calloc"),
     ("malloc_consolidate", "malloc"),
 ];
-/// The starts of names in other allocators.
+/// How the names of other allocators' functions start.
 const OTHER_ALLOCATORS: [&str; 6] = ["je_", "rjem_", "tcmalloc::", "mi_free", "mi_malloc", "mi_page_"];
 
 pub fn find(crash: &Crash) -> Option<Finding> {

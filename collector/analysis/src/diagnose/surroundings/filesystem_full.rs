@@ -5,7 +5,7 @@ use crate::evidence::Crash;
 use crate::evidence::words::{finding, size};
 use lastgasp_report::{Finding, Kind};
 
-/// Others may have freed a little since, and a file system keeps some blocks to itself.
+/// A file system with less room counts as full: others may have freed a little since, and it reserves some blocks.
 const ALMOST_NOTHING: u64 = 1 << 20;
 
 pub fn find(crash: &Crash) -> Option<Finding> {

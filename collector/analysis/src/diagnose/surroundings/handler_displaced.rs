@@ -42,7 +42,7 @@ pub fn find(crash: &Crash) -> Option<Finding> {
     )
 }
 
-/// The address that a signal interrupted the reading of, and the module whose handler then ended the process. A kernel
+/// The address that was being read when a signal came, and the module whose handler then ended the process. A kernel
 /// core shows only this.
 fn under_handler<'a>(crash: &Crash<'a>) -> Option<(u64, Option<&'a Module<'a>>)> {
     let trampoline = crash.frames.iter().position(|frame| frame.is_signal_return()).filter(|_| crash.is_raised())?;

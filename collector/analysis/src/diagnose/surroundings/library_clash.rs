@@ -84,7 +84,7 @@ fn misbound<'a>(crash: &Crash<'a>, module: &'a Module<'a>, top: &[&Module]) -> O
         };
         // One package's libraries are built to be mixed, and a wrapper of libc's functions is no copy of libc.
         let is_one_package = meant.package().is_some_and(|package| Some(package) == binding.target.package());
-        // Copies that can stand in for each other often do. That matters only if one of them crashed.
+        // One copy often serves in place of another without harm, so this matters only if one of them crashed.
         let is_involved = top.first().is_some_and(|first| [binding.target.path, meant.path].contains(&first.path));
         (crash.is_own(meant) && !is_one_package && is_involved).then_some(())?;
         let symbol = lastgasp_binary::demangle::symbol_name(binding.symbol.as_bytes());

@@ -13,10 +13,11 @@ pub fn find(crash: &Crash) -> Option<Finding> {
     let near = crash.frames.iter().take(8).filter_map(|frame| frame.module());
     let involved =
         near.chain(crash.address().and_then(|address| crash.process.module_at(address))).find(is_overwritten);
-    // The loader reads every library's tables, to find a symbol and at exit. A wild jump leaves no stack to go by.
+    // The loader reads every library's tables, so a crash there counts. So does a wild jump, which leaves no stack to
+    // go by.
     let in_loader = crash.leading(&[Layer::System, Layer::Standard]).iter().any(|frame| frame.is_in("ld-"));
     let is_lost = crash.trace.incomplete.is_some() && crash.frames.len() < 3;
-    // Its slots hold offsets in the file again, so a call through one goes to a very low address.
+    // The library's import slots hold file offsets again, so a call through one goes to a very low address.
     let is_offset_in = |module: &Module| {
         crash.address().is_some_and(|address| {
             (MIN_PAGE_SIZE..module.facts.range.end - module.facts.range.start).contains(&address)

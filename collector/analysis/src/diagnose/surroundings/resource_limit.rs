@@ -20,7 +20,7 @@ const DEFAULT_STACK: u64 = 2 << 20;
 const TASK_SLACK: u64 = 2;
 /// A larger request would fail with no limit too, so its size is the bug.
 const ABSURD_SIZE: u64 = 1 << 40;
-/// Each with the argument that is its size, if one alone is.
+/// The functions that ask for memory, each with the argument that gives the size, if a single one does.
 const ALLOCATORS: [(&str, Option<usize>); 7] = [
     ("malloc", Some(0)),
     ("calloc", None),
@@ -105,7 +105,7 @@ fn unchecked_request(crash: &Crash) -> Option<Request> {
     of_allocator.or_else(|| gave_up().then_some(Request { size: None }))
 }
 
-/// A limit on memory that `is_reached`, which is given the limit and the room left under it.
+/// Finds a limit on memory for which `is_reached` holds. That is given the limit and the room left under it.
 fn memory_limit(crash: &Crash, is_reached: impl Fn(u64, u64) -> bool) -> Option<(String, String)> {
     let limits =
         [("RLIMIT_AS", "ulimit -v"), ("RLIMIT_DATA", "ulimit -d")].into_iter().filter_map(|(name, command)| {

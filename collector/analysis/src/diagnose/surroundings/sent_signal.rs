@@ -40,7 +40,7 @@ pub fn find(crash: &Crash) -> Option<Finding> {
     finding(Kind::SentSignal, summary, [evidence], advice)
 }
 
-/// The call that let a pending signal in. Into a call that waits, another thread may have sent it just now.
+/// The call that unblocked a pending signal. A call that waits proves that only if no other thread could have sent it.
 fn unblocking_call<'a>(crash: &Crash<'a>) -> Option<&'a str> {
     let waits = |name| matches!(name, "sigsuspend" | "ppoll" | "pselect" | "epoll_pwait" | "epoll_pwait2");
     let mut names = crash.leading(&[Layer::System]).iter().rev().map(|frame| frame.name());

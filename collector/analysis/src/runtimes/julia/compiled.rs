@@ -5,7 +5,8 @@ use lastgasp_report::Language;
 
 /// How the symbol of a method's code starts. It ends in `_` and a serial number.
 const METHODS: [&str; 3] = ["julia_", "japi1_", "japi3_"];
-/// The same for generated adapters: between calling conventions, to `ccall`'s lazy binding, and from `@cfunction`.
+/// How the symbols of generated adapters start: between calling conventions, to `ccall`'s lazy binding, and from
+/// `@cfunction`.
 const WRAPPERS: [&str; 7] = ["jfptr", "jlplt", "jlcapi", "tojlinvoke", "jsysw", "j_", "j1_"];
 
 pub fn rename(frames: &mut [Frame]) {
@@ -34,7 +35,7 @@ fn is_generated_by_julia(module: &crate::process::Module) -> bool {
     module.is_jit() || module.export("jl_system_image_data").is_some()
 }
 
-/// For code without debug info.
+/// The method's name in a symbol, for code without debug info.
 fn method_name(symbol: &str) -> Option<&str> {
     let numbered = METHODS.iter().find_map(|prefix| symbol.strip_prefix(prefix))?;
     // An image has a copy of the code for each kind of processor.

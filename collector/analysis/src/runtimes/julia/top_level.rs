@@ -20,7 +20,7 @@ pub fn start(julia: &RuntimeLibrary) -> Option<Place> {
 
 pub fn complete(julia: &RuntimeLibrary, traces: &mut [Trace], start: Option<&Place>) {
     let evaluation = |trace: &Trace| trace.frames.iter().position(is_evaluation);
-    // With several threads evaluating, the place could be any one's.
+    // If several threads are evaluating, the place could belong to any of them.
     let start = start.filter(|_| traces.iter().filter_map(evaluation).count() == 1);
     for trace in traces {
         let innermost = evaluation(trace).zip(start);

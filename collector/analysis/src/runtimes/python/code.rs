@@ -9,12 +9,12 @@ use std::cell::OnceCell;
 const OPTIMIZED: i32 = 1;
 const STAR_ARGUMENTS: i32 = 4 | 8;
 
-/// A module of 100,000 lines has less.
+/// The table of a module of 100,000 lines is smaller than this.
 const MAX_LINE_TABLE: usize = 4 << 20;
 
 pub struct Code {
     pub address: u64,
-    /// Qualified.
+    /// The qualified name.
     pub name: String,
     pub file: String,
     pub first_line: u32,
@@ -46,7 +46,7 @@ impl Code {
         Some(code)
     }
 
-    /// Rather than the body of a module or class, whose variables are in a dictionary.
+    /// False for the body of a module or class, whose variables are in a dictionary.
     pub fn is_function(&self) -> bool {
         self.flags & OPTIMIZED != 0
     }

@@ -14,7 +14,7 @@ pub struct Dict<'h> {
     index_size: u64,
     /// An entry ends in its key and value. A hash comes first unless all keys are strings.
     entry_size: u64,
-    /// Deleted entries count too.
+    /// The number of entries, deleted ones included.
     pub entry_count: u64,
     /// Where the values are, if the keys are shared with other instances of a class.
     values: Option<u64>,

@@ -7,14 +7,14 @@ use foldhash::{HashMap, HashSet};
 use lastgasp_report::Variable;
 use std::rc::Rc;
 
-/// In all threads together.
+/// The limit for all threads together.
 const MAX_FRAMES: usize = 1 << 19;
 const BROKEN: &str = "the next frame was not captured, or is corrupt";
 
 pub struct PythonFrame {
     pub address: u64,
     pub code: Rc<Code>,
-    /// Of the current instruction, in bytes.
+    /// The offset of the current instruction, in bytes.
     pub offset: u32,
     /// From 3.11, an address in the native frame of the call to the interpreter that runs it.
     pub anchor: Option<u64>,

@@ -73,7 +73,8 @@ impl<'a> Interpreter<'a> {
     }
 }
 
-/// A program that links CPython statically need not export it. From 3.10 a section gives it away.
+/// A program that links CPython statically need not export the symbol. From 3.10 a section of its own shows where it
+/// is.
 fn symbol(module: &Module, name: &str) -> Option<Range<u64>> {
     module.export(name).map(|symbol| symbol.range).or_else(|| {
         let image = module.image().filter(|it| it.export(EVAL).is_none() && it.section(".PyRuntime").is_some())?;

@@ -5,7 +5,7 @@ use std::ops::Range;
 /// A stretch of bytecode that comes from one place.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Span {
-    /// In bytes. It starts where the one before ends.
+    /// Where it ends, in bytes. It starts where the one before ends.
     pub end: u32,
     /// Absent for instructions that the compiler made up.
     pub line: Option<u32>,
@@ -18,7 +18,7 @@ pub fn decode(minor: u64, table: &[u8], first_line: u32) -> Vec<Span> {
     let pairs = table.as_chunks().0.iter().map(|&[bytes, lines]| (u32::from(bytes), lines as i8));
     let span = |end, line: Option<u32>| Span { end, line: line.filter(|&line| line as i32 > 0), columns: None };
     match minor {
-        // A pair leads to where the next line starts.
+        // In this encoding, each pair of bytes leads to where the next line starts.
         ..=9 => {
             let spans = pairs.chain([(u32::MAX, 0)]).map(|(bytes, lines)| {
                 end = end.saturating_add(bytes);
@@ -27,7 +27,7 @@ pub fn decode(minor: u64, table: &[u8], first_line: u32) -> Vec<Span> {
             });
             spans.collect()
         }
-        // A pair describes its own stretch.
+        // In this encoding, each pair of bytes describes its own stretch of bytecode.
         10 => {
             let spans = pairs.map(|(bytes, lines)| {
                 end = end.saturating_add(bytes);
@@ -72,7 +72,7 @@ fn location(kind: u32, bytes: &mut impl Iterator<Item = u32>) -> Option<(i32, Op
     })
 }
 
-/// Six bits a byte, lowest first. The seventh says that more follow.
+/// Reads a number that has six bits in each byte, lowest first. The seventh bit says that more bytes follow.
 fn varint(bytes: &mut impl Iterator<Item = u32>) -> Option<u32> {
     let mut value = 0;
     for shift in (0..32).step_by(6) {

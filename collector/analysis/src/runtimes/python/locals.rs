@@ -14,7 +14,7 @@ const OTHER_THREAD_FRAMES: usize = 4;
 /// How deep to look for them, and for the names of modules that are being imported.
 const MAX_DEPTH: usize = 1000;
 const MAX_VARIABLES: usize = 48;
-/// What a module's variables are when they are only definitions.
+/// A module's variables of these types are only definitions, and are left out.
 const DEFINITIONS: &[&str] = &["module", "function", "builtin_function_or_method", "type"];
 
 pub fn add(heap: &Heap, environment: &[String], threads: &mut [Thread]) {
@@ -68,7 +68,7 @@ fn of_function(heap: &Heap, frame: &PythonFrame, renderer: &mut Renderer) -> Opt
     Some(variables.collect())
 }
 
-/// The body of a module or class: the last of what it has assigned.
+/// For the body of a module or class, gives the variables that it assigned last.
 fn of_namespace(heap: &Heap, frame: &PythonFrame, renderer: &mut Renderer) -> Option<Vec<Variable>> {
     let namespace = Dict::at(heap, heap.pointer(frame.address, heap.layout.frame_namespace)?)?;
     let last = namespace.entry_count.saturating_sub(MAX_VARIABLES as u64)..namespace.entry_count;

@@ -55,7 +55,7 @@ fn places_of_running(
     } else if evals.len() == frames.len() {
         return evals.iter().map(|eval| Some(eval.0)).collect();
     } else if evals[0].1.is_interrupted() {
-        // It has yet to push its frame, as when the stack overflows on its entry.
+        // The innermost call has yet to push its Python frame, as when the stack overflows on its entry.
         evals.remove(0);
     }
     by_pointer(memory, &evals, frames)
@@ -76,7 +76,7 @@ fn by_address(natives: &[(usize, &MachineFrame)], frames: &[&PythonFrame]) -> Ve
     frames.iter().map(|frame| place(frame.anchor?)).collect()
 }
 
-/// Before 3.11 each call runs one frame. Where their numbers differ, a call is known by holding the frame's address.
+/// Before 3.11 each call runs one frame. Where the counts differ, a frame goes with the call that holds its address.
 fn by_pointer(
     memory: &dyn Memory,
     mut evals: &[(usize, &MachineFrame)],

@@ -12,7 +12,7 @@ const MAX_THREADS: usize = 1 << 14;
 
 #[derive(Default)]
 pub struct Thread {
-    /// The kernel's.
+    /// The kernel's id.
     pub id: u32,
     pub name: Option<String>,
     pub holds_gil: Option<bool>,
@@ -47,7 +47,7 @@ pub fn read(heap: &Heap, snapshot: &Snapshot, runtime: u64) -> Result<Vec<Thread
             let borrower = frames.first().filter(|_| !is_main).and_then(|frame| owners.of_stack(frame.anchor?));
             let id = borrower.or_else(|| owners.of_state(state, pthread));
             states.push((state, interpreter, id));
-            // An older state with the same thread is left from one that `fork` dropped.
+            // If two states name one thread, the older is left over from a thread that `fork` dropped.
             let Some(id) = id.filter(|&id| frames.is_empty() || met.insert(id) || !snapshot.facts.forked) else {
                 continue;
             };

@@ -4,7 +4,7 @@ use super::dict::Dict;
 use super::heap::{BYTES, DICT, Heap, INT, LIST, TEXT, TUPLE, TYPE, Type};
 use lastgasp_report::Variable;
 
-/// In the whole process.
+/// The limit for the whole process.
 const MAX_OBJECTS: usize = 1500;
 const MAX_ITEMS: usize = 8;
 const MAX_TEXT: usize = 200;

@@ -31,9 +31,9 @@ mod table;
 
 pub use table::Layout;
 
-/// More than any version's `_Py_DebugOffsets`.
+/// This is larger than any version's `_Py_DebugOffsets`.
 const DEBUG_OFFSETS_SIZE: usize = 1024;
-/// More than any struct that it describes.
+/// This is larger than any struct that `_Py_DebugOffsets` describes.
 const MAX_OFFSET: u64 = 1 << 20;
 
 pub const UNKNOWN: &str = "lastgasp does not know this version";
