@@ -56,7 +56,9 @@ mod tests {
     fn a_stored_snapshot_keeps_its_page_size_unless_that_is_impossible() {
         for (stated, expected) in [(16 << 10, 16 << 10), (64 << 10, 64 << 10), (0, 4096), (5000, 4096), (1 << 40, 4096)]
         {
-            let snapshot = Snapshot { auxv: [libc::AT_PAGESZ, stated].as_bytes().into(), ..Snapshot::default() };
+            let thread = Thread { id: 1, registers: Registers::X86_64(Default::default()), extended_state: Vec::new() };
+            let auxv = [libc::AT_PAGESZ, stated].as_bytes().into();
+            let snapshot = Snapshot { auxv, threads: vec![thread], ..Snapshot::default() };
             let mut file = Vec::new();
             core_file::write(&snapshot, &Segments::default(), &mut file).unwrap();
             assert_eq!(core_file::read(&file).unwrap().snapshot.page_size(), expected);
