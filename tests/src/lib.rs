@@ -7,6 +7,7 @@
 //! assert_eq!(functions(&sandbox.report())[0], "main");
 //! ```
 
+mod agreement;
 mod build;
 mod cases;
 mod child;
@@ -23,6 +24,7 @@ mod runtimes;
 mod sandbox;
 mod variables;
 
+pub use agreement::{bare_name, elfutils_has_line, is_named_by_symbol};
 pub use build::Build;
 pub use cases::{
     SCRATCH_USER, Way, assert_first_fault, assert_same_with_agent, cases, cases_build, cases_library, deep_bound_cases,

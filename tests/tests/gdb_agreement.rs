@@ -1,34 +1,7 @@
 //! With a daemon and a bare preload, a crash's report has the frames that gdb finds in the same crash's core.
 
-use lastgasp_tests::{Example, GdbFrame, Sandbox, TestCommand, Value, address, agent, frames, gdb_threads, stack_text};
+use lastgasp_tests::*;
 use std::path::PathBuf;
-
-/// The last part of a name, without template arguments, parameters or a clone's suffix: gdb builds those from DWARF,
-/// and we from the mangled name. gdb also shows linker names, such as `__GI_raise` and `julia_norm_26`.
-fn bare_name(function: &str) -> String {
-    let mut depth = 0;
-    let outside_brackets = |letter: &char| {
-        let was_outside = depth == 0;
-        depth += i32::from("<([{".contains(*letter)) - i32::from(">)]}".contains(*letter));
-        was_outside && depth == 0
-    };
-    let plain: String = function.chars().filter(outside_brackets).collect();
-    let name = plain.trim_end().trim_end_matches(" const").rsplit([':', ' ']).next().unwrap();
-    let name = name.split(['.', '@', ';']).next().unwrap().trim_start_matches("__GI_");
-    // gdb reads the `__` in a wrapper's name, such as `jfptr__start_7`, as Ada's dot.
-    let name = if name.starts_with("jfptr") { "jfptr" } else { name };
-    let julia_name = ["julia_", "japi1_", "japi3_"].iter().find_map(|prefix| name.strip_prefix(prefix));
-    julia_name.and_then(|name| name.rsplit_once('_')).map_or(name, |(name, _)| name).into()
-}
-
-/// gdb passes over the rows of a line table that do not start a statement, and so may give a line from before the
-/// instruction. elfutils then has the last word.
-fn elfutils_has_line(sandbox: &Sandbox, frame: &Value, is_innermost: bool) -> bool {
-    let Some(module) = frame["module"].as_str() else { return false };
-    let offset = address(&frame["module_offset"]) - u64::from(!is_innermost);
-    let place = sandbox.command("eu-addr2line").args(["-e", module, &format!("{offset:#x}")]).succeed();
-    place.trim_end().split(':').nth(1) == Some(&frame["line"].to_string())
-}
 
 fn assert_agrees(name: &str) {
     let sandbox = Sandbox::new();
@@ -52,9 +25,7 @@ fn assert_agrees(name: &str) {
     });
 
     let agrees = |ours: &Value, theirs: &GdbFrame| {
-        let is_innermost = ours["found_by"] == "registers";
-        let same_line =
-            || ours["line"].as_u64() == theirs.line.map(u64::from) || elfutils_has_line(&sandbox, ours, is_innermost);
+        let same_line = || ours["line"].as_u64() == theirs.line.map(u64::from) || elfutils_has_line(ours);
         let same_name = ours["function"].as_str().map(bare_name) == theirs.function.as_deref().map(bare_name);
         address(&ours["address"]) == theirs.address
             && is_tail_call(ours) == theirs.tail_call

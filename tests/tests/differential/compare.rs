@@ -1,10 +1,12 @@
 //! Counts where a report agrees with gdb, and keeps each difference.
 
-use lastgasp_tests::{Value, address, items};
+use lastgasp_tests::{Value, address, bare_name, elfutils_has_line, is_named_by_symbol, items};
 use std::collections::{BTreeMap, HashMap};
 
 pub const FRAME: &str = "frames of gdb's that we have";
 pub const LOST_FRAME: &str = "frames that only gdb has";
+pub const WRONG_LINE: &str = "lines that differ";
+pub const WRONG_NAME: &str = "names that differ";
 pub const SCALAR: &str = "scalars that agree";
 pub const WRONG_SCALAR: &str = "scalars that differ";
 
@@ -68,10 +70,16 @@ impl Tally {
         self.add(FRAME, None);
         let place = format!("{}+{}", ours["function"], ours["module_offset"]);
         if ours["line"] != theirs["line"] {
-            self.add("lines that differ", Some(format!("{place}: {}, gdb {}", ours["line"], theirs["line"])));
+            let kind =
+                if elfutils_has_line(ours) { "lines where elfutils agrees with us, and not gdb" } else { WRONG_LINE };
+            self.add(kind, Some(format!("{place}: {}, gdb {}", ours["line"], theirs["line"])));
         }
-        if !is_same_function(&ours["function"], &theirs["function"]) {
-            self.add("names that differ", Some(format!("{}, gdb {}", ours["function"], theirs["function"])));
+        let [our_name, their_name] = [ours, theirs].map(|frame| frame["function"].as_str().map(bare_name));
+        if our_name != their_name {
+            // Without debug info, gdb may find no symbol, or another alias of the same function.
+            let is_symbol = theirs["line"].is_null() && is_named_by_symbol(ours);
+            let kind = if is_symbol { "names that the symbol table confirms, and not gdb" } else { WRONG_NAME };
+            self.add(kind, Some(format!("{}, gdb {}", ours["function"], theirs["function"])));
         }
         // Variables of one name shadow each other, and both list the innermost first.
         let mut seen = HashMap::new();
@@ -129,22 +137,4 @@ fn is_same_number(ours: &str, theirs: &str, variable: &Value) -> bool {
         (Ok(one), Ok(other)) if !(is_integer(ours) && is_integer(theirs)) => one == other,
         _ => ours == theirs || ours == "nan" && theirs.contains("nan("),
     }
-}
-
-/// By the last plain word of the name, as the two spell templates, closures and glibc's internal aliases differently.
-fn is_same_function(ours: &Value, theirs: &Value) -> bool {
-    let (Some(ours), Some(theirs)) = (ours.as_str(), theirs.as_str()) else { return ours == theirs };
-    let word = |name: &str| {
-        let mut depth = 0;
-        let outer = name.chars().filter(|&letter| {
-            depth += i32::from("<({[".contains(letter));
-            let is_outer = depth == 0;
-            depth -= i32::from(">)}]".contains(letter));
-            is_outer
-        });
-        let outer = outer.collect::<String>().replace("__GI_", "");
-        let last = outer.split("::").filter(|part| !part.is_empty()).last().unwrap_or_default();
-        last.split(['.', ' ']).next().unwrap_or_default().trim_start_matches('_').to_owned()
-    };
-    [(ours, theirs), (theirs, ours)].into_iter().any(|(one, other)| one.contains(&word(other)))
 }

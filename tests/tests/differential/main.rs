@@ -2,7 +2,7 @@
 
 mod compare;
 
-use compare::{FRAME, LOST_FRAME, SCALAR, Tally, WRONG_SCALAR};
+use compare::{FRAME, LOST_FRAME, SCALAR, Tally, WRONG_LINE, WRONG_NAME, WRONG_SCALAR};
 use lastgasp_tests::*;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -110,7 +110,10 @@ fn compare(points: u64, programs: &[&str]) {
     }
     let total = |kind| tallies.iter().map(|(_, tally)| tally.count(kind)).sum::<usize>();
     assert!(total(FRAME) > 100 * total(LOST_FRAME), "{} of gdb's frames are missing", total(LOST_FRAME));
-    assert!(total(SCALAR) > 0 && total(WRONG_SCALAR) == 0, "{} scalars differ", total(WRONG_SCALAR));
+    assert!(total(SCALAR) > 0, "no scalar was compared");
+    for kind in [WRONG_NAME, WRONG_LINE, WRONG_SCALAR] {
+        assert!(total(kind) == 0, "there are {} {kind}", total(kind));
+    }
 }
 
 #[test]
