@@ -62,9 +62,10 @@ impl FixedText {
     }
 }
 
-// A thread's registers, which may hold pieces of any string that the process has handled.
+/// A thread's registers, which may hold pieces of any string that the process has handled.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
+#[schemars(description = "")]
 pub struct RegisterTexts {
     /// In the order in which they are shown.
     #[serde(rename = "registers")]
@@ -74,9 +75,10 @@ pub struct RegisterTexts {
     pub notes: BTreeMap<String, String>,
 }
 
-// An instruction in both of its forms. An operand may be a piece of a string literal.
+/// An instruction in both of its forms. An operand may be a piece of a string literal.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
+#[schemars(description = "")]
 pub struct InstructionText {
     /// Such as `48 8b 7d 00`.
     pub bytes: String,

@@ -4,7 +4,8 @@ use crate::{Event, Report, VERSION};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-/// The name of an event, kind or language that a later release has added. It is shown and written again as it was read.
+/// The name of an event, kind or language that a later release has added, which is kept as it was read.
+/// It is held inline, so that those enums are `Copy`.
 pub type UnknownName = arrayvec::ArrayString<44>;
 
 /// Keeps an enum's schema a plain list of names, which schemars wraps in `oneOf` if a skipped variant holds data.

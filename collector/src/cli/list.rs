@@ -4,7 +4,7 @@ use super::filters::Filters;
 use super::table::{self, Column};
 use super::{output, stored};
 use crate::log::say;
-use lastgasp_store::{Filter, Page, Summary};
+use lastgasp_store::{Filter, RowRange, Summary};
 use std::io::IsTerminal;
 
 /// How many rows a table has unless `-n` says otherwise.
@@ -35,7 +35,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let (stores, filter) = (stored::finished_stores()?, Filter::from(args.filters));
     let table_limit = if std::io::stdout().is_terminal() { ON_A_TERMINAL } else { IN_A_PIPE };
     let limit = args.limit.or((!args.json).then_some(table_limit));
-    let mut rows = stores.list(&filter, limit.map_or(Page::ALL, Page::first))?;
+    let mut rows = stores.list(&filter, limit.map_or(RowRange::ALL, RowRange::first))?;
     if args.reverse {
         rows.reverse();
     }

@@ -2,7 +2,7 @@
 
 use super::channel::{Channel, Received};
 use super::standby::Standby;
-use crate::forward::Courier;
+use crate::forward::BackgroundSender;
 use crate::log::say;
 use crate::pipeline::{self, Collector, Role};
 use anyhow::Context;
@@ -36,7 +36,7 @@ const NO_THREAD: &str = "cannot start a thread, so a crash has to start a collec
 
 struct Worker {
     collector: Collector,
-    courier: Courier,
+    sender: BackgroundSender,
     connections: AtomicUsize,
     max_connections: usize,
     /// As of the last crash, so that the next need not wait for the answer.
@@ -59,8 +59,8 @@ pub fn run(idle_timeout: Duration, resident: bool) -> anyhow::Result<()> {
     let (descriptors, _) = getrlimit(Resource::RLIMIT_NOFILE)?;
     let max_connections = MAX_CONNECTIONS.min(descriptors / DESCRIPTORS_PER_CRASH) as usize;
     let collector = Collector::new(store.clone(), Role::Worker);
-    let courier = collector.outgoing.courier();
-    let worker = Worker { collector, courier, connections: 0.into(), max_connections, is_spent: false.into(), closing };
+    let sender = collector.outgoing.send_in_background();
+    let worker = Worker { collector, sender, connections: 0.into(), max_connections, is_spent: false.into(), closing };
     let (served, crashes) = crossbeam_channel::bounded(1);
     thread::scope(|scope| {
         // Each of the other threads ends when one of these is dropped.
@@ -132,7 +132,7 @@ impl Worker {
         if self.speaks(&connection) {
             self.collector.serve(connection.into());
             self.is_spent.store(self.collector.is_spent(), Relaxed);
-            self.courier.wake();
+            self.sender.wake();
             let _ = served.try_send(());
         }
         self.connections.fetch_sub(1, Relaxed);

@@ -8,7 +8,7 @@ mod sentry;
 mod settings;
 mod summary;
 
-pub use outgoing::{Courier, Outgoing};
+pub use outgoing::{BackgroundSender, Outgoing};
 pub use queue::Forwarder;
 pub use settings::{OTLP_HEADERS, Settings};
 
@@ -24,7 +24,7 @@ trait Destination: Send + Sync {
     fn protocol(&self) -> &'static str;
     fn url(&self) -> &str;
     fn headers(&self) -> &HeaderMap;
-    /// Posts the crash, and returns the reply that counts.
+    /// Posts the crash. If that takes more than one request, returns the last reply.
     fn send(&self, report: &Forwarded, exchange: &Exchange) -> Result<Reply>;
     fn verdict(&self, reply: &Reply) -> Verdict;
     /// For how long the reply asks that nothing be sent.
@@ -46,7 +46,7 @@ enum Fate {
 }
 
 impl Fate {
-    /// What holds for both protocols. The three deferring failures are a gateway's, when the server is out of reach.
+    /// What a status means in both protocols. A gateway answers 502 to 504 when the server is out of reach.
     fn of(reply: &Reply) -> Self {
         match reply.status().as_u16() {
             200..300 => Self::Taken,

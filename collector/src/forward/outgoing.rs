@@ -10,16 +10,16 @@ use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
 
-/// How long a process waits if its end would be the collector's.
-const LAST_CHANCE: Duration = Duration::from_secs(5);
+/// How long a crashed process waits for forwarding, if the collector would be killed when the process ends.
+const WAIT_BEFORE_EXIT: Duration = Duration::from_secs(5);
 /// How long a one-shot collector goes on trying.
-const LINGER: Duration = Duration::from_secs(20);
+const ONE_SHOT_LIMIT: Duration = Duration::from_secs(20);
 /// How often a daemon looks for crashes that others have queued.
-const ROUND: Duration = Duration::from_secs(30);
+const POLL_INTERVAL: Duration = Duration::from_secs(30);
 /// How long a daemon that stops waits for a reply, without which it would send that crash again.
-const LAST_REPLY: Duration = Duration::from_secs(3);
+const WAIT_FOR_LAST_REPLY: Duration = Duration::from_secs(3);
 
-/// One store's way to the destinations that the environment names.
+/// Forwards one store's crashes to the destinations that the environment names.
 #[derive(Clone)]
 pub struct Outgoing {
     store: Store,
@@ -27,10 +27,10 @@ pub struct Outgoing {
 }
 
 /// Sends in the background until it is dropped.
-pub struct Courier {
+pub struct BackgroundSender {
     outgoing: Outgoing,
-    bells: Vec<Sender<()>>,
-    /// Closes when all the threads have ended.
+    wakers: Vec<Sender<()>>,
+    /// This channel closes when all the threads have ended.
     ended: Receiver<()>,
 }
 
@@ -56,26 +56,26 @@ impl Outgoing {
         Some(format!("an earlier crash was not forwarded to {}; `lastgasp forward` says why", refused.protocol()))
     }
 
-    /// Comes before the crash is stored, so that it is forwarded whoever finishes its report.
+    /// Queues a crash. Call it before the crash is stored, so that it is forwarded whoever finishes its report.
     pub fn enqueue(&self, id: &str) {
-        // With a report, the same crash came by another way, and may have been sent.
+        // If it has a report already, the same crash arrived earlier, and may have been sent.
         for forwarder in self.forwarders.iter().filter(|_| !self.store.has_report(id)) {
             forwarder.outbox(&self.store).add(id).unwrap_or_else(say);
         }
     }
 
-    /// For a collector that is about to be killed.
+    /// Sends one crash at once, for a collector that is about to be killed.
     pub fn send_now(&self, id: &str) {
-        self.side_by_side(|forwarder| forwarder.send_within(&self.store, id, LAST_CHANCE));
+        self.in_parallel(|forwarder| forwarder.send_within(&self.store, id, WAIT_BEFORE_EXIT));
     }
 
-    /// For a collector that has nothing else to do.
+    /// Sends all that is queued, for a collector that has nothing else to do.
     pub fn flush(&self) {
-        self.side_by_side(|forwarder| forwarder.flush(&self.store, LINGER));
+        self.in_parallel(|forwarder| forwarder.flush(&self.store, ONE_SHOT_LIMIT));
     }
 
-    /// One destination's outage does not delay the other.
-    fn side_by_side(&self, work: impl Fn(&Forwarder) -> Result<()> + Sync) {
+    /// Gives each destination a thread, so that an outage of one does not delay the other.
+    fn in_parallel(&self, work: impl Fn(&Forwarder) -> Result<()> + Sync) {
         let work = |forwarder| work(forwarder).unwrap_or_else(|error| say(format_args!("{error:#}")));
         thread::scope(|scope| {
             for forwarder in &self.forwarders {
@@ -86,28 +86,28 @@ impl Outgoing {
         });
     }
 
-    pub fn courier(&self) -> Courier {
+    pub fn send_in_background(&self) -> BackgroundSender {
         let (running, ended) = crossbeam_channel::bounded::<()>(0);
         let start = |forwarder: &Arc<Forwarder>| {
-            let (bell, rung) = crossbeam_channel::bounded(1);
+            let (waker, woken) = crossbeam_channel::bounded(1);
             let (forwarder, store, running) = (forwarder.clone(), self.store.clone(), running.clone());
             let work = move || {
-                keep_sending(&forwarder, &store, &rung);
+                keep_sending(&forwarder, &store, &woken);
                 drop(running);
             };
-            thread::Builder::new().spawn(work).map(|_| bell).map_err(say).ok()
+            thread::Builder::new().spawn(work).map(|_| waker).map_err(say).ok()
         };
-        Courier { outgoing: self.clone(), bells: self.forwarders.iter().filter_map(start).collect(), ended }
+        BackgroundSender { outgoing: self.clone(), wakers: self.forwarders.iter().filter_map(start).collect(), ended }
     }
 }
 
-fn keep_sending(forwarder: &Forwarder, store: &Store, rung: &Receiver<()>) {
+fn keep_sending(forwarder: &Forwarder, store: &Store, woken: &Receiver<()>) {
     let mut outage: Option<BackOff> = None;
     loop {
         let wait = match forwarder.flush(store, Duration::ZERO) {
             Ok(()) => {
                 outage = None;
-                ROUND
+                POLL_INTERVAL
             }
             Err(error) => {
                 if outage.is_none() {
@@ -116,23 +116,23 @@ fn keep_sending(forwarder: &Forwarder, store: &Store, rung: &Receiver<()>) {
                 forwarder.next_wait(store, outage.get_or_insert_default())
             }
         };
-        if rung.recv_timeout(wait) == Err(RecvTimeoutError::Disconnected) {
+        if woken.recv_timeout(wait) == Err(RecvTimeoutError::Disconnected) {
             return;
         }
     }
 }
 
-impl Courier {
+impl BackgroundSender {
     /// Says that there is a new report.
     pub fn wake(&self) {
-        self.bells.iter().for_each(|bell| _ = bell.try_send(()));
+        self.wakers.iter().for_each(|waker| _ = waker.try_send(()));
     }
 }
 
-impl Drop for Courier {
+impl Drop for BackgroundSender {
     fn drop(&mut self) {
         self.outgoing.forwarders.iter().for_each(|forwarder| forwarder.stop());
-        self.bells.clear();
-        let _ = self.ended.recv_timeout(LAST_REPLY);
+        self.wakers.clear();
+        let _ = self.ended.recv_timeout(WAIT_FOR_LAST_REPLY);
     }
 }

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use jiff::Timestamp;
 use lastgasp_report::redact::Forwarded;
 use lastgasp_report::text::{clip, printable};
-use lastgasp_store::{Outbox, Parcel, Store};
+use lastgasp_store::{Outbox, QueuedCrash, Store};
 use std::collections::HashSet;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -19,7 +19,7 @@ const LONGEST_REQUEST: Duration = Duration::from_secs(15);
 const POLL: Duration = Duration::from_millis(50);
 const FIRST_BACK_OFF: Duration = Duration::from_millis(500);
 const LONGEST_BACK_OFF: Duration = Duration::from_secs(60);
-/// A server's mistake must not stop forwarding for good.
+/// A pause is cut to this, so that a server's mistake cannot stop forwarding for good.
 const LONGEST_PAUSE: Duration = Duration::from_secs(24 * 3600);
 
 pub struct Forwarder {
@@ -38,7 +38,7 @@ enum Delivery {
     Skipped,
 }
 
-/// The failures in a row.
+/// Counts the failures in a row, each of which doubles the wait.
 #[derive(Default)]
 pub struct BackOff(u32);
 
@@ -80,9 +80,9 @@ impl Forwarder {
         self.is_stopped.store(true, Relaxed);
     }
 
-    /// Sends one queued crash, and takes no longer than `patience`.
-    pub fn send_within(&self, store: &Store, id: &str, patience: Duration) -> Result<()> {
-        let deadline = Instant::now() + patience;
+    /// Sends one queued crash, and takes no longer than `time_limit`.
+    pub fn send_within(&self, store: &Store, id: &str, time_limit: Duration) -> Result<()> {
+        let deadline = Instant::now() + time_limit;
         self.retry(store, deadline, || {
             self.send(store, id, deadline.saturating_duration_since(Instant::now()))?;
             if self.outbox(store).holds(id) { bail!("another collector is still sending it") } else { Ok(()) }
@@ -111,9 +111,9 @@ impl Forwarder {
         Ok(())
     }
 
-    /// Sends all that is queued, unless another process is at it. Failures are retried until `patience` has passed.
-    pub fn flush(&self, store: &Store, patience: Duration) -> Result<()> {
-        let (outbox, deadline) = (self.outbox(store), Instant::now() + patience);
+    /// Sends all that is queued, unless another process is at it. Failures are retried until `time_limit` has passed.
+    pub fn flush(&self, store: &Store, time_limit: Duration) -> Result<()> {
+        let (outbox, deadline) = (self.outbox(store), Instant::now() + time_limit);
         let mut passed_over = HashSet::new();
         // Whoever queued a crash while this process was the sender left it to this process, so look again afterwards.
         while outbox.ids()?.iter().any(|id| !passed_over.contains(id) || matches!(self.claim(&outbox, id), Ok(Some(_))))
@@ -133,7 +133,7 @@ impl Forwarder {
         Ok(())
     }
 
-    fn claim<'a>(&self, outbox: &'a Outbox, id: &str) -> Result<Option<Parcel<'a>>> {
+    fn claim<'a>(&self, outbox: &'a Outbox, id: &str) -> Result<Option<QueuedCrash<'a>>> {
         Ok(if self.is_stopped.load(Relaxed) { None } else { outbox.claim(id)? })
     }
 
@@ -168,7 +168,7 @@ impl Forwarder {
     /// An error leaves the crash queued, and a refusal sets it aside.
     fn send(&self, store: &Store, id: &str, limit: Duration) -> Result<Delivery> {
         let (outbox, destination) = (self.outbox(store), &*self.destination);
-        let Some(parcel) = self.claim(&outbox, id)? else { return Ok(Delivery::Skipped) };
+        let Some(queued) = self.claim(&outbox, id)? else { return Ok(Delivery::Skipped) };
         if let Some(left) = self.pause_left(store) {
             bail!("the server asked for a pause, of which {} s are left", left.as_secs() + 1);
         }
@@ -194,18 +194,18 @@ impl Forwarder {
                         if !words.is_empty() {
                             say(format_args!("{} took report {id} with a warning{words}", self.protocol()));
                         }
-                        parcel.remove()?;
+                        queued.remove()?;
                         return Ok(Delivery::Sent);
                     }
                 }
             }
         };
-        outbox.set_aside(parcel, &refusal)?;
+        outbox.set_aside(queued, &refusal)?;
         Ok(Delivery::Refused(refusal))
     }
 }
 
-/// An event that makes the server fail must not always come before the rest.
+/// The order is random, so that an event that makes the server fail does not always hold up the rest.
 fn shuffled_ids(outbox: &Outbox) -> Result<Vec<String>> {
     let mut ids = outbox.ids()?;
     fastrand::shuffle(&mut ids);

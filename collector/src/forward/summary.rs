@@ -1,4 +1,4 @@
-//! What both protocols say of a crash. Each report here is the inside of a [`redact::Forwarded`].
+//! What both protocols say of a crash. Each report here has been through [`redact::Forwarded`].
 
 use lastgasp_report::render::words;
 use lastgasp_report::{Event, Prose, Report, redact, text};

@@ -7,7 +7,7 @@ use anyhow::Result;
 use lastgasp_analysis::Fingerprint;
 use lastgasp_report::{FoundBy, Frame, Report};
 use lastgasp_snapshot::cpu::MIN_PAGE_SIZE;
-use lastgasp_store::{Filter, Page, Store, Stores, Summary};
+use lastgasp_store::{Filter, RowRange, Store, Stores, Summary};
 use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
@@ -57,8 +57,8 @@ fn group_of_same_line(store: &Store, report: &Report, fingerprint: &Fingerprint)
     };
     let found = stores.groups(&candidates).ok()?.into_iter().take(MAX_GROUPS).find(|known| {
         // The oldest report gave the group its name.
-        let oldest = Page { offset: (known.stored as usize).saturating_sub(1), limit: 1 };
-        let rows = [oldest, Page::first(MAX_REPORTS)].into_iter();
+        let oldest = RowRange { offset: (known.stored as usize).saturating_sub(1), limit: 1 };
+        let rows = [oldest, RowRange::first(MAX_REPORTS)].into_iter();
         let rows = rows.flat_map(|page| stores.list(&of_group(&known.group), page).unwrap_or_default());
         let (mut has_same_callers, mut has_same_line) = (false, false);
         rows.filter_map(|row| store.report(&row.id).ok()?.culprit().cloned()).any(|theirs| {
@@ -86,7 +86,7 @@ fn group_of_whole_twins(store: &Store, partial: &Report) -> Option<String> {
         ..Filter::default()
     };
     let (mut compared, mut groups) = (HashSet::new(), HashSet::new());
-    for row in Stores::from(store.clone()).list(&moment, Page::first(MAX_AT_ONE_MOMENT)).ok()? {
+    for row in Stores::from(store.clone()).list(&moment, RowRange::first(MAX_AT_ONE_MOMENT)).ok()? {
         let kind = (row.group, row.executable, row.summary);
         if !compared.contains(&kind)
             && let Some(whole) = store.report(&row.id).ok().filter(|report| !report.partial)

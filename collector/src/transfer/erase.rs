@@ -7,7 +7,7 @@ use lastgasp_report::redact::{self, Environment};
 use lastgasp_snapshot::{Event, Memory, Segments, Snapshot, text};
 use zerocopy::IntoBytes;
 
-/// Overwrites those that are not on the allow-list where they stand, so that every address keeps its meaning.
+/// Overwrites in place the values that are not on the allow-list, so that every address keeps its meaning.
 pub fn erase_environment(report: &mut Report, snapshot: &mut Snapshot, memory: &mut Segments) {
     let facts = &snapshot.facts;
     let environment = Environment::new(&facts.environment)

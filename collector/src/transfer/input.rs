@@ -9,7 +9,7 @@ use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 const PIECE: usize = 64 << 10;
-/// In GiB, unpacked.
+/// The largest input that is accepted, in GiB after unpacking.
 const LARGEST_CORE: u64 = 4096;
 const LARGEST_BUNDLE: u64 = 1;
 
@@ -34,7 +34,7 @@ pub fn unpacked(file: File, scratch: &Path) -> Result<File> {
             Err(error) if error.kind() != std::io::ErrorKind::UnexpectedEof => {
                 bail!("its compressed data is damaged: {error}")
             }
-            // What comes before the cut is still of use in a core.
+            // A core that was cut off is still of use as far as it goes.
             Err(_) if holds_bundle || length == 0 && piece.is_empty() => bail!("it is cut off; copy it again"),
             _ if length == 0 => check_start(&piece)?,
             _ => check_size(holds_bundle, length)?,
@@ -52,7 +52,7 @@ pub fn unpacked(file: File, scratch: &Path) -> Result<File> {
 
 fn decoder<R: BufRead>(reader: R) -> std::io::Result<zstd::Decoder<'static, R>> {
     let mut decoder = zstd::Decoder::with_buffer(reader)?;
-    // `zstd --long` suits cores.
+    // People compress cores with `zstd --long`, which needs a large window.
     decoder.window_log_max(31).map(|()| decoder)
 }
 

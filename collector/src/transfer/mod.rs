@@ -9,7 +9,7 @@ pub mod minidump;
 use lastgasp_snapshot::{Memory, Segments};
 use std::ops::Range;
 
-/// In order, with those that touch or overlap made one.
+/// Sorts the ranges, and merges those that touch or overlap.
 fn joined(ranges: impl IntoIterator<Item = Range<u64>>) -> Vec<Range<u64>> {
     let mut ranges: Vec<_> = ranges.into_iter().collect();
     ranges.sort_unstable_by_key(|range| range.start);

@@ -6,7 +6,7 @@ use super::search::Search;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use lastgasp_report::Event;
-use lastgasp_report::render::html::{Text, prose};
+use lastgasp_report::render::html::{Escaped, prose};
 use lastgasp_report::render::{names, words};
 use lastgasp_report::text::{clip, counted};
 use lastgasp_store::{Group, Stores, Summary};
@@ -49,15 +49,17 @@ pub fn reports(summaries: &[Summary], search: &Search) -> Markup {
                     (description(summary, link(summary, search)))
                     td { (TimeZone::system().to_datetime(summary.time).strftime("%F %T").to_string()) }
                     td {
-                        @for name in summary.user.iter().filter(|_| summary.host.is_some()) { (Text(clip(name, 24))) "@" }
-                        (Text(clip(summary.host.as_deref().unwrap_or_default(), 32)))
+                        @for name in summary.user.iter().filter(|_| summary.host.is_some()) {
+                            (Escaped(clip(name, 24))) "@"
+                        }
+                        (Escaped(clip(summary.host.as_deref().unwrap_or_default(), 32)))
                         p.faint {
                             "pid " (summary.pid)
-                            @if let Some(job) = &summary.job { ", job " (Text(clip(job, 24))) }
+                            @if let Some(job) = &summary.job { ", job " (Escaped(clip(job, 24))) }
                             @if let Some(rank) = summary.rank { ", rank " (rank) }
                         }
                     }
-                    td { code.faint { (Text(&summary.id)) } }
+                    td { code.faint { (Escaped(&summary.id)) } }
                 }
             }
         }
@@ -83,11 +85,11 @@ pub fn cause(summary: &Summary) -> Markup {
 /// Such as `python · SIGSEGV in init_extension · fastnet · null-pointer`.
 pub fn whereabouts(summary: &Summary) -> Markup {
     html! {
-        (Text(clip(&summary.program, 60)))
-        @if let Some(signal) = &summary.signal { " · " (Text(signal)) }
-        @if let Some(function) = &summary.function { " in " (Text(names::shorten(function, 70))) }
-        @if let Some(package) = &summary.package { " · " (Text(package)) }
-        @if let Some(cause) = &summary.cause { " " span.tag { (Text(cause)) } }
+        (Escaped(clip(&summary.program, 60)))
+        @if let Some(signal) = &summary.signal { " · " (Escaped(signal)) }
+        @if let Some(function) = &summary.function { " in " (Escaped(names::shorten(function, 70))) }
+        @if let Some(package) = &summary.package { " · " (Escaped(package)) }
+        @if let Some(cause) = &summary.cause { " " span.tag { (Escaped(cause)) } }
     }
 }
 

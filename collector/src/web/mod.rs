@@ -23,7 +23,8 @@ const HEADERS: [(&str, &str); 5] = [
 pub struct Server {
     http: tiny_http::Server,
     port: u16,
-    /// It travels in the address, since a cookie would go to every other user's port on this host too.
+    /// The secret that each request must have.
+    /// It is in the address, since a cookie would go to every other user's port on this host too.
     token: String,
     nonce: String,
 }
@@ -74,12 +75,12 @@ impl Server {
         for (name, value) in HEADERS {
             response.add_header(Header::from_bytes(name, value).expect("the headers are ASCII"));
         }
-        // A browser that has moved on wants no answer.
+        // Sending fails if the browser has left the page, which is no error.
         let _ = request.respond(response);
     }
 }
 
-/// Stops a site whose name was pointed at 127.0.0.1. The port is free to differ, as it does through `ssh -L`.
+/// Keeps out a web site whose name was pointed at 127.0.0.1. The port may differ, as it does through `ssh -L`.
 fn is_for_loopback(request: &Request) -> bool {
     let mut hosts = request.headers().iter().filter(|header| header.field.equiv("Host"));
     let (Some(host), None) = (hosts.next(), hosts.next()) else { return false };
@@ -88,7 +89,7 @@ fn is_for_loopback(request: &Request) -> bool {
     crate::http::is_loopback(name)
 }
 
-/// Takes as long wherever the first difference is.
+/// Compares in constant time, so that the timing does not give the token away.
 fn is_same(given: &str, token: &str) -> bool {
     subtle::ConstantTimeEq::ct_eq(given.as_bytes(), token.as_bytes()).into()
 }

@@ -3,7 +3,7 @@
 use super::search::{PAGE_LENGTH, Search};
 use super::{chart, lists};
 use anyhow::Result;
-use lastgasp_report::render::html::{self, Text, prose};
+use lastgasp_report::render::html::{self, Escaped, prose};
 use lastgasp_report::render::words;
 use lastgasp_report::text::counted;
 use lastgasp_store::{Error, Filter, Group, Stores};
@@ -97,7 +97,7 @@ fn reports(filter: &Filter, search: &Search) -> Result<Reply> {
     Ok(Reply::new("Reports", html! { (heading) (search.form(REPORTS)) (body) (links) }))
 }
 
-/// A question and its chart may each read the whole index, so they do it at the same time.
+/// A table and its chart may each read the whole index, so their queries run at the same time.
 fn with_chart<T>(stores: &Stores, filter: &Filter, question: impl FnOnce() -> Result<T, Error>) -> Result<(T, Markup)> {
     let chart = || stores.seconds(filter).map(|seconds| chart::timeline(&seconds, filter));
     let (chart, answer) = crate::parallel::join(chart, question);
@@ -113,7 +113,7 @@ fn results(filter: &Filter, groups: &[Group], chart: Markup, table: Option<Marku
     };
     let suggestions = |id: &str, field: fn(&Group) -> Option<&String>| {
         let values: BTreeSet<_> = groups.iter().take(MOST_SUGGESTIONS).filter_map(field).collect();
-        html! { datalist id=(id) { @for value in values { option value=(Text(value)) {} } } }
+        html! { datalist id=(id) { @for value in values { option value=(Escaped(value)) {} } } }
     };
     html! {
         (chart)

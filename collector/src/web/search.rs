@@ -3,7 +3,7 @@
 use anyhow::{Result, anyhow};
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
-use lastgasp_store::{Filter, Page};
+use lastgasp_store::{Filter, RowRange};
 use maud::{Markup, html};
 use std::collections::BTreeMap;
 
@@ -41,7 +41,7 @@ impl Search {
         changed
     }
 
-    /// Only the token.
+    /// An empty search, which keeps only the token.
     pub fn cleared(&self) -> Self {
         Self(BTreeMap::new()).with("token", self.get("token"))
     }
@@ -69,14 +69,14 @@ impl Search {
         })
     }
 
-    /// Counted from 1.
+    /// The page's number, counted from 1.
     fn page_number(&self) -> usize {
         self.get("page").parse::<u32>().map_or(1, |number| number.max(1) as usize)
     }
 
-    /// One row longer than is shown, to tell whether more follow.
-    pub fn page(&self) -> Page {
-        Page { offset: (self.page_number() - 1) * PAGE_LENGTH, limit: PAGE_LENGTH + 1 }
+    /// The range is one row longer than is shown, to tell whether more follow.
+    pub fn page(&self) -> RowRange {
+        RowRange { offset: (self.page_number() - 1) * PAGE_LENGTH, limit: PAGE_LENGTH + 1 }
     }
 
     pub fn page_links(&self, path: &str, has_more: bool) -> Markup {

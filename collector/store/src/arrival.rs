@@ -2,10 +2,10 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-/// Hosts that share a store may disagree by this much.
+/// The clocks of hosts that share a store may differ by this much.
 const SKEW: SignedDuration = SignedDuration::from_secs(60);
 
-/// Later times are in the future.
+/// A time after this one is taken to come from a wrong clock.
 pub fn horizon() -> Timestamp {
     Timestamp::now() + SKEW
 }

@@ -100,7 +100,7 @@ pub fn nameless_file(folder: &Path) -> io::Result<File> {
     File::options().read(true).write(true).mode(0o600).custom_flags(OFlag::O_TMPFILE.bits()).open(folder)
 }
 
-/// Fails if the name is taken.
+/// Links a nameless file into a folder, and fails if the name is taken.
 pub fn give_name(nameless: &File, path: &Path) -> io::Result<()> {
     let source = format!("/proc/self/fd/{}", nameless.as_raw_fd());
     Ok(linkat(AT_FDCWD, &*source, AT_FDCWD, path, AtFlags::AT_SYMLINK_FOLLOW)?)

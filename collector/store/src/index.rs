@@ -1,4 +1,4 @@
-//! The SQLite index: a cache of the files, one for each host, brought up to date before each question.
+//! The SQLite index: a cache of the files, one for each host, brought up to date before each query.
 
 use crate::journal::{self, Position, Touched};
 use crate::store::{INDEXES, REPORTS, SNAPSHOTS, TALLIES};
@@ -11,7 +11,7 @@ use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-/// Part of the file's name, so that releases with different schemas can share a store.
+/// This is part of the file's name, so that releases with different schemas can share a store.
 const SCHEMA_VERSION: u32 = 2;
 /// Reports lie in the order in which they are listed.
 const SCHEMA: &str = "
@@ -26,16 +26,16 @@ const SCHEMA: &str = "
     CREATE TABLE IF NOT EXISTS bugs (bug TEXT PRIMARY KEY, stored INTEGER, last INTEGER, json TEXT);
     CREATE TABLE IF NOT EXISTS position (epoch TEXT, offset INTEGER);
     COMMIT;";
-/// Long enough for another process to rebuild a large index.
+/// A query waits this long for the database, which is enough for another process to rebuild a large index.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
 
 impl Store {
-    /// Puts a question to the index. A damaged one is rebuilt, and one that cannot be written is built in memory.
-    pub(crate) fn ask<T>(&self, question: impl Fn(&Connection) -> rusqlite::Result<T>) -> Result<T> {
+    /// Runs a query on the index. A damaged index is rebuilt, and one that cannot be written is built in memory.
+    pub(crate) fn query_index<T>(&self, query: impl Fn(&Connection) -> rusqlite::Result<T>) -> Result<T> {
         let answer = |index: rusqlite::Result<Connection>| {
             let mut index = index?;
             self.catch_up(&mut index)?;
-            Ok(question(&index)?)
+            Ok(query(&index)?)
         };
         if let Some(path) = self.index_path() {
             for _ in 0..2 {
@@ -49,9 +49,9 @@ impl Store {
         answer(Connection::open_in_memory())
     }
 
-    /// Brings the index up to date now, which spares the next question the wait.
+    /// Brings the index up to date now, which spares the next query the wait.
     pub fn refresh_index(&self) -> Result<()> {
-        self.ask(|_| Ok(()))
+        self.query_index(|_| Ok(()))
     }
 
     pub(crate) fn discard_index(&self) {
@@ -120,12 +120,13 @@ impl Store {
         let tally = self.tally(name);
         let (stored, latest) = query::stored_of_group(index, name, "")?.unzip();
         let stored = stored.unwrap_or_default();
-        // The reports make up for a tally that was lost.
+        // If the tally was lost, the stored reports give the count.
         let mut seen = if stored.count > tally.seen.count { stored } else { tally.seen };
         seen.last = arrival::listed_time(seen.last, (stored.count > 0).then_some(stored.last));
         seen.first = seen.first.min(seen.last);
         if seen.count > 0 {
-            let latest = latest.unwrap_or_else(|| self.attributed(tally.sample));
+            let sample = Summary { event: Some(tally.sample.event()), ..tally.sample };
+            let latest = latest.unwrap_or_else(|| self.attributed(sample));
             let group = crate::Group { group: name.to_owned(), seen, stored: stored.count, latest };
             let json = serde_json::to_string(&group).expect("a group is plain data");
             let row = params![name, stored.count as i64, nanoseconds(seen.last), json];
@@ -135,7 +136,8 @@ impl Store {
     }
 
     fn snapshot_size(&self, id: &str) -> u64 {
-        let metadata = self.enter().ok().and_then(|_owner| fs::symlink_metadata(self.file(SNAPSHOTS, id).ok()?).ok());
+        let metadata =
+            self.act_as_owner().ok().and_then(|_owner| fs::symlink_metadata(self.file(SNAPSHOTS, id).ok()?).ok());
         metadata.map_or(0, |metadata| files::on_disk(metadata.len()))
     }
 }

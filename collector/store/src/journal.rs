@@ -11,13 +11,13 @@ use std::io::{self, Seek, SeekFrom, Write};
 use std::os::unix::fs::FileExt;
 
 pub(crate) const JOURNAL: &str = "journal";
-/// Also holds an upper estimate of the bytes stored, so that retention need not look until it may have work.
+/// This file also holds an upper estimate of the bytes stored, so that retention need not look before it has work.
 const LOCK: &str = "lock";
 /// A longer journal is started afresh, which makes each index rebuild itself.
 const MAX_LENGTH: u64 = 32 << 20;
 const EPOCH_LENGTH: usize = 16;
 
-/// Held for the microseconds of one change.
+/// The store's lock. A writer holds it for one change, which takes microseconds.
 pub(crate) struct Lock<'a> {
     store: &'a Store,
     file: File,
@@ -68,7 +68,7 @@ pub(crate) struct Position {
     pub offset: u32,
 }
 
-/// What may have changed.
+/// The reports and groups that may have changed.
 #[derive(Default)]
 pub(crate) struct Touched {
     pub ids: BTreeSet<String>,
@@ -77,7 +77,7 @@ pub(crate) struct Touched {
 
 /// Reads on from a position. Without `Touched`, the journal cannot say, and anything may have changed.
 pub(crate) fn read(store: &Store, from: &Position) -> Result<(Position, Option<Touched>)> {
-    let _owner = store.enter()?;
+    let _owner = store.act_as_owner()?;
     Ok(try_read(store, from).unwrap_or_default())
 }
 

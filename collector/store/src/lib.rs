@@ -1,7 +1,7 @@
 //! Reports and snapshots on disk, and their index.
 //!
-//! The files are the truth. Storing a crash touches only them, so it costs the same in any store and on any host; the
-//! SQLite index follows the journal when somebody asks a question.
+//! The files hold everything, and the SQLite index is only a cache. Storing a crash touches only the files, so it costs
+//! the same in any store and on any host. The index catches up with the journal before each query.
 #![forbid(unsafe_code)]
 
 mod arrival;
@@ -29,10 +29,10 @@ mod trim;
 pub use error::{Error, Result};
 pub use files::{give_name, nameless_file};
 pub use location::{explicit_store, make_private_directory, xdg_home};
-pub use outbox::{Outbox, Parcel};
+pub use outbox::{Outbox, QueuedCrash};
 pub use owner::Owner;
 pub use pending::Pending;
-pub use query::{Filter, Group, Page};
+pub use query::{Filter, Group, RowRange};
 pub use reports::Added;
 pub use retention::parse_size;
 pub use store::Store;

@@ -24,7 +24,7 @@ impl Store {
         explicit_store().map_or_else(open_usual, Self::named)
     }
 
-    /// The store for a crash, which is not to be lost. With a stand-in comes what was wrong with the usual one.
+    /// The store for a new crash. If the usual store fails, returns a fallback store together with that error.
     pub fn writable_or_stand_in() -> Result<(Self, Option<Error>)> {
         Self::writable().map(|store| (store, None)).or_else(|error| {
             let stand_in = fallback_stores(explicit_store().as_deref()).find_map(|path| open_private(&path).ok());
@@ -86,7 +86,7 @@ pub(crate) fn readable() -> Result<(Vec<Store>, Vec<Error>)> {
     let usual = usual.map(|path| path.filter(|path| explicit.is_some() || path.is_dir()));
     match usual.and_then(|path| path.map(Store::existing).transpose()) {
         Err(error @ Error::Stalled { .. }) => stalled.push(error),
-        // That is why crashes went to a fallback store.
+        // This same error is what sent the crashes to a fallback store.
         Err(Error::File { .. }) if !stores.is_empty() => {}
         usual => drop(stores.splice(..0, usual?)),
     }
@@ -98,7 +98,7 @@ pub(crate) fn readable() -> Result<(Vec<Store>, Vec<Error>)> {
     } else if is_directory_of(&beneath(parent), Uid::effective()) {
         stores.push(Store::existing(beneath(parent))?);
     }
-    // Nothing is known of what is stored.
+    // Every store is stalled, so an empty list would wrongly say that nothing is stored.
     if stores.is_empty() && !stalled.is_empty() {
         return Err(stalled.remove(0));
     }

@@ -11,7 +11,7 @@ use std::time::Duration;
 
 const OUTBOXES: &str = "outbox";
 const SUFFIX: &str = ".queued";
-/// A crash that the destination refused. The file holds the reason until somebody has been told.
+/// Marks a crash that the destination refused. The file holds the reason until somebody has been told.
 const REFUSED: &str = "refused";
 const LONGEST_REASON: u64 = 1 << 16;
 const SENDER_LOCK: &str = "sender";
@@ -26,7 +26,7 @@ pub struct Outbox<'a> {
 }
 
 /// A queued crash. Holding this keeps other senders off it; dropping it leaves it queued.
-pub struct Parcel<'a> {
+pub struct QueuedCrash<'a> {
     store: &'a Store,
     path: PathBuf,
     _lock: File,
@@ -41,32 +41,32 @@ impl Store {
 
 impl Outbox<'_> {
     pub fn add(&self, id: &str) -> Result<()> {
-        let (_owner, path) = (self.store.enter()?, self.entry(id)?);
+        let (_owner, path) = (self.store.act_as_owner()?, self.entry(id)?);
         DirBuilder::new().recursive(true).mode(0o700).create(&self.folder).at("create", &self.folder)?;
         files::open_or_create(&path).map(drop).at("write", &path)
     }
 
     /// Makes the queue outlast a power cut.
     pub fn sync(&self) -> Result<()> {
-        let _owner = self.store.enter()?;
+        let _owner = self.store.act_as_owner()?;
         self.folder.ancestors().take(3).try_for_each(|folder: &Path| files::sync(folder).at("sync", folder))
     }
 
     pub fn ids(&self) -> Result<Vec<String>> {
-        let _owner = self.store.enter()?;
+        let _owner = self.store.act_as_owner()?;
         let mut ids = files::stems(&self.folder, SUFFIX).at("read", &self.folder)?;
         ids.retain(|id| self.entry(id).is_ok());
         Ok(ids)
     }
 
     pub fn holds(&self, id: &str) -> bool {
-        self.store.enter().is_ok_and(|_owner| self.entry(id).is_ok_and(|path| path.exists()))
+        self.store.act_as_owner().is_ok_and(|_owner| self.entry(id).is_ok_and(|path| path.exists()))
     }
 
     /// `None` if it was sent meanwhile, somebody is sending it, or it has no report. An entry whose crash was deleted
     /// is removed.
-    pub fn claim(&self, id: &str) -> Result<Option<Parcel<'_>>> {
-        let (_owner, path) = (self.store.enter()?, self.entry(id)?);
+    pub fn claim(&self, id: &str) -> Result<Option<QueuedCrash<'_>>> {
+        let (_owner, path) = (self.store.act_as_owner()?, self.entry(id)?);
         let Some(file) = files::if_present(files::open_to_lock(&path)).at("open", &path)? else { return Ok(None) };
         if !files::lock(&file, false).at("lock", &path)? || !files::is_at(&file, &path) {
             return Ok(None);
@@ -74,7 +74,7 @@ impl Outbox<'_> {
         // In this order, a crash that is being finished is found in one place or the other.
         let is_pending = self.store.file(PENDING, id)?.exists();
         if self.store.has_report(id) {
-            return Ok(Some(Parcel { store: self.store, path, _lock: file }));
+            return Ok(Some(QueuedCrash { store: self.store, path, _lock: file }));
         }
         let age = file.metadata().and_then(|metadata| metadata.modified()).at("read", &path)?.elapsed();
         if !is_pending && age.is_ok_and(|age| age > LONGEST_STORING) {
@@ -84,11 +84,11 @@ impl Outbox<'_> {
     }
 
     /// Takes a crash off the queue, and keeps the reason for that.
-    pub fn set_aside(&self, parcel: Parcel, reason: &str) -> Result<()> {
-        let (_owner, path) = (self.store.enter()?, parcel.path.with_extension(REFUSED));
+    pub fn set_aside(&self, queued: QueuedCrash, reason: &str) -> Result<()> {
+        let (_owner, path) = (self.store.act_as_owner()?, queued.path.with_extension(REFUSED));
         self.store.replace(&path, reason.as_bytes()).at("write", &path)?;
-        parcel.remove()?;
-        // Listing them removes those that retention has outdated.
+        queued.remove()?;
+        // Listing the refused crashes also removes those whose reports retention has dropped.
         self.refused().map(|refused| refused.for_each(drop))
     }
 
@@ -107,7 +107,7 @@ impl Outbox<'_> {
 
     /// Up to `limit` of the refused crashes that still have their reasons.
     pub fn new_refusals(&self, limit: usize) -> Result<Vec<(String, String)>> {
-        let _owner = self.store.enter()?;
+        let _owner = self.store.act_as_owner()?;
         let with_reason = |(id, path): (String, PathBuf)| {
             let reason = files::read_at_most(files::open(&path).ok()?, LONGEST_REASON).ok()?;
             (!reason.is_empty()).then(|| (id, String::from_utf8_lossy(&reason).into_owned()))
@@ -116,31 +116,31 @@ impl Outbox<'_> {
     }
 
     pub fn forget_reason(&self, id: &str) -> Result<()> {
-        let (_owner, path) = (self.store.enter()?, self.entry(id)?.with_extension(REFUSED));
+        let (_owner, path) = (self.store.act_as_owner()?, self.entry(id)?.with_extension(REFUSED));
         files::if_present(files::open_to_lock(&path).and_then(|file| file.set_len(0))).map(drop).at("write", &path)
     }
 
     pub fn queue_refused_again(&self) -> Result<()> {
-        let _owner = self.store.enter()?;
+        let _owner = self.store.act_as_owner()?;
         self.refused()?.try_for_each(|(id, path)| self.add(&id).and_then(|()| files::remove(&path).at("remove", &path)))
     }
 
     /// The right to work through the whole queue, for as long as the file is open. `None` if somebody has it.
     pub fn become_sender(&self) -> Result<Option<File>> {
-        let (_owner, path) = (self.store.enter()?, self.folder.join(SENDER_LOCK));
+        let (_owner, path) = (self.store.act_as_owner()?, self.folder.join(SENDER_LOCK));
         let file = files::open_or_create(&path).at("lock", &path)?;
         Ok(files::lock(&file, false).at("lock", &path)?.then_some(file))
     }
 
     /// The time before which the destination asked to be left alone.
     pub fn paused_until(&self) -> Option<Timestamp> {
-        let _owner = self.store.enter().ok()?;
+        let _owner = self.store.act_as_owner().ok()?;
         let text = files::read_at_most(files::open(&self.folder.join(PAUSE)).ok()?, 64).ok()?;
         str::from_utf8(&text).ok()?.parse().ok()
     }
 
     pub fn pause_until(&self, time: Timestamp) -> Result<()> {
-        let (_owner, path) = (self.store.enter()?, self.folder.join(PAUSE));
+        let (_owner, path) = (self.store.act_as_owner()?, self.folder.join(PAUSE));
         self.store.replace(&path, time.to_string().as_bytes()).at("write", &path)
     }
 
@@ -149,10 +149,10 @@ impl Outbox<'_> {
     }
 }
 
-impl Parcel<'_> {
-    /// Takes it off the queue.
+impl QueuedCrash<'_> {
+    /// Takes the crash off the queue.
     pub fn remove(self) -> Result<()> {
-        let _owner = self.store.enter()?;
+        let _owner = self.store.act_as_owner()?;
         files::remove(&self.path).at("remove", &self.path)
     }
 }

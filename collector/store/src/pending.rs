@@ -28,7 +28,7 @@ impl Store {
     /// After [`prepare`](Self::prepare), `write` may be called a second time, for another file.
     pub fn add_pending(&self, id: &str, write: impl Fn(&mut File) -> io::Result<()>) -> Result<Option<Pending>> {
         let path = self.file(PENDING, id)?;
-        let _owner = self.enter()?;
+        let _owner = self.act_as_owner()?;
         let (file, size) = match self.drafts.write_new(&path, write) {
             Err(error) if error.kind() == ErrorKind::AlreadyExists => return Ok(None),
             other => other.at("write", &path)?,
@@ -40,7 +40,7 @@ impl Store {
 
     /// The snapshots that are being analysed or were abandoned. Also clears away what killed writers left half done.
     pub fn pending_ids(&self) -> Result<Vec<String>> {
-        let _owner = self.enter()?;
+        let _owner = self.act_as_owner()?;
         self.drafts.sweep();
         self.names(PENDING)
     }
@@ -52,7 +52,7 @@ impl Store {
 
     /// Takes over a pending snapshot. `None` if it was finished meanwhile or, without `wait`, somebody is on it.
     pub fn claim(&self, id: &str, wait: bool) -> Result<Option<Pending>> {
-        let _owner = self.enter()?;
+        let _owner = self.act_as_owner()?;
         let path = self.file(PENDING, id)?;
         let Some(file) = files::if_present(files::open_to_lock(&path)).at("open", &path)? else { return Ok(None) };
         let is_ours = files::lock(&file, wait).at("lock", &path)? && files::is_at(&file, &path);
@@ -61,13 +61,13 @@ impl Store {
     }
 
     pub fn has_snapshot(&self, id: &str) -> bool {
-        let exists = |shelf| self.file(shelf, id).is_ok_and(|path| path.is_file());
-        self.enter().is_ok_and(|_owner| exists(PENDING) || exists(SNAPSHOTS))
+        let exists = |kind| self.file(kind, id).is_ok_and(|path| path.is_file());
+        self.act_as_owner().is_ok_and(|_owner| exists(PENDING) || exists(SNAPSHOTS))
     }
 
     /// A private, uncompressed copy of a crash's snapshot, in a file without a name.
     pub fn snapshot(&self, id: &str) -> Result<File> {
-        let _owner = self.enter()?;
+        let _owner = self.act_as_owner()?;
         // In this order, a snapshot that is being archived is found in one place or the other.
         let (pending, path) = (self.file(PENDING, id)?, self.file(SNAPSHOTS, id)?);
         let source: Box<dyn Read> = if let Ok(file) = files::open(&pending) {
@@ -112,14 +112,14 @@ impl Pending {
 
     /// Deletes the snapshot, for when nothing can be made of it.
     pub fn discard(self) -> Result<()> {
-        let _owner = self.store.enter()?;
+        let _owner = self.store.act_as_owner()?;
         files::remove(&self.path).at("remove", &self.path)
     }
 
     /// Returns the store's estimated size.
     fn compress_and_sync(&self) -> Result<u64> {
         let (store, id) = (&self.store, &self.id);
-        let _owner = store.enter()?;
+        let _owner = store.act_as_owner()?;
         let (summary, _) = store.summary(id).ok_or_else(|| Error::UnknownId(id.clone()))?;
         let path = store.file(SNAPSHOTS, id)?;
         let draft = store.drafts.empty().at("write", &path)?;

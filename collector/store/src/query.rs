@@ -1,4 +1,4 @@
-//! The questions that one store's index answers.
+//! The queries on one store's index.
 
 use crate::index::{self, nanoseconds, timestamp};
 use crate::{Result, Store, Summary};
@@ -34,14 +34,14 @@ pub struct Filter {
     pub text: Option<String>,
 }
 
-/// A part of a result, which runs from the newest to the oldest.
+/// Which rows of a result are wanted. A result runs from the newest to the oldest.
 #[derive(Clone, Copy, Debug)]
-pub struct Page {
+pub struct RowRange {
     pub offset: usize,
     pub limit: usize,
 }
 
-impl Page {
+impl RowRange {
     pub const ALL: Self = Self::first(usize::MAX);
 
     pub const fn first(limit: usize) -> Self {
@@ -107,7 +107,7 @@ impl Filter {
 }
 
 impl Store {
-    pub(crate) fn list(&self, filter: &Filter, page: Page) -> Result<Vec<Summary>> {
+    pub(crate) fn list(&self, filter: &Filter, page: RowRange) -> Result<Vec<Summary>> {
         let (condition, values) = filter.condition();
         // Sorting keys from a narrow index, and fetching only the page's rows, beats sorting whole rows.
         let rows = format!("FROM reports WHERE {condition} ORDER BY time DESC, id DESC {}", page.clause());
@@ -117,7 +117,7 @@ impl Store {
             }
             None => format!("SELECT * {rows}"),
         };
-        self.ask(|index| index.prepare(&sql)?.query_map(params_from_iter(&values), index::summary)?.collect())
+        self.query_index(|index| index.prepare(&sql)?.query_map(params_from_iter(&values), index::summary)?.collect())
     }
 
     pub(crate) fn count(&self, filter: &Filter) -> Result<u64> {
@@ -126,13 +126,15 @@ impl Store {
             true => "SELECT coalesce(sum(stored), 0) FROM bugs".to_owned(),
             false => format!("SELECT count(*) FROM reports WHERE {condition}"),
         };
-        self.ask(|index| index.query_row(&sql, params_from_iter(&values), |row| Ok(row.get::<_, i64>(0)? as u64)))
+        self.query_index(|index| {
+            index.query_row(&sql, params_from_iter(&values), |row| Ok(row.get::<_, i64>(0)? as u64))
+        })
     }
 
     pub(crate) fn seconds(&self, filter: &Filter) -> Result<Vec<i64>> {
         let (condition, values) = filter.condition();
         let sql = format!("SELECT time / 1000000000 FROM reports WHERE {condition}");
-        self.ask(|index| index.prepare(&sql)?.query_map(params_from_iter(&values), |row| row.get(0))?.collect())
+        self.query_index(|index| index.prepare(&sql)?.query_map(params_from_iter(&values), |row| row.get(0))?.collect())
     }
 
     pub(crate) fn groups(&self, filter: &Filter) -> Result<Vec<Group>> {
@@ -146,12 +148,12 @@ impl Store {
             serde_json::from_str(row.get_ref(0)?.as_str()?)
                 .map_err(|error| rusqlite::Error::FromSqlConversionFailure(0, Type::Text, error.into()))
         };
-        self.ask(|index| index.prepare(&sql)?.query_map(params_from_iter(&values), parse)?.collect())
+        self.query_index(|index| index.prepare(&sql)?.query_map(params_from_iter(&values), parse)?.collect())
     }
 
     /// The other stored reports of a report's group: their number and span, and the newest.
     pub(crate) fn rest_of_group(&self, one: &Summary) -> Result<Option<(Seen, Summary)>> {
-        self.ask(|index| stored_of_group(index, &one.group, &one.id))
+        self.query_index(|index| stored_of_group(index, &one.group, &one.id))
     }
 }
 

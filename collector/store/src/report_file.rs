@@ -11,7 +11,7 @@ use std::io::{self, BufWriter, Read, Write};
 const SKIPPABLE_FRAME: [u8; 4] = 0x184d_2a50_u32.to_le_bytes();
 const MAX_SUMMARY: usize = 64 << 10;
 const MAX_JSON: u64 = 256 << 20;
-/// A bundle with many more would be refused.
+/// A report is cut to this many frames, since `import` would refuse a bundle with many more.
 const MOST_FRAMES: usize = 400_000;
 /// What a report that is too long is cut to.
 const TRIMMED_JSON: u64 = 64 << 20;
@@ -29,7 +29,7 @@ impl<W: Write> Write for Counted<W> {
     }
 }
 
-/// What it gives can be read again.
+/// Cuts the deepest stacks if need be, so that the file is within the limits of its readers.
 pub fn encode(report: &Report, summary: &Summary) -> io::Result<Vec<u8>> {
     let mut report = Cow::Borrowed(report);
     let frames: usize = report.threads.iter().map(|thread| thread.frames.len()).sum();
@@ -47,7 +47,7 @@ pub fn encode(report: &Report, summary: &Summary) -> io::Result<Vec<u8>> {
     }
 }
 
-/// Also gives the length of the JSON.
+/// Returns the file's content, and the length of the JSON in it.
 fn encode_whole(report: &Report, summary: &Summary) -> io::Result<(Vec<u8>, u64)> {
     let summary = serde_json::to_vec(summary)?;
     let head = [&SKIPPABLE_FRAME[..], &(summary.len() as u32).to_le_bytes(), &summary].concat();

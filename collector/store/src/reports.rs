@@ -9,7 +9,7 @@ use std::io::Write;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Added {
-    /// Includes this crash.
+    /// How often the bug was seen, this crash included.
     pub seen: Seen,
     /// Another crash of this bug in the same `lastgasp run` came first.
     pub repeat_in_run: bool,
@@ -26,7 +26,7 @@ impl Store {
         let regrouped = self.summary(id).filter(|(old, _)| old.group != *group);
         let rest = regrouped.map(|(old, _)| self.rest_of_group(&old)).transpose()?.flatten();
 
-        let _owner = self.enter()?;
+        let _owner = self.act_as_owner()?;
         let content = report_file::encode(report, &summary).at("write", &path)?;
         let mut draft = self.drafts.empty().at("write", &path)?;
         draft.as_file_mut().write_all(&content).at("write", &path)?;
@@ -70,7 +70,7 @@ impl Store {
 
     /// The report with this whole id, and how often its bug was seen.
     pub fn report(&self, id: &str) -> Result<Report> {
-        let _owner = self.enter()?;
+        let _owner = self.act_as_owner()?;
         let path = self.file(REPORTS, id)?;
         let damaged = |cause| Error::Damaged { id: id.to_owned(), cause };
         let json = files::if_present(files::open(&path).and_then(report_file::json)).map_err(damaged)?;
@@ -90,9 +90,9 @@ impl Store {
     /// Deletes a crash: its report, its snapshot, and its part in its bug's count.
     pub fn remove(&self, id: &str) -> Result<()> {
         let rest = self.summary(id).map(|(summary, _)| self.rest_of_group(&summary)).transpose()?.flatten();
-        let _owner = self.enter()?;
+        let _owner = self.act_as_owner()?;
         let _analysis = self.claim(id, true)?;
-        let remove = |shelf| self.file(shelf, id).and_then(|path| files::remove(&path).at("remove", &path));
+        let remove = |kind| self.file(kind, id).and_then(|path| files::remove(&path).at("remove", &path));
         // These go first because, on a full disk, the rest needs their room.
         remove(PENDING)?;
         remove(SNAPSHOTS)?;
@@ -107,7 +107,7 @@ impl Store {
         self.replace_tally(&lock, &summary.group, &self.tally(&summary.group))
     }
 
-    /// Puts a counted crash in doubt, before its report leaves the group.
+    /// Marks a counted crash as in doubt (see `tally.rs`), before its report leaves the group.
     fn doubt(&self, lock: &Lock, leaving: &Summary, rest: Option<(Seen, Summary)>) -> Result<()> {
         let mut tally = self.tally(&leaving.group);
         tally.uncount(leaving.time);
@@ -124,7 +124,7 @@ impl Store {
 
     /// A report's summary and its size on disk, unless it is missing or damaged.
     pub(crate) fn summary(&self, id: &str) -> Option<(Summary, u64)> {
-        let _owner = self.enter().ok()?;
+        let _owner = self.act_as_owner().ok()?;
         let file = files::open(&self.file(REPORTS, id).ok()?).ok()?;
         let (mut summary, metadata) = (report_file::summary(&file).ok()?, file.metadata().ok()?);
         summary.time =

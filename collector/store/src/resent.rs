@@ -1,7 +1,8 @@
 //! A crash that reached two stores counts once.
 //!
-//! An agent that gives up on a daemon sends its crash by the next way out, and the daemon may still store what it got.
-//! The second store notes the id, and its copy is the one that stays: the process was still there to be read.
+//! An agent that gives up on a daemon sends its crash to a one-shot collector or the spool, and the daemon may still
+//! store what it got. The second store notes the id, and its copy is the one that stays, because the process was still
+//! there to be read.
 
 use crate::store::{PENDING, RESENT};
 use crate::{Result, Store, Stores, files};
@@ -13,9 +14,9 @@ const NOTE_LIFETIME: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 const PATIENCE: Duration = Duration::from_secs(3);
 
 impl Store {
-    /// Never fails: without the note, the worst is a crash that is listed twice.
+    /// Notes that the crash was sent twice. A failure is ignored, since at worst the crash is then listed twice.
     pub fn note_resent(&self, id: &str) {
-        let (Ok(_owner), Ok(path)) = (self.enter(), self.file(RESENT, id)) else { return };
+        let (Ok(_owner), Ok(path)) = (self.act_as_owner(), self.file(RESENT, id)) else { return };
         let _ =
             crate::make_private_directory(&self.path().join(RESENT.folder)).and_then(|()| files::open_or_create(&path));
     }
@@ -44,7 +45,7 @@ impl Store {
 }
 
 impl Stores {
-    /// Deletes the copies that an earlier way out made. Only in the user's own stores, since a note can be forged.
+    /// Deletes the copies that were stored first. It does so only in the user's own stores, since a note can be forged.
     pub fn remove_copies(&self) {
         let own = || self.iter().filter(|store| store.foreign_owner().is_none());
         let deadline = Instant::now() + PATIENCE;

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 impl Store {
     /// The streams that no collector took: finished ones, and partial ones whose writer is gone.
     pub fn spooled(&self) -> Result<Vec<PathBuf>> {
-        let _owner = self.enter()?;
+        let _owner = self.act_as_owner()?;
         let folder = self.path().join(SPOOL);
         // The agent creates a file, locks it and only then writes, so an empty one may be about to be locked.
         let is_abandoned = |path: &Path| {
@@ -32,6 +32,6 @@ impl Store {
             let count = path.symlink_metadata().ok()?.len();
             std::fs::remove_file(&path).ok().map(|()| count)
         };
-        self.enter().ok().and_then(take).unwrap_or(0)
+        self.act_as_owner().ok().and_then(take).unwrap_or(0)
     }
 }

@@ -17,18 +17,18 @@ const FORMAT_FILE: &str = "format";
 const DRAFTS: &str = "tmp";
 pub(crate) const INDEXES: &str = "index";
 
-/// A folder with one file for each report or group.
+/// A kind of file of which each report or group has one, and the folder that those files are in.
 #[derive(Clone, Copy)]
-pub(crate) struct Shelf {
+pub(crate) struct FileKind {
     pub folder: &'static str,
     suffix: &'static str,
 }
 
-pub(crate) const REPORTS: Shelf = Shelf { folder: "reports", suffix: ".json.zst" };
-pub(crate) const SNAPSHOTS: Shelf = Shelf { folder: "snapshots", suffix: ".core.zst" };
-pub(crate) const PENDING: Shelf = Shelf { folder: "pending", suffix: ".core" };
-pub(crate) const RESENT: Shelf = Shelf { folder: "resent", suffix: "" };
-pub(crate) const TALLIES: Shelf = Shelf { folder: "groups", suffix: ".jsonl" };
+pub(crate) const REPORTS: FileKind = FileKind { folder: "reports", suffix: ".json.zst" };
+pub(crate) const SNAPSHOTS: FileKind = FileKind { folder: "snapshots", suffix: ".core.zst" };
+pub(crate) const PENDING: FileKind = FileKind { folder: "pending", suffix: ".core" };
+pub(crate) const RESENT: FileKind = FileKind { folder: "resent", suffix: "" };
+pub(crate) const TALLIES: FileKind = FileKind { folder: "groups", suffix: ".jsonl" };
 
 const FOLDERS: [&str; 6] = [REPORTS.folder, SNAPSHOTS.folder, PENDING.folder, TALLIES.folder, SPOOL, DRAFTS];
 /// What [`Store::try_room`] writes: about a small crash.
@@ -49,7 +49,7 @@ impl Store {
         answers(path)?;
         DirBuilder::new().recursive(true).mode(0o700).create(path).at("create the store", path)?;
         let store = Self::existing(path)?;
-        let _owner = store.enter()?;
+        let _owner = store.act_as_owner()?;
         eaccess(path, AccessFlags::W_OK).map_err(io::Error::from).at("write to the store", path)?;
         if !store.has_folders() || !store.path.join(FORMAT_FILE).is_file() {
             store.lay_out().at("create the store", path)?;
@@ -64,7 +64,7 @@ impl Store {
         let is_foreign = Uid::effective().is_root() && metadata.uid() != 0;
         let owner = is_foreign.then(|| Owner::new(metadata.uid(), metadata.gid()));
         let store = Self { drafts: Drafts::new(path.join(DRAFTS)), path, owner, max_size: None };
-        let _owner = store.enter()?;
+        let _owner = store.act_as_owner()?;
         let format = files::open(&store.path.join(FORMAT_FILE)).and_then(|file| files::read_at_most(file, 64));
         let format = files::if_present(format).at("open the store", &store.path)?.unwrap_or_default();
         match String::from_utf8_lossy(&format).trim() {
@@ -80,7 +80,7 @@ impl Store {
             let _ = fs::set_permissions(&self.path, fs::Permissions::from_mode(0o700));
         }
         // Without the journal, each index forgets the files that went with a folder.
-        if [REPORTS, SNAPSHOTS, TALLIES].iter().any(|shelf| !self.path.join(shelf.folder).is_dir()) {
+        if [REPORTS, SNAPSHOTS, TALLIES].iter().any(|kind| !self.path.join(kind.folder).is_dir()) {
             files::remove(&self.path.join(JOURNAL))?;
         }
         for folder in FOLDERS {
@@ -105,7 +105,7 @@ impl Store {
 
     /// Fails if a crash could not be written now, as on a full disk.
     pub fn try_room(&self) -> Result<()> {
-        let _owner = self.enter()?;
+        let _owner = self.act_as_owner()?;
         // A file system may compress zeros, and NFS tells of a quota only when the file is flushed.
         let bytes: Vec<u8> = std::iter::repeat_with(|| fastrand::u8(..)).take(TRIAL_SIZE).collect();
         let write = |mut draft: tempfile::NamedTempFile| {
@@ -116,7 +116,7 @@ impl Store {
 
     /// Makes storing the next crash quicker, most of all if its snapshot is about this long.
     pub fn prepare(&self, snapshot_size: u64) {
-        if let Ok(_owner) = self.enter() {
+        if let Ok(_owner) = self.act_as_owner() {
             let _ = self.drafts.prepare(snapshot_size);
         }
     }
@@ -135,22 +135,23 @@ impl Store {
         self.owner.as_ref()
     }
 
-    /// Every public method that touches a file holds the result of this.
-    pub(crate) fn enter(&self) -> Result<Option<Impersonation>> {
+    /// In another user's store, gives this thread that user's rights until the result is dropped. Every public method
+    /// that touches a file calls this first.
+    pub(crate) fn act_as_owner(&self) -> Result<Option<Impersonation>> {
         self.owner.as_ref().map(Owner::impersonate).transpose().at("act as the owner of", &self.path)
     }
 
-    pub(crate) fn file(&self, shelf: Shelf, name: &str) -> Result<PathBuf> {
+    pub(crate) fn file(&self, kind: FileKind, name: &str) -> Result<PathBuf> {
         if !is_name(name) {
             return Err(Error::BadName(name.to_owned()));
         }
-        Ok(self.path.join(format!("{}/{name}{}", shelf.folder, shelf.suffix)))
+        Ok(self.path.join(format!("{}/{name}{}", kind.folder, kind.suffix)))
     }
 
-    pub(crate) fn names(&self, shelf: Shelf) -> Result<Vec<String>> {
-        let _owner = self.enter()?;
-        let folder = self.path.join(shelf.folder);
-        let mut names = files::stems(&folder, shelf.suffix).at("read", &folder)?;
+    pub(crate) fn names(&self, kind: FileKind) -> Result<Vec<String>> {
+        let _owner = self.act_as_owner()?;
+        let folder = self.path.join(kind.folder);
+        let mut names = files::stems(&folder, kind.suffix).at("read", &folder)?;
         names.retain(|name| is_name(name));
         Ok(names)
     }

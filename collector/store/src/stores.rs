@@ -1,7 +1,7 @@
 //! Several stores seen as one.
 
 use crate::store::REPORTS;
-use crate::{Error, Filter, Group, Page, Result, Store, Summary, location, tally};
+use crate::{Error, Filter, Group, Result, RowRange, Store, Summary, location, tally};
 use jiff::civil::Date;
 use lastgasp_report::{Report, Seen};
 use std::collections::BTreeMap;
@@ -34,11 +34,11 @@ impl Stores {
     }
 
     /// The matching reports, newest first.
-    pub fn list(&self, filter: &Filter, page: Page) -> Result<Vec<Summary>> {
+    pub fn list(&self, filter: &Filter, page: RowRange) -> Result<Vec<Summary>> {
         if let [store] = &self.stores[..] {
             return store.list(filter, page);
         }
-        let each = self.each(|store| store.list(filter, Page::first(page.offset.saturating_add(page.limit))))?;
+        let each = self.each(|store| store.list(filter, RowRange::first(page.offset.saturating_add(page.limit))))?;
         let mut all: Vec<Summary> = each.into_iter().flatten().collect();
         all.sort_by(|one, other| (other.time, &other.id).cmp(&(one.time, &one.id)));
         Ok(all.into_iter().skip(page.offset).take(page.limit).collect())
@@ -96,7 +96,7 @@ impl Stores {
             return Err(unknown());
         }
         let filter = Filter { id: prefix.map(str::to_ascii_lowercase), ..Filter::default() };
-        let page = Page::first(if prefix.is_some() { MAX_CANDIDATES } else { 1 });
+        let page = RowRange::first(if prefix.is_some() { MAX_CANDIDATES } else { 1 });
         let matching = || Ok::<Vec<_>, Error>(self.list(&filter, page)?.into_iter().map(|row| row.id).collect());
         let mut candidates = matching()?;
         if candidates.iter().any(|id| self.holder(id).is_none()) {
@@ -113,7 +113,9 @@ impl Stores {
 
     fn holder(&self, id: &str) -> Option<(&Store, String)> {
         let holds = |store: &Store| store.file(REPORTS, id).is_ok_and(|path| path.symlink_metadata().is_ok());
-        self.iter().find(|store| store.enter().is_ok_and(|_owner| holds(store))).map(|store| (store, id.to_owned()))
+        self.iter()
+            .find(|store| store.act_as_owner().is_ok_and(|_owner| holds(store)))
+            .map(|store| (store, id.to_owned()))
     }
 
     /// The report that [`Stores::find`] finds, with its bug counted over all the stores.

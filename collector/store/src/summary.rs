@@ -1,4 +1,4 @@
-//! The little of a report that lists show and filters match.
+//! The few fields of a report that lists show and filters match.
 
 use jiff::Timestamp;
 use lastgasp_report::render::{names, words};

@@ -16,8 +16,8 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::Write;
 
-/// Each state is appended as a line, since ext4 starts a flush when a rename replaces a file. At this length it is
-/// replaced after all.
+/// Each state is appended as a line, since ext4 starts a flush when a rename replaces a file. A file that
+/// reaches this length is replaced all the same.
 const COMPACT_AT: u64 = 32 << 10;
 const MAX_LENGTH: u64 = 1 << 20;
 const MAX_DAYS: usize = 366;
@@ -27,7 +27,7 @@ const MAX_RUNS: usize = 32;
 #[serde(default)]
 pub(crate) struct Tally {
     pub seen: Seen,
-    /// By the date in UTC.
+    /// The number of crashes on each date, in UTC.
     pub days: BTreeMap<Date, u64>,
     /// Describes the bug once all its reports are gone.
     pub sample: Summary,
@@ -84,7 +84,7 @@ impl Store {
     /// The group's tally as it was written; empty if there is none that can be read.
     pub(crate) fn raw_tally(&self, group: &str) -> Tally {
         let read = || {
-            let _owner = self.enter().ok()?;
+            let _owner = self.act_as_owner().ok()?;
             let lines = files::read_at_most(files::open(&self.file(TALLIES, group).ok()?).ok()?, MAX_LENGTH).ok()?;
             lines.rsplit(|&byte| byte == b'\n').find_map(|line| serde_json::from_slice(line).ok())
         };
@@ -112,7 +112,7 @@ impl Store {
         }
     }
 
-    /// Also forgets the earlier states. A tally that counts nothing is removed.
+    /// Writes the tally in place of all its earlier states. A tally that counts nothing is removed.
     pub(crate) fn replace_tally(&self, _: &Lock, group: &str, tally: &Tally) -> Result<()> {
         let path = self.file(TALLIES, group)?;
         if tally.seen.count == 0 && tally.in_doubt.is_none() {

@@ -22,7 +22,7 @@ fn stripped() {
             command.env("LD_LIBRARY_PATH", prefix.join("lib")).env("PYTHONHOME", prefix);
             command
         };
-        let crash = Crash::by(start, "calls");
+        let crash = Scenario::by(start, "calls");
         crash.assert_agrees_with_faulthandler();
         assert_order(&crash);
     }
@@ -34,7 +34,7 @@ fn in_a_venv() {
         sandbox.command(SYSTEM_PYTHON).args(["-m", "venv", "--without-pip", "--copies", "venv"]).succeed();
         sandbox.run(sandbox.path().join("venv/bin/python"))
     };
-    Crash::by(start, "calls").assert_agrees_with_faulthandler();
+    Scenario::by(start, "calls").assert_agrees_with_faulthandler();
 }
 
 #[test]

@@ -7,7 +7,7 @@ use lastgasp_tests::*;
 fn a_corrupt_chain_of_frames_ends_at_the_last_good_one() {
     for version in pythons() {
         for how in ["loop", "wild", "type"] {
-            let crash = Crash::of(&python(version), &format!("damaged {how}"));
+            let crash = Scenario::of(&python(version), &format!("damaged {how}"));
             let functions = own_functions(&crash.threads()[0]).into_iter().filter_map(|name| name.rsplit('.').next());
             assert_eq!(functions.collect::<Vec<_>>(), ["crash", "overwrite_and_crash", "inner", "middle"]);
             assert!(crash.notes().contains("end early"), "{}", crash.notes());
@@ -19,7 +19,7 @@ fn a_corrupt_chain_of_frames_ends_at_the_last_good_one() {
 fn a_corrupt_runtime_gives_the_native_stack_and_a_note() {
     // It damages the offsets that an interpreter publishes, which older ones do not.
     for version in ["3.13", "3.13t", "3.14", "3.14t", "3.15"] {
-        let crash = Crash::of(&python(version), "damaged_runtime");
+        let crash = Scenario::of(&python(version), "damaged_runtime");
         assert_eq!(own_functions(&crash.threads()[0]), ["crash", "overwrite_and_crash"]);
         assert!(crash.notes().contains("are missing: the interpreter's state was not captured, or is corrupt"));
     }
@@ -40,7 +40,7 @@ fn an_unknown_version_gives_the_native_stack_and_a_note() {
 #[test]
 fn an_edited_file_gives_no_source_line() {
     for version in pythons() {
-        let crash = Crash::of(&python(version), "edited");
+        let crash = Scenario::of(&python(version), "edited");
         assert_eq!((&crash.frame("work")["line"], &crash.frame("work")["source"]), (&3.into(), &Value::Null));
         assert_eq!(crash.frame("edited")["source"], "    job.work(native.crash)");
         assert!(crash.notes().contains("job.py is not as Python compiled it"), "{}", crash.notes());

@@ -4,7 +4,7 @@ use lastgasp_tests::*;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-pub struct Crash {
+pub struct Scenario {
     pub sandbox: Sandbox,
     pub outcome: Outcome,
     pub report: Value,
@@ -19,13 +19,13 @@ pub fn interpreters() -> Vec<(PathBuf, u32)> {
 }
 
 /// Checks a scenario on every interpreter. `check` is also given the minor version.
-pub fn on_all(scenario: &str, check: impl Fn(&Crash, u32)) {
+pub fn on_all(scenario: &str, check: impl Fn(&Scenario, u32)) {
     for (interpreter, minor) in interpreters() {
-        check(&Crash::of(&interpreter, scenario), minor);
+        check(&Scenario::of(&interpreter, scenario), minor);
     }
 }
 
-impl Crash {
+impl Scenario {
     pub fn of(interpreter: &Path, scenario: &str) -> Self {
         Self::by(|sandbox| sandbox.run(interpreter), scenario)
     }

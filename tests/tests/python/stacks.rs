@@ -21,7 +21,7 @@ fn a_crash_under_callbacks_generators_coroutines_and_an_import() {
     });
 }
 
-pub fn assert_order(crash: &Crash) {
+pub fn assert_order(crash: &Scenario) {
     let mut functions = own_functions(&crash.threads()[0]);
     assert!(functions.remove(5).ends_with("<lambda>"));
     let expected = [
@@ -39,7 +39,7 @@ pub fn assert_order(crash: &Crash) {
     assert_eq!(crash.frame("Model.fit")["source"], "        return native.call_back(Callback(innermost))");
 }
 
-fn assert_values(crash: &Crash) {
+fn assert_values(crash: &Scenario) {
     let fit = crash.frame("Model.fit");
     let long = format!("'{}'... (1000 long)", "x".repeat(200));
     for (name, type_name, value, is_scalar) in [
@@ -78,7 +78,7 @@ fn assert_values(crash: &Crash) {
     assert!(!whole.contains("inherited-secret") && !whole.contains("set-later-secret"));
 }
 
-fn assert_threads(crash: &Crash) {
+fn assert_threads(crash: &Scenario) {
     assert_eq!(crash.thread("renamed")["crashed"], true);
     assert_eq!(crash.thread("renamed")["holds_gil"].as_bool(), crash.has_gil().then_some(true));
     for name in ["loader", "wächter"] {
@@ -90,7 +90,7 @@ fn assert_threads(crash: &Crash) {
     }
 }
 
-fn assert_folding(crash: &Crash) {
+fn assert_folding(crash: &Scenario) {
     for frame in frames(&crash.report).iter().filter(|frame| frame["plumbing"] != true) {
         let place = format!("{} {}", frame["module"], frame["file"]);
         assert!(["tests/programs/python/", "asyncio", "contextvars"].iter().any(|it| place.contains(it)), "{frame}");
@@ -126,7 +126,7 @@ fn a_subinterpreters_frames_lie_inside_its_callers() {
 fn a_deep_recursion_is_whole_and_folded() {
     // Before 3.11 each call takes native stack too.
     for (version, depth) in [("3.9", 5_000), ("3.14", 100_000)] {
-        let crash = Crash::of(&python(version), &format!("recursion {depth}"));
+        let crash = Scenario::of(&python(version), &format!("recursion {depth}"));
         crash.assert_agrees_with_faulthandler();
         assert_eq!(python_frames(&crash.threads()[0]).count(), depth + 3);
         assert!(crash.outcome.stderr.contains(&format!("the frame above repeats {depth} more times")));
@@ -137,7 +137,7 @@ fn a_deep_recursion_is_whole_and_folded() {
 fn an_overflowed_stack_alternates_to_its_end() {
     // From 3.14 Python measures the stack, and raises an exception instead.
     for (interpreter, _) in interpreters().into_iter().filter(|&(_, minor)| minor < 14) {
-        let crash = Crash::of(&interpreter, "overflow");
+        let crash = Scenario::of(&interpreter, "overflow");
         let functions = own_functions(&crash.threads()[0]);
         assert!(functions.len() > 50 && functions.last().unwrap().ends_with("descend"), "{functions:?}");
         assert!(functions.windows(2).all(|pair| (pair[0] == "call_back") != (pair[1] == "call_back")), "{functions:?}");
@@ -147,7 +147,7 @@ fn an_overflowed_stack_alternates_to_its_end() {
 #[test]
 fn the_interpreters_own_code_shows_where_it_crashed() {
     for version in pythons() {
-        let crash = Crash::of(&python(version), "inside_interpreter");
+        let crash = Scenario::of(&python(version), "inside_interpreter");
         let shown = frames(&crash.report).iter().filter(|frame| frame["plumbing"] != true && frame["inlined"] != true);
         let shown: Vec<_> = shown.map(|frame| &frame["function"]).collect();
         assert_eq!(shown, ["PyObject_Repr", "inside_interpreter", "<module>"]);

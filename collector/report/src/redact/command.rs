@@ -83,7 +83,7 @@ enum Target {
     Module(usize),
 }
 
-/// Nothing, if the program comes from `-c` or from standard input.
+/// Finds Python's script or module. There is none if the program comes from `-c` or from standard input.
 fn python_target(arguments: &[String]) -> Option<Target> {
     let mut index = 0;
     while let Some(options) = arguments.get(index)?.strip_prefix('-').filter(|options| !options.is_empty()) {

@@ -139,7 +139,7 @@ fn labelled(text: &str, word: Range<usize>) -> Option<Range<usize>> {
     } else {
         let quote = assigned_quote(rest);
         let operator = [" = ", "=", "\": ", ": ", ":"].into_iter().find(|operator| rest.starts_with(operator));
-        // Before the value is measured: after each word of a search path, that would reach to the end.
+        // The name is checked first. Measuring a value after each word of a long search path would take quadratic time.
         ((quote.is_some() || operator.is_some()) && is_secret_name(name)).then_some(())?;
         quote.map(|quote| quoted_or_bare(rest, quote)).or_else(|| assigned_word(rest, operator?))?
     };

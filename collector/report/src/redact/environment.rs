@@ -1,9 +1,9 @@
 //! Which environment variables a report may show.
 
 use super::credentials;
-use super::hidden::{Hidden, Origin};
+use super::hidden::{HiddenValues, Origin};
 use super::memory::{ERASED, Eraser};
-use super::public::Public;
+use super::public::PublicText;
 use super::secret_name::is_secret_name;
 use crate::walk::{Field, Walk};
 use crate::{Address, RegisterTexts, Report};
@@ -23,7 +23,7 @@ const SESSION: &[&str] = &[
     "VIRTUAL_ENV", "CONDA_PREFIX", "CONDA_DEFAULT_ENV", "PYTEST_CURRENT_TEST", "SLURM_JOB_NAME", "SLURM_STEP_ID",
     "SLURM_ARRAY_TASK_ID", "SLURM_NTASKS", "OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "WORLD_SIZE", "LOCAL_RANK",
 ];
-/// The first that is set counts.
+/// The variables that give a job's id. The first that is set counts.
 const JOB: &[&str] = &["SLURM_JOB_ID", "SLURM_JOBID", "PBS_JOBID", "LSB_JOBID", "JOB_ID", "TORCHELASTIC_RUN_ID"];
 /// The innermost launcher first: torchrun or mpirun inside a Slurm task numbers its own processes.
 const RANK: &[&str] =
@@ -96,20 +96,20 @@ impl Environment {
     /// Puts `<$NAME>` wherever the report holds the value of a variable outside the allow-list. `libraries` are the
     /// paths of those that the report does not list.
     pub fn scrub<'a>(&self, report: &mut Report, libraries: impl IntoIterator<Item = &'a str>) {
-        let public = Public::of(report, libraries).with_command_line(&report.process.command_line);
-        scrub(&Hidden::new(&self.hidden, public), report);
+        let public = PublicText::of(report, libraries).with_command_line(&report.process.command_line);
+        scrub(&HiddenValues::new(&self.hidden, public), report);
     }
 
-    /// For an export, in which not even the command line may hold such a value. Scrubs the report so, and returns
-    /// what does the same to the memory.
+    /// Scrubs a report for an export, in which not even the command line may hold a hidden value. The result erases
+    /// the same values from memory.
     pub fn for_export<'a>(&self, report: &mut Report, libraries: impl IntoIterator<Item = &'a str>) -> Eraser<'_> {
-        let hidden = Hidden::new(&self.hidden, Public::of(report, libraries));
+        let hidden = HiddenValues::new(&self.hidden, PublicText::of(report, libraries));
         scrub(&hidden, report);
         Eraser(hidden)
     }
 }
 
-fn scrub(hidden: &Hidden, report: &mut Report) {
+fn scrub(hidden: &HiddenValues, report: &mut Report) {
     let prose = |text: &mut String| hidden.scrub(text, Origin::Prose);
     let is_hidden = |address: &mut Address| hidden.in_word(address.0).is_some();
     // Recursion and the threads of a pool repeat the same few lines.

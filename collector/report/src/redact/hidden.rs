@@ -3,7 +3,7 @@
 //! The less a value looks like everyday text, the less context it takes to hide it. `1` is hidden only after its
 //! variable's name, `root` also as a whole string in memory, and a token wherever eight of its bytes are.
 
-use super::public::Public;
+use super::public::PublicText;
 use super::secret_name::is_secret_name;
 use super::stretches::{Stretch, Stretches, common_length};
 use super::unescape::unescape;
@@ -12,8 +12,8 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::ops::Range;
 
-/// This many bytes in common are no accident.
-pub const TELLING: usize = 8;
+/// Text that has this many bytes in common with a value is taken to be a copy of it.
+pub const DISTINCTIVE_LENGTH: usize = 8;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Origin {
@@ -23,26 +23,26 @@ pub enum Origin {
     Prose,
 }
 
-pub struct Variable<'a> {
+pub struct HiddenVariable<'a> {
     pub value: &'a [u8],
     pub is_secret: bool,
     mask: String,
 }
 
-pub struct Hidden<'a> {
-    variables: Vec<Variable<'a>>,
+pub struct HiddenValues<'a> {
+    variables: Vec<HiddenVariable<'a>>,
     /// A variable that was changed has more than one value.
     by_name: HashMap<&'a [u8], Vec<usize>>,
     stretches: Stretches<'a>,
-    public: Public,
+    public: PublicText,
 }
 
-impl<'a> Hidden<'a> {
-    pub fn new(names_and_values: &'a [(String, String)], public: Public) -> Self {
+impl<'a> HiddenValues<'a> {
+    pub fn new(names_and_values: &'a [(String, String)], public: PublicText) -> Self {
         let (mut variables, mut by_name) = (Vec::new(), HashMap::<_, Vec<_>>::new());
         for (name, value) in names_and_values {
             by_name.entry(name.as_bytes()).or_default().push(variables.len());
-            let variable = |value: &'a [u8], is_secret| Variable { value, is_secret, mask: format!("<${name}>") };
+            let variable = |value: &'a [u8], is_secret| HiddenVariable { value, is_secret, mask: format!("<${name}>") };
             variables.push(variable(value.as_bytes(), is_secret_name(name)));
             // A program takes the password out of a URL, and then it stands alone.
             variables.extend(credentials::find(value).into_iter().map(|it| variable(&value.as_bytes()[it], true)));
@@ -50,7 +50,7 @@ impl<'a> Hidden<'a> {
         Self { stretches: Stretches::new(variables.iter().map(|variable| variable.value)), variables, by_name, public }
     }
 
-    pub fn named(&self, name: &[u8]) -> impl Iterator<Item = &Variable<'a>> + use<'_, 'a> {
+    pub fn named(&self, name: &[u8]) -> impl Iterator<Item = &HiddenVariable<'a>> + use<'_, 'a> {
         self.by_name.get(name).into_iter().flatten().map(|&index| &self.variables[index])
     }
 
@@ -71,14 +71,16 @@ impl<'a> Hidden<'a> {
         }
     }
 
-    /// Zeroes the pieces of values that string functions leave in a register, and returns whose they were.
+    /// Zeroes the pieces of values that string functions leave in a register, and returns their variable's mask.
     pub fn scrub_register(&self, register: &mut String) -> Option<&str> {
         let digits = register.strip_prefix("0x").filter(|digits| digits.len() >= 16)?.as_bytes();
         let byte =
             |pair: &[u8]| pair.iter().try_fold(0, |byte, &it| Some(byte << 4 | char::from(it).to_digit(16)? as u8));
         let bytes = digits.rchunks(2).map(byte).collect::<Option<Vec<u8>>>()?;
         let (end, mut mask) = (register.len(), None);
-        for piece in self.pieces(&bytes).filter(|piece| piece.range.len() >= TELLING && !self.is_public(piece)) {
+        for piece in
+            self.pieces(&bytes).filter(|piece| piece.range.len() >= DISTINCTIVE_LENGTH && !self.is_public(piece))
+        {
             let digits = end.saturating_sub(2 * piece.range.end).max(2)..end - 2 * piece.range.start;
             register.replace_range(digits.clone(), &"0".repeat(digits.len()));
             mask = Some(piece.variable.mask.as_str());
@@ -86,20 +88,21 @@ impl<'a> Hidden<'a> {
         mask
     }
 
-    /// Whose value overwrote this pointer, if one did. An offset may since have changed its lowest byte.
+    /// The mask of the variable whose value overwrote this pointer, if one did.
+    /// An offset may since have changed its lowest byte.
     pub fn in_word(&self, word: u64) -> Option<&str> {
-        let piece = self.pieces(&word.to_le_bytes()).find(|piece| piece.range.len() >= TELLING - 1)?;
+        let piece = self.pieces(&word.to_le_bytes()).find(|piece| piece.range.len() >= DISTINCTIVE_LENGTH - 1)?;
         Some(&piece.variable.mask)
     }
 
-    /// A word of text, in hexadecimal, at `at`.
+    /// The hexadecimal number at `at`, if its eight bytes are a piece of a value.
     fn as_number(&self, text: &[u8], at: usize) -> Option<(Range<usize>, &str)> {
         let digits = text[at..].strip_prefix(b"0x")?.get(..16)?;
         Some((at..at + 18, self.in_word(u64::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()?)?))
     }
 
     fn find(&self, text: &[u8], origin: Origin) -> Vec<(Range<usize>, &str)> {
-        // A member's ` = ` follows no name directly.
+        // An `=` after a space is that of a struct's member, and not of `NAME=value`.
         let named = (1..text.len())
             .filter(|&at| (text[at] == b'=' || is_quote(text[at])) && text[at - 1] != b' ')
             .filter_map(|at| self.after_name(text, at));
@@ -142,19 +145,19 @@ impl<'a> Hidden<'a> {
 
 /// The text at `range` equals the variable's value from `offset` on.
 pub struct Piece<'a> {
-    pub variable: &'a Variable<'a>,
+    pub variable: &'a HiddenVariable<'a>,
     offset: usize,
     pub range: Range<usize>,
 }
 
 impl Piece<'_> {
     fn gives_away(&self, text: &[u8], origin: Origin) -> bool {
-        let Variable { value, is_secret, .. } = *self.variable;
+        let HiddenVariable { value, is_secret, .. } = *self.variable;
         let (piece, rest) = (&text[self.range.clone()], &text[self.range.end..]);
         let (before, after) = (text[..self.range.start].last().copied(), rest.first().copied());
         let is_string = before.is_some_and(is_quote) && ends_string(rest);
         let is_everyday = is_everyday(piece);
-        let is_path = piece[0] == b'/' && (!is_secret || piece.len() < 2 * TELLING);
+        let is_path = piece[0] == b'/' && (!is_secret || piece.len() < 2 * DISTINCTIVE_LENGTH);
 
         if piece.len() == value.len() {
             return match (is_everyday, is_path) {
@@ -164,7 +167,7 @@ impl Piece<'_> {
                 _ => true,
             };
         }
-        if piece.len() < TELLING {
+        if piece.len() < DISTINCTIVE_LENGTH {
             return is_secret && self.offset == 0 && is_cut(rest);
         }
         if is_path || is_everyday && !is_secret {
@@ -200,7 +203,7 @@ fn is_cut(rest: &[u8]) -> bool {
 
 /// Whether the text is so short, or so plain a word, that it may stand anywhere by accident.
 pub fn is_everyday(text: &[u8]) -> bool {
-    text.len() < TELLING
+    text.len() < DISTINCTIVE_LENGTH
         || text.len() < 12 && text[0].is_ascii_alphabetic() && text[1..].iter().all(u8::is_ascii_lowercase)
 }
 

@@ -9,7 +9,7 @@ const DEEPEST: usize = 16;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Syntax {
-    /// Also C++, CUDA, Go and whatever is not known.
+    /// This also covers C++, CUDA, Go and whatever is not known.
     C,
     Rust,
     Python,
@@ -58,7 +58,7 @@ fn may_begin_in_literal(shown: &str, syntax: Syntax) -> bool {
 
 /// A literal or a comment.
 struct Span {
-    /// Without its delimiters.
+    /// Where it is, without its delimiters.
     content: Range<usize>,
     end: usize,
     is_closed: bool,

@@ -1,6 +1,6 @@
 //! Overwrites the values of hidden environment variables in raw memory, and moves nothing.
 
-use super::hidden::{Hidden, Piece, TELLING, is_everyday, joins, word_before};
+use super::hidden::{DISTINCTIVE_LENGTH, HiddenValues, Piece, is_everyday, joins, word_before};
 use super::stretches::common_length;
 use std::ops::Range;
 
@@ -9,7 +9,7 @@ pub const ERASED: u8 = b'*';
 /// Python, Java and `wchar_t` hold text in units of two or four bytes too.
 const UNIT_SIZES: [usize; 3] = [1, 2, 4];
 
-pub struct Eraser<'a>(pub(super) Hidden<'a>);
+pub struct Eraser<'a>(pub(super) HiddenValues<'a>);
 
 impl Eraser<'_> {
     pub fn erase(&self, memory: &mut [u8]) {
@@ -56,9 +56,9 @@ fn gives_away(piece: &Piece, string: &[u8]) -> bool {
     let (before, after) = (string[..piece.range.start].last().copied(), string.get(piece.range.end).copied());
     match (text.len() == variable.value.len(), is_everyday(text)) {
         (true, false) => true,
-        (true, true) if variable.is_secret => text.len() >= TELLING || !joins(before) && !joins(after),
+        (true, true) if variable.is_secret => text.len() >= DISTINCTIVE_LENGTH || !joins(before) && !joins(after),
         (true, true) => !joins(before) && after.is_none(),
-        (false, _) if variable.is_secret => text.len() >= TELLING,
+        (false, _) if variable.is_secret => text.len() >= DISTINCTIVE_LENGTH,
         // Paths have their folders in common with many others.
         (false, is_everyday) => !is_everyday && !text.starts_with(b"/"),
     }

@@ -1,26 +1,26 @@
 //! The text that a report shows anyway, so that it gives nothing away when a hidden variable holds it too.
 
-use super::hidden::TELLING;
+use super::hidden::DISTINCTIVE_LENGTH;
 use super::{masked_arguments, occurrences};
 use crate::Report;
 use crate::text::file_name;
 
-/// A deep stack repeats its names.
+/// Only this many frames are read, since a deeper stack repeats its names.
 const MOST_FRAMES: usize = 256;
 
 /// Each list has a NUL before and after every item.
-pub struct Public {
+pub struct PublicText {
     /// The paths of the program and its libraries.
     libraries: String,
     /// The functions and source files on the stacks.
     code: String,
-    /// These count only whole: a value may be the telling part of a data file's name.
+    /// Other paths, and the allowed variables. These match only whole, since a value may be part of a data file's name.
     places: String,
-    /// With credentials masked.
+    /// The arguments, with their credentials masked.
     command_line: String,
 }
 
-impl Public {
+impl PublicText {
     pub fn of<'a>(report: &Report, more_libraries: impl IntoIterator<Item = &'a str>) -> Self {
         let process = &report.process;
         let modules = report.modules.iter().map(|module| module.path.as_str());
@@ -62,7 +62,7 @@ fn list<'a>(items: impl IntoIterator<Item = &'a str>) -> String {
     items.into_iter().fold("\0".to_owned(), |list, item| list + item + "\0")
 }
 
-/// A short text is inside many a word by accident.
+/// A short text must match whole words, since it is inside many longer ones by accident.
 fn is_in(list: &str, text: &str) -> bool {
-    if text.len() < TELLING { occurrences(list, text).next().is_some() } else { list.contains(text) }
+    if text.len() < DISTINCTIVE_LENGTH { occurrences(list, text).next().is_some() } else { list.contains(text) }
 }

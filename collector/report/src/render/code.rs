@@ -30,7 +30,7 @@ fn faulting_registers(instruction: &Instruction) -> String {
     facts::listed(instruction.operands.iter().map(|operand| Some(operand.to_string())))
 }
 
-/// For shared views, so without the strings that instructions refer to.
+/// Writes the instructions around the fault for a shared view, which leaves out the strings that they refer to.
 pub fn excerpt(page: &mut Page, report: &Report, reach: usize) {
     let mut table = Table::default();
     let instructions = if report.instruction.is_some() { around_fault(report, reach) } else { Vec::new() };

@@ -24,7 +24,8 @@ pub fn key_frames(report: &Report, thread: &Thread) -> Vec<usize> {
     [Some(0), blame.map(|blame| blame.frame), blame.and_then(|blame| blame.user_frame)].into_iter().flatten().collect()
 }
 
-/// A pool's worker has no line of the user's. The Python or Julia thread that is in most of its libraries may.
+/// The thread that probably gave the work to a crashed thread that runs only native code, as a pool's workers do.
+/// That is the Python or Julia thread that is inside most of the same libraries.
 pub fn likely_caller(report: &Report) -> Option<&Thread> {
     /// The libraries that a thread has entered since its last Python or Julia frame, and whether it has one.
     fn libraries(thread: &Thread) -> (HashSet<&str>, bool) {

@@ -91,7 +91,7 @@ pub fn place(frame: &Frame, directory: Option<&str>) -> Option<String> {
     Some(with_line(&clip(source_file(frame.file.as_ref()?, directory), 60), frame))
 }
 
-/// The same with the whole path.
+/// The whole path of the frame's file, and its line.
 pub fn full_place(frame: &Frame) -> Option<String> {
     Some(with_line(frame.file.as_ref()?, frame))
 }

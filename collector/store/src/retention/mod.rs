@@ -9,7 +9,7 @@ use crate::{Error, Result, Store, files};
 use lastgasp_wire::places::MAX_SIZE_VARIABLE;
 use lastgasp_wire::size;
 use nix::sys::statvfs::statvfs;
-use plan::{Loss, Stored};
+use plan::{Loss, StoredCrash};
 use std::time::Duration;
 
 /// How many bugs keep their counts after losing their last report.
@@ -48,16 +48,16 @@ impl Store {
 
     fn shrink(&self, max_size: u64) -> Result<()> {
         let path = self.path().join(RETENTION_LOCK);
-        let turn = self.enter().and_then(|_owner| files::open_or_create(&path).at("lock", &path))?;
+        let turn = self.act_as_owner().and_then(|_owner| files::open_or_create(&path).at("lock", &path))?;
         if !files::lock(&turn, false).at("lock", &path)? {
             return Ok(());
         }
-        let usage = || self.enter().and_then(|_owner| Ok(self.lock()?.usage()));
-        // Collectors that found the turn taken have left their share to this one.
+        let usage = || self.act_as_owner().and_then(|_owner| Ok(self.lock()?.usage()));
+        // Other collectors skip retention while this one is at it, so it repeats for what they stored meanwhile.
         loop {
             let before = usage()?;
             let remaining = self.drop_excess(max_size)?;
-            let _owner = self.enter()?;
+            let _owner = self.act_as_owner()?;
             let lock = self.lock()?;
             let added = lock.usage().saturating_sub(before);
             lock.set_usage(remaining + added);
@@ -72,10 +72,10 @@ impl Store {
     /// Returns the bytes that remain.
     fn drop_excess(&self, max_size: u64) -> Result<u64> {
         let sql = "SELECT id, bug, executable, report_size, snapshot_size FROM reports ORDER BY time, id";
-        let stored: Vec<Stored> = self.ask(|index| {
+        let stored: Vec<StoredCrash> = self.query_index(|index| {
             let read = |row: &rusqlite::Row| {
                 let (id, group, executable, report, snapshot): (_, _, _, i64, i64) = row.try_into()?;
-                Ok(Stored { id, group, executable, report: report as u64, snapshot: snapshot as u64 })
+                Ok(StoredCrash { id, group, executable, report: report as u64, snapshot: snapshot as u64 })
             };
             index.prepare(sql)?.query_map([], read)?.collect()
         })?;
@@ -89,11 +89,11 @@ impl Store {
         Ok(size)
     }
 
-    /// Says whether it did.
+    /// Deletes the snapshot or report, and says whether it could.
     fn apply(&self, loss: Loss) -> Result<bool> {
-        let _owner = self.enter()?;
+        let _owner = self.act_as_owner()?;
         let lock = self.lock()?;
-        let (shelf, crash) = match loss {
+        let (kind, crash) = match loss {
             Loss::Snapshot(crash) => (SNAPSHOTS, crash),
             // Its pending snapshot would bring it back, to be counted again.
             Loss::Report(crash) if self.file(PENDING, &crash.id)?.exists() => return Ok(false),
@@ -108,7 +108,7 @@ impl Store {
             let snapshot = self.file(SNAPSHOTS, &crash.id)?;
             files::remove(&snapshot).at("remove", &snapshot)?;
         }
-        let path = self.file(shelf, &crash.id)?;
+        let path = self.file(kind, &crash.id)?;
         files::remove(&path).at("remove", &path)?;
         Ok(true)
     }
@@ -116,8 +116,8 @@ impl Store {
     fn forget_empty_groups(&self) -> Result<()> {
         let sql = "SELECT bug FROM bugs WHERE stored = 0 ORDER BY last DESC LIMIT -1 OFFSET ?";
         let groups: Vec<String> =
-            self.ask(|index| index.prepare(sql)?.query_map([MAX_EMPTY_GROUPS], |row| row.get(0))?.collect())?;
-        let _owner = self.enter()?;
+            self.query_index(|index| index.prepare(sql)?.query_map([MAX_EMPTY_GROUPS], |row| row.get(0))?.collect())?;
+        let _owner = self.act_as_owner()?;
         for group in groups {
             let lock = self.lock()?;
             // A crash in doubt has come since the index was read.
@@ -130,7 +130,7 @@ impl Store {
     }
 
     fn remove_old_indexes(&self) -> Result<()> {
-        let _owner = self.enter()?;
+        let _owner = self.act_as_owner()?;
         let folder = self.path().join(INDEXES);
         for path in files::stems(&folder, "").at("read", &folder)?.iter().map(|name| folder.join(name)) {
             let age = path.metadata().and_then(|file| file.modified()).ok().and_then(|time| time.elapsed().ok());

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BinaryHeap, HashMap, VecDeque};
 
 /// A crash and the bytes of its two files.
-pub struct Stored {
+pub struct StoredCrash {
     pub id: String,
     pub group: String,
     pub executable: String,
@@ -13,8 +13,8 @@ pub struct Stored {
 
 #[derive(Clone, Copy)]
 pub enum Loss<'a> {
-    Snapshot(&'a Stored),
-    Report(&'a Stored),
+    Snapshot(&'a StoredCrash),
+    Report(&'a StoredCrash),
 }
 
 impl Loss<'_> {
@@ -27,7 +27,7 @@ impl Loss<'_> {
 }
 
 /// What to drop to free `excess` bytes. `stored` runs from the oldest to the newest, whose report always stays.
-pub fn losses(stored: &[Stored], mut excess: u64) -> Vec<Loss<'_>> {
+pub fn losses(stored: &[StoredCrash], mut excess: u64) -> Vec<Loss<'_>> {
     let mut ends = HashMap::new();
     for (position, crash) in stored.iter().enumerate() {
         ends.entry(&crash.group).or_insert([position; 2])[1] = position;
@@ -35,13 +35,13 @@ pub fn losses(stored: &[Stored], mut excess: u64) -> Vec<Loss<'_>> {
     let (mut repeats, mut firsts_and_latests) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::<_, Vec<_>>::new());
     for (position, crash) in stored.iter().enumerate() {
         if ends[&crash.group].contains(&position) {
-            // By program, because a loop that corrupts memory may look like a new bug every time.
+            // These are queued by program, because a loop that corrupts memory may look like a new bug every time.
             firsts_and_latests.entry(&crash.executable).or_default().push(crash);
         } else {
             repeats.entry(&crash.group).or_default().push(crash);
         }
     }
-    let is_newest = |crash: &Stored| stored.last().is_some_and(|newest| newest.id == crash.id);
+    let is_newest = |crash: &StoredCrash| stored.last().is_some_and(|newest| newest.id == crash.id);
     let mut losses = Vec::new();
     for tier in [repeats, firsts_and_latests] {
         let queues = tier.into_values().map(|crashes| {
@@ -53,7 +53,7 @@ pub fn losses(stored: &[Stored], mut excess: u64) -> Vec<Loss<'_>> {
     losses
 }
 
-/// Whoever holds the most pays next, so a crash loop pays for itself.
+/// Always takes from the queue that holds the most bytes, so that a crash loop loses its own files first.
 fn take_from_heaviest<'a>(mut queues: Vec<VecDeque<Loss<'a>>>, excess: &mut u64, losses: &mut Vec<Loss<'a>>) {
     let weight = |queue: &VecDeque<Loss>| queue.iter().map(|loss| loss.bytes()).sum::<u64>();
     let mut heaviest: BinaryHeap<(u64, usize)> = queues.iter().map(weight).zip(0..).collect();

@@ -8,7 +8,7 @@ mod snapshots;
 
 use jiff::Timestamp;
 use lastgasp_report::{Report, VERSION};
-use lastgasp_store::{Filter, Page, Store, Stores};
+use lastgasp_store::{Filter, RowRange, Store, Stores};
 use std::io::Write;
 use tempfile::TempDir;
 
@@ -45,7 +45,7 @@ fn crash(store: &Store, report: &Report, snapshot: usize) {
 
 /// The numbers of the matching reports, as they are listed.
 fn listed(store: &Store, filter: &Filter) -> Vec<u32> {
-    let rows = Stores::from(store.clone()).list(filter, Page::ALL).unwrap();
+    let rows = Stores::from(store.clone()).list(filter, RowRange::ALL).unwrap();
     rows.iter().map(|row| u32::from_str_radix(&row.id, 16).unwrap()).collect()
 }
 

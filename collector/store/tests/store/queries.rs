@@ -54,7 +54,7 @@ fn pages_days_and_prefixes() {
     for number in 0..=0x20 {
         store.add_report(&report(number, "a")).unwrap();
     }
-    let page = stores.list(&Filter::default(), Page { offset: 2, limit: 2 }).unwrap();
+    let page = stores.list(&Filter::default(), RowRange { offset: 2, limit: 2 }).unwrap();
     assert_eq!(Vec::from_iter(page.into_iter().map(|row| row.id)), [id(0x1e), id(0x1d)]);
     assert_eq!(Vec::from_iter(stores.days("a").into_values()), [24, 9]);
     assert_eq!(stores.find(None).unwrap().1, id(0x20));

@@ -1,6 +1,6 @@
 //! Disassembly, modules and the memory map.
 
-use super::{Text, section};
+use super::{Escaped, section};
 use crate::render::{code, facts};
 use crate::{Instruction, Report};
 use maud::{Markup, html};
@@ -27,9 +27,9 @@ fn instructions(report: &Report, instructions: &[&Instruction]) -> Markup {
                     td { @if is_fault { "=>" } }
                     td.faint { (instruction.address.to_string()) }
                     td.faint { (code::offset(instruction).unwrap_or_default()) }
-                    td { (Text(&instruction.code.text)) }
-                    td.faint { (Text(&instruction.code.bytes)) }
-                    td.wrap { (Text(code::remarks(instruction))) }
+                    td { (Escaped(&instruction.code.text)) }
+                    td.faint { (Escaped(&instruction.code.bytes)) }
+                    td.wrap { (Escaped(code::remarks(instruction))) }
                 }
             }
         }
@@ -42,10 +42,10 @@ pub fn modules(report: &Report) -> Markup {
             tr { @for heading in ["Path", "Package", "Names from", "Build id", "Addresses"] { th { (heading) } } }
             @for module in &report.modules {
                 tr {
-                    td { (Text(&module.path)) }
-                    td { (Text(module.package.as_ref().map(ToString::to_string).unwrap_or_default())) }
-                    td { (Text(facts::symbols(module))) }
-                    td.faint { (Text(module.build_id.as_deref().unwrap_or_default())) }
+                    td { (Escaped(&module.path)) }
+                    td { (Escaped(module.package.as_ref().map(ToString::to_string).unwrap_or_default())) }
+                    td { (Escaped(facts::symbols(module))) }
+                    td.faint { (Escaped(module.build_id.as_deref().unwrap_or_default())) }
                     td.faint { (module.start.to_string()) "-" (module.end.to_string()) }
                 }
             }
@@ -60,9 +60,9 @@ pub fn memory_map(report: &Report) -> Markup {
             @for region in &report.memory_map {
                 tr {
                     td { (region.start.to_string()) "-" (region.end.to_string()) }
-                    td { (Text(&region.permissions)) }
+                    td { (Escaped(&region.permissions)) }
                     td.faint { (region.offset.to_string()) }
-                    td.wrap { (Text(region.path.as_deref().unwrap_or_default())) }
+                    td.wrap { (Escaped(region.path.as_deref().unwrap_or_default())) }
                 }
             }
         }

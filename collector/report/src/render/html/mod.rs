@@ -1,4 +1,4 @@
-//! A report as a web page that needs no other file. Maud escapes markup, and [`Text`] spells out control characters.
+//! A report as a web page that needs no other file. Maud escapes markup, and [`Escaped`] spells out control characters.
 
 mod machine;
 mod threads;
@@ -9,9 +9,9 @@ use crate::{Finding, Report};
 use maud::{DOCTYPE, Markup, PreEscaped, Render, html};
 
 /// Text from a process.
-pub struct Text<T>(pub T);
+pub struct Escaped<T>(pub T);
 
-impl<T: AsRef<str>> Render for Text<T> {
+impl<T: AsRef<str>> Render for Escaped<T> {
     fn render_to(&self, buffer: &mut String) {
         printable(self.0.as_ref()).render_to(buffer);
     }
@@ -35,7 +35,7 @@ pub fn document(title: &str, nonce: &str, body: Markup) -> String {
                 meta charset="utf-8";
                 meta http-equiv="Content-Security-Policy" content=(policy);
                 meta name="viewport" content="width=device-width, initial-scale=1";
-                title { (Text(title)) " · lastgasp" }
+                title { (Escaped(title)) " · lastgasp" }
                 link rel="icon" href="data:,";
                 style { (PreEscaped(include_str!("page.css"))) }
             }
@@ -50,7 +50,7 @@ pub fn article(report: &Report) -> Markup {
     html! {
         header.title {
             div {
-                h1 { (Text(words::title(report))) }
+                h1 { (Escaped(words::title(report))) }
                 p.faint { (words::local_time(report.time)) @if let Some(seen) = words::seen(report) { " · " (seen) } }
             }
             button #copy type="button" aria-live="polite" { "Copy as Markdown" }
@@ -85,10 +85,10 @@ fn answer(report: &Report) -> Markup {
             section.answer aria-label="Cause" {
                 @match report.findings.first() {
                     Some(first) => (finding(first, whose)),
-                    None => p { (Text(whose.unwrap_or_default())) },
+                    None => p { (Escaped(whose.unwrap_or_default())) },
                 }
                 @if let Some(message) = message {
-                    pre { @for line in message.lines() { (Text(line)) "\n" } }
+                    pre { @for line in message.lines() { (Escaped(line)) "\n" } }
                 }
                 @for other in report.findings.iter().skip(1) { div.also { (finding(other, None)) } }
             }
@@ -99,8 +99,8 @@ fn answer(report: &Report) -> Markup {
 
 fn finding(finding: &Finding, whose: Option<String>) -> Markup {
     html! {
-        p.summary { (prose(&finding.summary)) " " span.tag { (Text(finding.kind.to_string())) } }
-        @if let Some(whose) = whose { p { (Text(whose)) } }
+        p.summary { (prose(&finding.summary)) " " span.tag { (Escaped(finding.kind.to_string())) } }
+        @if let Some(whose) = whose { p { (Escaped(whose)) } }
         @if !finding.advice.is_empty() { p { strong { "Next: " } (prose(&finding.advice)) } }
         @if !finding.evidence.is_empty() {
             ul.faint aria-label="Evidence" { @for evidence in &finding.evidence { li { (prose(evidence)) } } }
@@ -111,17 +111,17 @@ fn finding(finding: &Finding, whose: Option<String>) -> Markup {
 /// A sentence in which backticks mark code.
 pub fn prose(text: &str) -> Markup {
     if text.matches('`').count() % 2 == 1 {
-        return Text(text).render();
+        return Escaped(text).render();
     }
     html! {
         @for (index, part) in text.split('`').enumerate() {
-            @if index % 2 == 1 { code { (Text(part)) } } @else { (Text(part)) }
+            @if index % 2 == 1 { code { (Escaped(part)) } } @else { (Escaped(part)) }
         }
     }
 }
 
 fn pairs(pairs: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>) -> Markup {
-    html! { dl { @for (name, value) in pairs { dt { (Text(name)) } dd { (Text(value)) } } } }
+    html! { dl { @for (name, value) in pairs { dt { (Escaped(name)) } dd { (Escaped(value)) } } } }
 }
 
 /// A folded section of `count` items, if there are any.

@@ -1,6 +1,6 @@
 //! Threads and frames that open to show source, values and registers.
 
-use super::{Text, section};
+use super::{Escaped, section};
 use crate::render::fold::{self, Row};
 use crate::render::{full, names, words};
 use crate::text::counted;
@@ -20,9 +20,9 @@ pub fn thread(report: &Report, thread: &Thread, open: bool) -> Markup {
     html! {
         details.section.thread open[open] {
             summary {
-                (Text(words::thread_name(thread)))
+                (Escaped(words::thread_name(thread)))
                 @for state in words::thread_states(thread) { " " span.tag { (state) } }
-                @if let Some(top) = top.filter(|_| !open) { " " code.faint { (Text(names::function(top, 80))) } }
+                @if let Some(top) = top.filter(|_| !open) { " " code.faint { (Escaped(names::function(top, 80))) } }
             }
             @for row in rows {
                 @match row {
@@ -33,7 +33,7 @@ pub fn thread(report: &Report, thread: &Thread, open: bool) -> Markup {
                     _ => p.aside { (fold::caption(row)) },
                 }
             }
-            @if let Some(reason) = &thread.incomplete { p.aside { "The stack ends early: " (Text(reason)) } }
+            @if let Some(reason) = &thread.incomplete { p.aside { "The stack ends early: " (Escaped(reason)) } }
             @if folded > 0 {
                 label.aside { input.unfold type="checkbox"; " Show " (counted(folded, "folded frame")) }
             }
@@ -51,29 +51,29 @@ fn frame(report: &Report, index: usize, frame: &Frame, is_folded: bool, open: bo
                 span.faint { (index) }
                 span.function {
                     @if let Some(tag) = tag { span.tag { (tag) } " " }
-                    (Text(&function))
+                    (Escaped(&function))
                     @if frame.inlined { " " span.faint { "[inlined]" } }
                 }
-                span.place { (Text(names::place(frame, report.process.directory.as_deref()).unwrap_or_default())) }
-                span.faint { (Text(names::module(frame.module.as_deref().unwrap_or_default()))) }
+                span.place { (Escaped(names::place(frame, report.process.directory.as_deref()).unwrap_or_default())) }
+                span.faint { (Escaped(names::module(frame.module.as_deref().unwrap_or_default()))) }
             }
             div.inside {
-                @if let Some(name) = frame.function.as_ref().filter(|name| **name != function) { p { (Text(name)) } }
+                @if let Some(name) = frame.function.as_ref().filter(|name| **name != function) { p { (Escaped(name)) } }
                 @if let Some(source) = &frame.source {
-                    pre { span.faint { (frame.line.unwrap_or(0)) " │ " } (Text(source.trim().replace('\t', " "))) }
+                    pre { span.faint { (frame.line.unwrap_or(0)) " │ " } (Escaped(source.trim().replace('\t', " "))) }
                 }
                 @if !frame.variables.is_empty() {
                     table.variables {
                         @for variable in &frame.variables {
                             tr {
-                                th.argument[variable.argument] scope="row" { (Text(&variable.name)) }
-                                td { (Text(&variable.value)) }
-                                td.faint { (Text(variable.type_name.as_deref().unwrap_or_default())) }
+                                th.argument[variable.argument] scope="row" { (Escaped(&variable.name)) }
+                                td { (Escaped(&variable.value)) }
+                                td.faint { (Escaped(variable.type_name.as_deref().unwrap_or_default())) }
                             }
                         }
                     }
                 }
-                p.origin { (Text(super::facts::listed([names::full_place(frame), Some(full::origin(frame))]))) }
+                p.origin { (Escaped(super::facts::listed([names::full_place(frame), Some(full::origin(frame))]))) }
             }
         }
     }
@@ -84,10 +84,10 @@ fn registers(thread: &Thread) -> Markup {
         table.code {
             @for (name, value) in &thread.registers.values {
                 tr {
-                    th scope="row" { (Text(name)) }
+                    th scope="row" { (Escaped(name)) }
                     td.wrap {
-                        (Text(value))
-                        @if let Some(note) = thread.registers.notes.get(name) { " " span.faint { (Text(note)) } }
+                        (Escaped(value))
+                        @if let Some(note) = thread.registers.notes.get(name) { " " span.faint { (Escaped(note)) } }
                     }
                 }
             }
