@@ -16,6 +16,9 @@ pub struct Finding {
     pub evidence: Vec<Prose>,
     /// The one next step.
     pub advice: Prose,
+    /// The summary ends with all of `signal.message`, which a view then need not repeat.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub quotes_message: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]

@@ -37,8 +37,15 @@ impl Report {
         }
         let mut report: Self = serde_json::from_slice(json).map_err(damaged)?;
         if header.event.is_none() {
-            report.event = Event::when_unnamed(report.signal.is_some());
+            report.add_what_the_first_release_lacked();
         }
         Ok(report)
+    }
+
+    fn add_what_the_first_release_lacked(&mut self) {
+        self.event = Event::when_unnamed(self.signal.is_some());
+        if let Some(message) = self.signal.as_ref().and_then(|signal| signal.message.as_ref()) {
+            self.findings.iter_mut().for_each(|finding| finding.quotes_message = finding.summary.ends_with(&**message));
+        }
     }
 }

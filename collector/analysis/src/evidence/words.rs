@@ -14,7 +14,18 @@ pub fn finding(
     advice: impl Into<String>,
 ) -> Option<Finding> {
     let evidence = evidence.into_iter().map(Prose).collect();
-    Some(Finding { kind, summary: Prose(summary.into()), evidence, advice: Prose(advice.into()) })
+    Some(Finding {
+        kind,
+        summary: Prose(summary.into()),
+        evidence,
+        advice: Prose(advice.into()),
+        quotes_message: false,
+    })
+}
+
+/// Records whether the finding's summary ends with all of the program's message.
+pub fn quoting(quotes_message: bool, finding: Option<Finding>) -> Option<Finding> {
+    finding.map(|finding| Finding { quotes_message, ..finding })
 }
 
 /// Such as `12 bytes` or `8.0 MiB`.

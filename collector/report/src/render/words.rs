@@ -82,7 +82,7 @@ pub fn whose(report: &Report) -> Option<String> {
 /// The abort message, unless a finding already quotes it.
 pub fn untold_message(report: &Report) -> Option<&str> {
     let message = report.signal.as_ref()?.message.as_deref()?.trim();
-    report.findings.iter().all(|finding| !finding.summary.contains(message)).then_some(message)
+    report.findings.iter().all(|finding| !finding.quotes_message).then_some(message)
 }
 
 /// Such as `Thread 4121 "python"`.

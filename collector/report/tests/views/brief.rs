@@ -2,6 +2,7 @@ use crate::{named, plain, sample, seeded};
 use lastgasp_report::render::{self, names};
 use lastgasp_report::{Blame, Event, Frame, Kind, Language, Report, Seen};
 use proptest::prelude::*;
+use serde_json::json;
 
 fn brief_of(frames: Vec<Frame>, blame: Option<Blame>) -> String {
     let mut report = Report { blame, ..sample() };
@@ -125,5 +126,15 @@ proptest! {
         let asides = rest.iter().filter(|line| line.trim_start().starts_with('('));
         prop_assert_eq!(shown.len() + asides.map(|line| numbers(line).iter().product::<usize>()).sum::<usize>(), total);
         prop_assert!(shown.iter().any(|line| numbers(line) == [frame]), "{}", brief);
+    }
+}
+
+#[test]
+fn a_report_of_the_first_release_does_not_repeat_the_message_that_it_quotes() {
+    for (message, is_repeated) in [("double free", false), ("out of range", true)] {
+        let finding = json!({"kind": "abort", "summary": "It stopped: double free", "evidence": [], "advice": ""});
+        let json = json!({"version": 1, "signal": {"message": message}, "findings": [finding]}).to_string();
+        let brief = render::brief(&Report::from_json(json.as_bytes()).unwrap());
+        assert_eq!(brief.contains("It said:"), is_repeated, "{brief}");
     }
 }

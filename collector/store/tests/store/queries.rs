@@ -11,7 +11,13 @@ fn each_filter_chooses_its_reports() {
     (one.process.job, one.process.rank, one.system.host) = (Some("77".into()), Some(0), Some("node1".into()));
     let package = Package { manager: "pip".into(), name: "fast_net".into(), version: None };
     one.blame = Some(Blame { package: Some(package), ..Blame::default() });
-    let finding = |kind| Finding { kind, summary: "`state` is 100% NULL".into(), evidence: vec![], advice: "".into() };
+    let finding = |kind| Finding {
+        kind,
+        summary: "`state` is 100% NULL".into(),
+        evidence: vec![],
+        advice: "".into(),
+        quotes_message: false,
+    };
     one.findings = vec![finding(Kind::AtExit), finding(Kind::NullPointer)];
     for report in [one, report(2, "abd"), report(3, "b")] {
         store.add_report(&report).unwrap();

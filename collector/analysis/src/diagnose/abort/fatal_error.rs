@@ -1,7 +1,7 @@
 //! A runtime or a library gave up through its function for fatal errors.
 
 use crate::evidence::Crash;
-use crate::evidence::words::finding;
+use crate::evidence::words::{finding, quoting};
 use crate::last_words::LastWords;
 use lastgasp_report::{Finding, Kind};
 
@@ -15,5 +15,8 @@ pub fn find(crash: &Crash) -> Option<Finding> {
         None => (".".to_owned(), "read the message in what the program printed.".to_owned()),
     };
     let evidence = format!("{speaker}'s handler of fatal errors called abort.");
-    finding(Kind::FatalError, format!("Fatal {speaker} error in {}{ending}", crash.site()), [evidence], advice)
+    quoting(
+        text.is_some(),
+        finding(Kind::FatalError, format!("Fatal {speaker} error in {}{ending}", crash.site()), [evidence], advice),
+    )
 }

@@ -1,7 +1,7 @@
 //! A call to `abort` that no other rule explains.
 
 use crate::evidence::Crash;
-use crate::evidence::words::finding;
+use crate::evidence::words::{finding, quoting};
 use lastgasp_report::{Finding, Kind};
 
 pub fn find(crash: &Crash) -> Option<Finding> {
@@ -18,5 +18,8 @@ pub fn find(crash: &Crash) -> Option<Finding> {
             "read what the program printed just before: the reason is usually there.".to_owned(),
         ),
     };
-    finding(Kind::Abort, summary, ["The thread raised SIGABRT itself.".to_owned()], advice)
+    quoting(
+        crash.libc_message().is_some(),
+        finding(Kind::Abort, summary, ["The thread raised SIGABRT itself.".to_owned()], advice),
+    )
 }

@@ -1,7 +1,7 @@
 //! A Rust panic that could not unwind.
 
 use crate::evidence::Crash;
-use crate::evidence::words::finding;
+use crate::evidence::words::{finding, quoting};
 use crate::last_words::LastWords;
 use lastgasp_report::{Finding, Kind};
 
@@ -15,5 +15,8 @@ pub fn find(crash: &Crash) -> Option<Finding> {
     let evidence = place
         .as_ref()
         .map_or("Rust's panic handler called abort.".to_owned(), |place| format!("It panicked at {place}."));
-    finding(Kind::RustPanic, format!("Rust panic in {}{ending}", crash.site()), [evidence], advice)
+    quoting(
+        text.as_ref().is_some_and(|text| !text.contains('\n')),
+        finding(Kind::RustPanic, format!("Rust panic in {}{ending}", crash.site()), [evidence], advice),
+    )
 }

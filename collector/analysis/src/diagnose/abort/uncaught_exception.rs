@@ -1,7 +1,7 @@
 //! A C++ exception that nothing caught.
 
 use crate::evidence::Crash;
-use crate::evidence::words::finding;
+use crate::evidence::words::{finding, quoting};
 use crate::last_words::LastWords;
 use lastgasp_report::{Finding, Kind};
 
@@ -21,7 +21,7 @@ pub fn find(crash: &Crash) -> Option<Finding> {
         ),
     };
     let advice = "mend what the message says, or catch the exception; none may leave a thread, a destructor or a `noexcept` function.";
-    finding(Kind::UncaughtException, summary, [evidence.to_owned()], advice)
+    quoting(first_line == message, finding(Kind::UncaughtException, summary, [evidence.to_owned()], advice))
 }
 
 /// `std::terminate` has other callers than `throw`.

@@ -1,7 +1,7 @@
 //! An allocator or garbage collector met damaged memory.
 
 use crate::code;
-use crate::evidence::words::finding;
+use crate::evidence::words::{finding, quoting};
 use crate::evidence::{Crash, Topic};
 use crate::trace::Layer;
 use crate::trace::{ClassifiedFrame, Frame};
@@ -61,7 +61,15 @@ pub fn find(crash: &Crash) -> Option<Finding> {
         }
     };
     let tool = crash.advice(Topic::HeapDamage, "rerun under valgrind, or build with -fsanitize=address");
-    finding(Kind::HeapCorruption, summary, evidence, format!("the damage came earlier, perhaps in other code: {tool}."))
+    quoting(
+        crash.libc_message().is_some(),
+        finding(
+            Kind::HeapCorruption,
+            summary,
+            evidence,
+            format!("the damage came earlier, perhaps in other code: {tool}."),
+        ),
+    )
 }
 
 fn is_allocators(message: &str) -> bool {
