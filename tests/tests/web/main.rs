@@ -189,7 +189,8 @@ fn the_keyboard_leads_from_a_search_to_the_clipboard() {
 fn hostile_text_stays_text() {
     const HOSTILE: &str = "\"'></title></textarea></script><img id=planted src=x onerror='planted=1'>\u{202e}";
     fn plant(value: &mut Value) {
-        let is_free = |name: &str| !["id", "group", "time", "kind", "language", "found_by", "detail"].contains(&name);
+        let is_free =
+            |name: &str| !["id", "group", "time", "event", "kind", "language", "found_by", "detail"].contains(&name);
         match value {
             Value::String(text) if !text.starts_with("0x") => *text = HOSTILE.into(),
             Value::Array(items) => items.iter_mut().for_each(plant),
@@ -202,6 +203,10 @@ fn hostile_text_stays_text() {
     report["process"]["environment"][HOSTILE] = json!("");
     report["threads"][0]["registers"][HOSTILE] = json!("");
     plant(&mut report);
+    // The names that a later release may add are shown too, and are shorter.
+    let name = json!("\"'></title><img id=planted>\u{202e}");
+    (report["event"], report["findings"][0]["kind"], report["runtimes"][0]["language"]) =
+        (name.clone(), name.clone(), name);
     let site = Site::with([serde_json::from_value(report).unwrap()]);
     let file = site.sandbox.write("report.html", site.sandbox.lastgasp(["show", "--format", "html"]).succeed());
     let pages = [

@@ -23,6 +23,10 @@ fn with_text_everywhere(text: &str) -> Report {
     report.signal.as_mut().unwrap().message = Some("".into());
     let mut json = serde_json::to_value(report).unwrap();
     each_text(&mut json, &mut |field| *field = text.to_owned());
+    // The names that a later release may add are shown too, and are shorter.
+    for name in ["/findings/1/kind", "/runtimes/0/language"] {
+        *json.pointer_mut(name).unwrap() = text[..text.floor_char_boundary(44)].into();
+    }
     let mut report: Report = serde_json::from_value(json).unwrap();
     report.signal.as_mut().unwrap().message = Some(format!("{text}{text}").into());
     report
