@@ -102,7 +102,7 @@ fn panic(_: &core::panic::PanicInfo) -> ! {
     arch::trap()
 }
 
-/// Marks an object as an agent.
+/// This symbol marks an object as an agent.
 #[unsafe(export_name = "lastgasp_agent")]
 static MARK: &u8 = &0;
 

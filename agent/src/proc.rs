@@ -24,7 +24,7 @@ impl Proc {
         Text::join(&[self.0.bytes(), name.as_bytes()]).ok_or(libc::ENAMETOOLONG)
     }
 
-    /// By its whole path, which is how qemu-user recognises the files that it emulates.
+    /// The file is opened by its whole path, which is how qemu-user recognises the files that it emulates.
     pub fn open(&self, name: &str, flags: c_int) -> sys::Result<Fd> {
         Fd::open(self.path(name)?.c_str(), libc::O_RDONLY | flags)
     }

@@ -1,4 +1,4 @@
-//! Return addresses, found in the process itself: all that there is when no collector can read its memory.
+//! Finds return addresses in the process itself. They are all that a report has when no collector can read its memory.
 
 use super::{guard, stalled_code};
 use crate::proc::Proc;
@@ -11,14 +11,14 @@ const MOST_FRAMES: usize = 256;
 /// The unwinder of an older glibc takes the loader's lock, which a stopped thread may hold.
 const TIME: Duration = Duration::from_millis(250);
 
-pub struct Lazy(OnceCell<([u64; MOST_FRAMES], usize)>);
+pub struct LazyBacktrace(OnceCell<([u64; MOST_FRAMES], usize)>);
 
-impl Lazy {
+impl LazyBacktrace {
     pub fn new() -> Self {
         Self(OnceCell::new())
     }
 
-    /// Starts with the faulting instruction's address.
+    /// The result starts with the faulting instruction's address.
     pub fn get(&self, fault: &Fault) -> &[u64] {
         let (frames, count) = self.0.get_or_init(|| trace(fault));
         &frames[..*count]

@@ -1,4 +1,4 @@
-//! Tells one collector of the crash, and waits for its word.
+//! Tells one collector of the crash, and waits for its answer.
 
 use super::stream::Stream;
 use super::{Delivery, records};
@@ -7,18 +7,18 @@ use core::time::Duration;
 use lastgasp_wire::{RecordHeader, flag, reply};
 use zerocopy::{FromZeros, IntoBytes};
 
-/// For collectors that keep showing progress, all together.
+/// Collectors that keep showing progress get this long in all.
 const LONGEST_WORK: Duration = Duration::from_secs(30);
-/// For collectors that are dead or stuck, all together. It leaves time to spool within 5 s.
+/// Collectors that are dead or stuck get this long in all, which leaves time to spool within 5 s.
 const LONGEST_SILENCE: Duration = Duration::from_millis(4200);
-/// A daemon's share of that, which leaves some for the next way out.
+/// A daemon gets this share of that, which leaves some for the next way out.
 const DAEMON_SILENCE: Duration = Duration::from_secs(2);
-/// What a file system gets to find a socket, and at most to take a spooled crash.
+/// A file system gets this long to find a socket, and at most to take a spooled crash.
 const FILE_SYSTEM_SILENCE: Duration = Duration::from_millis(1500);
-/// What the usual store still gets when collectors have used up the time.
+/// The usual store still gets this long when collectors have used up the time.
 const LEAST_FOR_SPOOL: Duration = Duration::from_millis(600);
 
-/// How much longer the process may be held.
+/// The times by which the process must be let go.
 pub struct Deadlines {
     work_ends: Deadline,
     silence_ends: Deadline,
@@ -58,11 +58,11 @@ impl Deadlines {
 
 pub enum Answer {
     Stored,
-    /// Stored, and its report printed.
+    /// The crash is stored, and its report has been printed.
     Printed,
 }
 
-/// `None` if this collector did not store the crash.
+/// Returns `None` if this collector did not store the crash.
 pub(super) fn send_and_wait(
     delivery: &Delivery,
     connection: &Fd,
@@ -107,7 +107,7 @@ pub(super) fn send_and_wait(
     stored.then_some(if printed { Answer::Printed } else { Answer::Stored })
 }
 
-/// The next reply's kind. No payload means anything yet.
+/// Gives the next reply's kind. Its payload is skipped, since no reply has one yet.
 fn receive(connection: &Fd, deadline: Deadline) -> Option<u32> {
     let mut header = RecordHeader::new_zeroed();
     read_exactly(connection, header.as_mut_bytes(), deadline)?;

@@ -1,4 +1,4 @@
-//! Lives with the program's descriptors: finds room among them, and the one that is safe to print to.
+//! Finds room among the program's descriptors, and finds the one that is safe to print to.
 
 use super::Delivery;
 use crate::settings;
@@ -11,7 +11,7 @@ const NEEDED: usize = 6;
 /// How far to look for the copy of stderr that a test runner keeps while it captures output.
 const SAVED_STDERR_LIMIT: c_int = 64;
 
-/// Descriptor 2 may by now be a file of the user's data.
+/// Finds a descriptor to print to. Descriptor 2 may by now be a file of the user's data.
 pub fn safe_stderr() -> Option<c_int> {
     settings::get().run_id()?;
     let is_writable =

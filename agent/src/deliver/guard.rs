@@ -13,8 +13,8 @@ use core::time::Duration;
 static CURRENT: AtomicPtr<Recovery> = AtomicPtr::new(core::ptr::null_mut());
 static TIMED: AtomicPtr<Recovery> = AtomicPtr::new(core::ptr::null_mut());
 
-/// A closure, as the argument and function that assembly can call.
-pub fn erase<F: FnMut()>(work: &mut F) -> (*mut c_void, unsafe extern "C" fn(*mut c_void)) {
+/// Turns a closure into the argument and function that assembly can call.
+pub fn as_callback<F: FnMut()>(work: &mut F) -> (*mut c_void, unsafe extern "C" fn(*mut c_void)) {
     unsafe extern "C" fn call<F: FnMut()>(work: *mut c_void) {
         // SAFETY: it is the pointer that came with this function.
         unsafe { (*work.cast::<F>())() }
@@ -26,13 +26,13 @@ pub fn erase<F: FnMut()>(work: &mut F) -> (*mut c_void, unsafe extern "C" fn(*mu
 pub fn run(mut work: impl FnMut()) {
     let mut recovery = Recovery::default();
     let outer = CURRENT.swap(&raw mut recovery, SeqCst);
-    let (data, call) = erase(&mut work);
+    let (data, call) = as_callback(&mut work);
     // SAFETY: both outlive the call.
     unsafe { arch::call_guarded(data, call, &raw mut recovery) };
     CURRENT.store(outer, SeqCst);
 }
 
-/// Also gives up after `time`.
+/// Does the same, and also gives up after `time`.
 pub fn run_for(time: Duration, mut work: impl FnMut()) {
     let timer = Timer::start(Purpose::GuardExpired, time);
     run(|| {

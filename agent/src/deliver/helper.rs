@@ -27,9 +27,9 @@ static HAS_LEFT_ONE: AtomicBool = AtomicBool::new(false);
 struct ChildStack(#[expect(dead_code)] [u8; 64 << 10]);
 
 pub struct Helper {
-    /// The other end is the helper's.
+    /// The helper has the other end.
     pub connection: Fd,
-    /// 0 under qemu-user and Valgrind, which give a child a copy of the memory.
+    /// This is 0 under qemu-user and Valgrind, which give a child a copy of the memory.
     pub pid: i32,
 }
 
@@ -83,7 +83,7 @@ pub fn ask(deadline: Deadline, work: impl Fn() -> u8) -> Option<u8> {
     (answer != Err(libc::ETIMEDOUT)).then(|| answer.unwrap_or_else(|_| work()))
 }
 
-/// For a process that is about to die. An old kernel would wait for a helper that is stuck, unless it writes no core.
+/// Lets a dying process end. An old kernel would wait for a helper that is stuck, unless it writes no core.
 pub fn prevent_wait_for_stuck() {
     if HAS_LEFT_ONE.load(SeqCst) && kernel_version().is_some_and(|version| version < INDEPENDENT_DEATH) {
         // SAFETY: it takes no pointers.
@@ -103,7 +103,7 @@ fn kernel_version() -> Option<[usize; 2]> {
 fn run_in_child(mut work: impl FnMut()) -> sys::Result<i32> {
     let mut stack = MaybeUninit::<ChildStack>::uninit();
     let top = stack.as_mut_ptr() as usize + size_of::<ChildStack>();
-    let (data, call) = guard::erase(&mut work);
+    let (data, call) = guard::as_callback(&mut work);
     let flags = libc::CLONE_VM | libc::CLONE_VFORK;
     // SAFETY: the stack and the closure last while this thread waits, and `start` kills a child that outlives the wait.
     let clone = |exit_signal| sys::result(unsafe { arch::clone((flags | exit_signal) as usize, top, call, data) });
@@ -111,9 +111,9 @@ fn run_in_child(mut work: impl FnMut()) -> sys::Result<i32> {
     clone(0).or_else(|_| clone(libc::SIGCHLD)).map(|pid| pid as i32)
 }
 
-/// A child does not inherit the timer.
+/// Has a timer kill the calling process. Its own child does not inherit the timer.
 fn die_at(deadline: Deadline) {
-    // Zero would disarm it.
+    // A time of zero would disarm the timer.
     let left = deadline.left().unwrap_or_default() + Duration::from_micros(1);
     let setting = libc::itimerspec { it_interval: sys::timespec(Duration::ZERO), it_value: sys::timespec(left) };
     let mut id: c_int = 0;

@@ -25,7 +25,7 @@ pub fn send_instruction(stream: &mut Stream, fault: &Fault) {
     stream.memory(around(fault.pc(), AROUND_INSTRUCTION));
 }
 
-/// Enough for a stream that is cut off, when the collector can read the rest itself.
+/// Sends a little of the stack, in case the process dies before the collector has read the rest itself.
 pub fn send_top_of_stack(stream: &mut Stream, fault: &Fault) {
     stream.memory(stack(fault.sp(), TOP_OF_STACK));
 }
@@ -37,8 +37,8 @@ pub fn send_other_stack(stream: &mut Stream, sp: usize) {
     stream.memory(start..gap.unwrap_or(end));
 }
 
-/// All that unwinding needs, for a collector that cannot read the process: the stack, the vdso, and the first page of
-/// each module, which has its build id. Also what the registers point to, and glibc's last words.
+/// Sends all that unwinding needs to a collector that cannot read the process: the stack, the vdso, and the first page of
+/// each module, which has its build id. It also sends what the registers point to, and glibc's abort message.
 pub fn send_essentials(stream: &mut Stream, fault: &Fault, proc: &Proc) {
     send_abort_message(stream);
     let mut wanted_stack = Some(stack(fault.sp(), CRASHED_STACK));

@@ -11,11 +11,11 @@ use core::time::Duration;
 use lastgasp_wire::flag;
 
 const MOST_FRAMES: usize = 32;
-/// Nobody may be reading the pipe.
+/// The wait is short, since it may be that nobody reads the pipe.
 const TIME: Duration = Duration::from_millis(300);
 const TIME_FOR_FILE: Duration = Duration::from_secs(1);
 
-/// Short enough for a pipe to take it in one piece.
+/// A message is short enough for a pipe to take it in one piece.
 type Message = Text<{ libc::PIPE_BUF }>;
 
 pub(super) fn brief(delivery: &Delivery) {
@@ -25,7 +25,7 @@ pub(super) fn brief(delivery: &Delivery) {
     print(stderr, &message);
 }
 
-/// The signal, registers and raw frames.
+/// Prints the signal, the registers and the raw frames.
 pub(super) fn raw(delivery: &Delivery, is_spooled: bool) {
     let Some(stderr) = delivery.stderr else { return };
     let mut message = headline(delivery);
@@ -69,7 +69,7 @@ fn headline(delivery: &Delivery) -> Message {
     message
 }
 
-/// Each address, with its file and the offset in it.
+/// Adds each address, with its file and the offset in it.
 fn add_frames(message: &mut Message, frames: &[u64]) {
     let mut places = [const { Text::<64>::new() }; MOST_FRAMES];
     Proc::find().each_mapping(|mapping| {

@@ -51,7 +51,7 @@ struct Delivery<'a> {
     flags: Cell<u32>,
     /// The descriptor to which it is safe to print. There is one only under `lastgasp run`.
     stderr: Option<c_int>,
-    backtrace: backtrace::Lazy,
+    backtrace: backtrace::LazyBacktrace,
 }
 
 impl Delivery<'_> {
@@ -105,7 +105,7 @@ pub fn end_with(info: &libc::siginfo_t, here: &Fault) {
 /// Whether unwinding the calling thread's stack leads through the handler of `fault`.
 pub fn is_on_call_stack(fault: &Fault) -> bool {
     let mut is_found = false;
-    run_exclusively(fault, Aftermath::Continues, || is_found = backtrace::Lazy::new().get(fault).len() > 1);
+    run_exclusively(fault, Aftermath::Continues, || is_found = backtrace::LazyBacktrace::new().get(fault).len() > 1);
     is_found
 }
 
@@ -153,7 +153,7 @@ fn deliver(fault: &Fault, aftermath: Aftermath) {
         time,
         flags: flags(aftermath).into(),
         stderr: descriptors::safe_stderr(),
-        backtrace: backtrace::Lazy::new(),
+        backtrace: backtrace::LazyBacktrace::new(),
     };
     let _room = descriptors::make_room(&delivery);
     let mut deadlines = Deadlines::new();

@@ -136,7 +136,7 @@ fn send_settings(stream: &mut Stream) {
     }
 }
 
-/// Returns whether the memory was among them.
+/// Passes descriptors to the collector, and returns whether the one for the process's memory was among them.
 fn send_descriptors(stream: &mut Stream, delivery: &Delivery, proc: &Proc) -> bool {
     let shares = !delivery.has(flag::NOT_DUMPABLE);
     let memory = shares.then(|| proc.open("mem", 0).ok()).flatten();

@@ -10,9 +10,9 @@ use core::time::Duration;
 /// No report takes this long. A lock that is held for longer was copied from another process by a raw `clone`.
 pub const LONGEST: Duration = Duration::from_secs(40);
 /// How long other threads leave the crashed one to end the process its way.
-const GRACE: Duration = Duration::from_secs(2);
+const TIME_FOR_CRASHED_THREAD: Duration = Duration::from_secs(2);
 /// A process that outlives its crash by this long has recovered, and can crash again.
-const RECOVERY: Duration = Duration::from_secs(20);
+const TIME_TO_RECOVER: Duration = Duration::from_secs(20);
 
 /// The reporting thread's id.
 static HOLDER: AtomicU32 = AtomicU32::new(0);
@@ -23,8 +23,8 @@ static CRASHED_AT: AtomicU64 = AtomicU64::new(0);
 
 /// The thread that holds the lock runs on this stack, since the one that the signal came on may have next to no room.
 #[repr(align(64))]
-struct Scratch(#[expect(dead_code)] [u8; 512 << 10]);
-static mut SCRATCH: Scratch = Scratch([0; _]);
+struct ScratchStack(#[expect(dead_code)] [u8; 512 << 10]);
+static mut SCRATCH: ScratchStack = ScratchStack([0; _]);
 
 /// Runs `work` on the scratch stack, unless the process's crash has been reported already.
 pub(super) fn run_locked(fault: &Fault, aftermath: Aftermath, mut work: impl FnMut()) -> bool {
@@ -41,7 +41,7 @@ pub(super) fn run_locked(fault: &Fault, aftermath: Aftermath, mut work: impl FnM
     }
     let is_first = since_crash().is_none();
     if is_first {
-        let (data, call) = guard::erase(&mut work);
+        let (data, call) = guard::as_callback(&mut work);
         // SAFETY: the stack is the holder's.
         unsafe { arch::call_on_stack(data, call, (&raw mut SCRATCH).add(1) as usize) };
         if aftermath != Aftermath::Continues {
@@ -62,7 +62,7 @@ pub fn is_mine() -> bool {
 
 /// Only the holder and its helper processes run on the scratch stack.
 pub fn is_on_scratch_stack(sp: usize) -> bool {
-    sp.wrapping_sub(&raw const SCRATCH as usize) < size_of::<Scratch>()
+    sp.wrapping_sub(&raw const SCRATCH as usize) < size_of::<ScratchStack>()
 }
 
 pub fn wake_waiters() {
@@ -84,14 +84,14 @@ fn since_crash() -> Option<Duration> {
     let crashed = CRASHED_PID.load(Acquire);
     (crashed != 0 && crashed == sys::pid())
         .then(|| sys::clock(libc::CLOCK_MONOTONIC).saturating_sub(Duration::from_nanos(CRASHED_AT.load(Relaxed))))
-        .filter(|&time| time < RECOVERY)
+        .filter(|&time| time < TIME_TO_RECOVER)
 }
 
 fn wait_for_crashed_thread() {
     if let Some(time) = since_crash()
         && CRASHED_TID.load(Relaxed) != sys::tid()
     {
-        let deadline = Deadline::after(GRACE.saturating_sub(time));
+        let deadline = Deadline::after(TIME_FOR_CRASHED_THREAD.saturating_sub(time));
         while sys::wait(&AtomicU32::new(0), 0, deadline) {}
     }
 }

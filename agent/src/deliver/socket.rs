@@ -54,7 +54,7 @@ pub fn connect(path: &Path, deadlines: &Deadlines) -> sys::Result<Fd> {
 
 /// Succeeds once the kernel knows the path, so that connecting to it waits for no file system.
 fn look_up(path: &Path, deadline: Deadline) -> sys::Result<()> {
-    // It is always in memory.
+    // That file system is always in memory.
     if path.bytes().starts_with(b"/run/") {
         return Ok(());
     }

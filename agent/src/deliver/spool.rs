@@ -17,7 +17,7 @@ const FAILED: u8 = 0;
 const KEPT: u8 = 1;
 const NO_ROOM: u8 = 2;
 
-/// False if no store kept the crash.
+/// Returns false if no store kept the crash.
 pub(super) fn write(delivery: &Delivery, deadlines: &Deadlines) -> bool {
     let limit = sys::set_soft_limit(libc::RLIMIT_FSIZE, libc::RLIM_INFINITY);
     let tag = settings::get().variable(places::STORE_VARIABLE).map(places::store_tag);
@@ -35,7 +35,7 @@ pub(super) fn write(delivery: &Delivery, deadlines: &Deadlines) -> bool {
     outcome == Some(KEPT)
 }
 
-/// `None` if the next store should be tried.
+/// Returns `None` if the next store should be tried.
 fn attempt(delivery: &Delivery, name: &Name, deadline: Deadline, open_store: &dyn Fn() -> Option<Fd>) -> Option<u8> {
     let describe = |file: &Fd| {
         let mut stream = Stream::new(file, None);

@@ -55,7 +55,7 @@ pub(super) fn admits(spool: &Fd, name: &Name) -> bool {
     is_alone || total <= max_size(&folder) / 4 * quarters
 }
 
-/// The next command says how many there were.
+/// Counts a crash that found no room. The next command says how many there were.
 pub(super) fn count_dropped(spool: &Fd) {
     let Some(name) = Text::<16>::join(&[places::SPOOL_DROPPED.as_bytes()]) else { return };
     let flags = libc::O_WRONLY | libc::O_CREAT | libc::O_APPEND | libc::O_NOFOLLOW | libc::O_NONBLOCK;

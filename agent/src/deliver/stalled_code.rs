@@ -10,14 +10,14 @@ use core::time::Duration;
 
 const TIME: Duration = Duration::from_secs(1);
 /// How long a file system that did not answer is left alone.
-const MEMORY: Duration = Duration::from_secs(10);
+const TIME_LEFT_ALONE: Duration = Duration::from_secs(10);
 const MOST_DEVICES: usize = 8;
 
-/// The first stalled device, and until when it counts as that. Only the thread whose turn it is uses them.
+/// The first stalled device, and until when it counts as that. Only the reporting thread uses them.
 static DEVICE: AtomicU64 = AtomicU64::new(0);
 static UNTIL: AtomicU64 = AtomicU64::new(0);
 
-/// Asks each file system that the process has code from, unless it is the root's, without which nothing runs.
+/// Asks each file system that the process has code from whether it answers, unless it is the root's, without which nothing runs.
 pub fn exists(proc: &Proc) -> bool {
     let now = sys::clock(libc::CLOCK_MONOTONIC);
     let is_found = || now.as_secs() < UNTIL.load(Relaxed);
@@ -29,7 +29,7 @@ pub fn exists(proc: &Proc) -> bool {
             (asked[count], count) = (mapping.device, count + 1);
             if !answers(mapping.path, now) {
                 DEVICE.store(mapping.device, Relaxed);
-                UNTIL.store((now + MEMORY).as_secs(), Relaxed);
+                UNTIL.store((now + TIME_LEFT_ALONE).as_secs(), Relaxed);
             }
         }
     });

@@ -9,14 +9,14 @@ use lastgasp_wire::{MAX_STREAM, RecordHeader, kind};
 use zerocopy::IntoBytes;
 
 const CAPACITY: usize = 32 << 10;
-/// Keeps the bulky records from crowding out the rest.
+/// This bound keeps the bulky records from crowding out the rest.
 const MEMORY_BUDGET: usize = MAX_STREAM / 2;
 pub const MOST_DESCRIPTORS: usize = 4;
 
-/// Only the thread whose turn it is has a stream, and one at a time. On its stack, each page would be probed first.
+/// Only the reporting thread has a stream, and one at a time. A buffer on its stack would have each page touched first.
 static mut BUFFER: [u8; CAPACITY] = [0; _];
 
-/// After an error it drops everything, and `flush` reports the error.
+/// After an error a stream drops everything, and `flush` reports the error.
 pub struct Stream<'a> {
     fd: &'a Fd,
     /// How long a socket may take. A file has none.
@@ -59,7 +59,7 @@ impl<'a> Stream<'a> {
         self.append(&[part(header.as_bytes()), part(head), part(tail)]);
     }
 
-    /// For the kinds whose payloads are joined.
+    /// Splits the bytes over several records, of a kind whose payloads the collector joins.
     pub fn pieces(&mut self, kind: u32, bytes: &[u8]) {
         bytes.chunks(CAPACITY / 2).for_each(|piece| self.record(kind, piece));
     }
@@ -88,7 +88,7 @@ impl<'a> Stream<'a> {
         let _ = self.flush_with(fds);
     }
 
-    /// Leaves the answer unread.
+    /// The answer is left unread.
     pub fn is_answered_within(&mut self, time: Duration) -> bool {
         let has_answer = |fd: &Fd, time| sys::poll(fd.raw(), libc::POLLIN, Deadline::after(time)).is_ok();
         has_answer(self.fd, Duration::ZERO) || self.flush().is_ok() && has_answer(self.fd, time)

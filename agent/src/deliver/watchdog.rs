@@ -9,7 +9,7 @@ use core::time::Duration;
 
 static mut CAUSE: MaybeUninit<libc::siginfo_t> = MaybeUninit::zeroed();
 
-/// The calling thread, whose crash has been reported, dies of `fault`'s signal after `time`.
+/// Makes the calling thread, whose crash has been reported, die of `fault`'s signal after `time`.
 pub fn arm(fault: &Fault, time: Duration) {
     // SAFETY: a process has one crash, so this thread is the only one to use it.
     unsafe { CAUSE = MaybeUninit::new(*fault.info()) };
@@ -21,7 +21,7 @@ pub fn expire(timer: &Fault) {
     unsafe {
         let cause = CAUSE.assume_init();
         if process::is_init() {
-            // No signal that is sent can end it, so it gets the status that a shell would show.
+            // No signal that is sent can end PID 1, so it gets the status that a shell would show.
             let _ = syscall!(SYS_exit_group, 128 + cause.si_signo);
         }
         super::end_with(&cause, timer);

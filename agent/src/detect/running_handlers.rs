@@ -12,7 +12,7 @@ use core::ffi::c_int;
 /// How much stack a handler is taken to use at most, unless it is on an alternate stack.
 const DEEPEST_HANDLER: usize = 8 << 20;
 /// A record that lies less than this above the stack pointer is on the same stack, and so can be read.
-const NEAR: usize = 4 << 10;
+const NEAR_STACK_POINTER: usize = 4 << 10;
 const SEAL: usize = 0x5a17_c3d2_9e4b_7081;
 
 /// The record of a handler that is working on a fault. It lies on the stack, just above the handler's own frames.
@@ -104,7 +104,7 @@ pub fn forget_all() {
 
 /// The record at `address`, unless its memory has gone to another use.
 fn intact(address: *const RunningHandler) -> Option<&'static RunningHandler> {
-    let is_near = (address as usize).wrapping_sub(arch::current_sp()) < NEAR;
+    let is_near = (address as usize).wrapping_sub(arch::current_sp()) < NEAR_STACK_POINTER;
     // SAFETY: the memory is readable, and the seal shows that it still holds the record.
     unsafe {
         (!address.is_null()

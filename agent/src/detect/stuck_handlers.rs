@@ -48,7 +48,9 @@ struct Watch {
 #[derive(Clone, Copy, Default)]
 struct Repeats {
     registers: u64,
-    count: u64,
+    /// How many returns go by between two readings of the clock, and how many have since the last.
+    stride: u32,
+    count: u32,
     first: Duration,
     last: Duration,
 }
@@ -190,12 +192,15 @@ pub fn count_return(fault: &Fault, handler: usize, registers: u64) {
     let cell = &watch().repeats;
     let mut repeats = cell.get();
     if repeats.registers != registers || arch::digest(fault.context()) != registers {
-        return cell.set(Repeats { registers, ..Repeats::default() });
+        // Two digests in a row are often alike by chance, which is not worth a reading of the clock.
+        return cell.set(Repeats { registers, stride: 1, ..Repeats::default() });
     }
     repeats.count += 1;
-    // A quick loop need not read the clock each time.
-    if repeats.count < 256 || repeats.count.is_multiple_of(16) {
+    if repeats.count > repeats.stride {
         let now = sys::clock(libc::CLOCK_MONOTONIC);
+        // A quick loop need not read the clock each time.
+        let is_quick = now - repeats.last < Duration::from_millis(10);
+        (repeats.count, repeats.stride) = (0, if is_quick { (2 * repeats.stride + 1).min(255) } else { 0 });
         if now - repeats.last > LONGEST_GAP {
             repeats.first = now;
         } else if now - repeats.first > FIRST_WAIT {

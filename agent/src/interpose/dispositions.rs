@@ -107,3 +107,11 @@ extern "C" fn sigignore(signal: c_int) -> c_int {
     // SAFETY: the action is valid.
     unsafe { exchange(Function::sigaction, signal, &ignore, core::ptr::null_mut()) }
 }
+
+/// libc reads the disposition, changes a flag and writes it back, all past the table.
+#[unsafe(no_mangle)]
+extern "C" fn siginterrupt(signal: c_int, interrupts: c_int) -> c_int {
+    // SAFETY: it takes no pointers.
+    let call = || unsafe { Function::siginterrupt.call([signal as usize, interrupts as usize]) } as c_int;
+    if process::is_watched() { table::step_aside(signal, call) } else { call() }
+}

@@ -22,7 +22,7 @@ macro_rules! functions {
 // `backtrace_symbols` cannot name a redirected function, so `abort` and `clone`, which many backtraces show, are left out.
 functions! {
     redirected:
-        sigaction __sigaction signal bsd_signal ssignal sysv_signal __sysv_signal sigset sigignore
+        sigaction __sigaction signal bsd_signal ssignal sysv_signal __sysv_signal sigset sigignore siginterrupt
         sigprocmask pthread_sigmask sighold sigrelse sigblock sigsetmask sigsuspend
         sigaltstack pthread_create thrd_create
         timer_create mq_notify getaddrinfo_a lio_listio lio_listio64
@@ -47,7 +47,7 @@ macro_rules! next {
 }
 pub(crate) use next;
 
-/// Each is found at its first use, so that a program pays only for those that it calls.
+/// Each definition is found at its first use, so that a program pays only for those that it calls.
 static ADDRESSES: [AtomicUsize; NAMES.len()] = [const { AtomicUsize::new(0) }; _];
 /// This bit is set in an address, above the bits that user space has, if the definition is not glibc's.
 const FOREIGN: usize = 1 << 63;
@@ -113,12 +113,12 @@ impl Function {
     }
 }
 
-/// What `getenv` answers before libc has started.
+/// Stands in for any function, such as `getenv`, until the agent has been relocated.
 extern "C" fn nothing() -> usize {
     0
 }
 
-/// `syscall`, without the `errno` that cannot be reached yet.
+/// Does `syscall` without the `errno` that cannot be reached yet.
 unsafe extern "C" fn raw_system_call(number: i64, a: usize, b: usize, c: usize, d: usize, e: usize, f: usize) -> isize {
     // SAFETY: the caller's arguments.
     unsafe { sys::call(number, [a, b, c, d, e, f]) }.map_or(-1, |result| result as isize)

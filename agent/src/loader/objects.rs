@@ -13,7 +13,7 @@ const DT_SONAME: isize = 14;
 const DT_GNU_HASH: isize = 0x6fff_fef5;
 const DT_VERSYM: isize = 0x6fff_fff0;
 const STT_GNU_IFUNC: u8 = 10;
-/// Marks a version of a symbol that only older programs ask for.
+/// This bit marks a version of a symbol that only older programs ask for.
 const VERSYM_HIDDEN: u16 = 0x8000;
 /// Before glibc 2.34 these are libraries of their own.
 const GLIBC: [&[u8]; 5] = [b"libc.so.", b"libpthread.so.", b"libdl.so.", b"librt.so.", b"libanl.so."];

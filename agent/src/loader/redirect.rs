@@ -19,7 +19,7 @@ const LONGEST_WAIT: Duration = Duration::from_millis(100);
 
 static STATE: AtomicU32 = AtomicU32::new(UNTOUCHED);
 
-/// It copies a dozen of glibc's pages, so it waits until a program needs it.
+/// Redirecting copies a dozen of glibc's pages, so it is put off until a program needs it.
 pub fn once() {
     if STATE.compare_exchange(UNTOUCHED, WORKING, Acquire, Acquire).is_ok() {
         if let Some(agent) = objects::agent() {

@@ -18,13 +18,13 @@ struct History {
     libraries: [Library; REMEMBERED],
 }
 
-/// Only ever tried, never awaited, so that it is safe in a handler and after `fork`.
+/// The lock is only tried and never awaited, so that it is safe in a handler and after `fork`.
 static HISTORY: TryLock<History> = TryLock::new(History {
     count: 0,
     libraries: [const { Library { range: Range { start: 0, end: 0 }, path: Text::new() } }; REMEMBERED],
 });
 
-/// Oldest first.
+/// Visits the libraries, oldest first.
 pub fn each(mut visit: impl FnMut(&Range, &[u8])) {
     let Some(history) = HISTORY.try_lock() else { return };
     for index in history.count.saturating_sub(REMEMBERED)..history.count {

@@ -321,6 +321,7 @@ CASE(older_and_raw_calls) {
   CHECK(syscall(SYS_rt_sigprocmask, -1, 8, NULL, 8) == -1 && errno == EFAULT);
   CHECK(syscall(SYS_rt_sigaction, SIGSEGV, NULL, action, 8) == 0), SAY("%lx %lx %lx\n", action[0], action[1], action[3]);
   sigignore(SIGFPE), show_action(SIGFPE), raise(SIGFPE);
+  signal(SIGBUS, note), siginterrupt(SIGBUS, 1), show_action(SIGBUS);
 }
 
 CASE(programs_inherit_masks) {

@@ -76,7 +76,7 @@ pub fn without_extended_state(context: &SignalContext) -> SignalContext {
     copy
 }
 
-/// Differs if a general register or the faulting address does, unless two changes cancel out.
+/// The digest differs if a general register or the faulting address does, unless two changes cancel out.
 pub fn digest(context: &SignalContext) -> u64 {
     context.machine.gregs.iter().fold(0, |digest: u64, &value| digest.wrapping_add(value as u64))
 }
@@ -117,7 +117,7 @@ pub fn guess_details(signal: c_int, context: &SignalContext) -> siginfo_t {
     info
 }
 
-/// Makes the thread repeat the instruction that raised the signal. False if none did.
+/// Makes the thread repeat the instruction that raised the signal. Returns false if none did.
 pub fn repeat(context: &mut SignalContext, info: &siginfo_t) -> bool {
     context.machine.gregs[REG_RIP as usize] -= match (info.si_signo, info.si_code) {
         // The thread has already passed an `int3` or a `syscall`.

@@ -26,7 +26,7 @@ pub unsafe fn syscall(number: i64, [a, b, c, d, e, f]: [usize; 6]) -> i64 {
     result
 }
 
-/// `clone`, with a child that runs `work(data)` on the stack at `top` and then exits. Returns as the system call does.
+/// Makes a child by `clone` that runs `work(data)` on the stack at `top` and then exits. Returns as the system call does.
 #[unsafe(naked)]
 pub unsafe extern "C" fn clone(
     flags: usize,
