@@ -7,19 +7,18 @@ use crate::contents::*;
 use crate::{Access, Address, Event, FoundBy, Kind, Language, SymbolDetail};
 use std::collections::BTreeMap;
 
-#[diagnostic::on_unimplemented(note = "a field of a report needs a type that says what it holds: see contents.rs")]
 pub trait Walk {
     fn walk(&mut self, _visit: &mut impl FnMut(Field)) {}
 }
 
-/// Derives [`Walk`] for a struct.
+/// Derives [`Walk`] for a struct, which then visits each of its fields.
 macro_rules! walk_fields {
     ($(#[$_meta:meta])* pub struct $name:ident { $($(#[$_field_meta:meta])* pub $field:ident: $type:ty,)* }) => {
         impl $crate::walk::Walk for $name {
             fn walk(&mut self, visit: &mut impl FnMut($crate::walk::Field)) {
                 // This hides the real `String` from the fields' types below, but not from its alias `Name`.
                 #[allow(dead_code)]
-                struct String;
+                struct String; // Give the field a type from contents.rs.
                 $(<$type>::walk(&mut self.$field, visit);)*
             }
         }
@@ -69,7 +68,8 @@ types_shown_everywhere!(Name, Event, FoundBy, Kind, Language, SymbolDetail);
 types_shown_everywhere!(bool, i32, u32, u64, usize, jiff::Timestamp, BTreeMap<Name, u64>);
 
 impl Address {
-    /// An address that cannot be absent is a bound of some code or mapping, which every view may show.
+    /// An address that cannot be absent is that of some code or mapping, which every view may show.
+    /// This is not an impl of [`Walk`], which would overlap with the one for `Option<Address>`.
     pub(crate) fn walk(&mut self, _visit: &mut impl FnMut(Field)) {}
 }
 
