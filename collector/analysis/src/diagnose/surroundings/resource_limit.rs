@@ -48,9 +48,9 @@ pub fn find(crash: &Crash) -> Option<Finding> {
     let (what, (limit, evidence)) = if is_bad_alloc || failed_with(libc::ENOMEM) {
         let request = if is_bad_alloc { thrown_request(crash) } else { unchecked_request(crash) };
         let is_reached = |limit: u64, room: u64| match request {
-            Some(Request { size }) => {
-                size.is_none_or(|size| size < ABSURD_SIZE && size.saturating_add(limit / 10) > room)
-            }
+            Some(Request { size: Some(size) }) => size < ABSURD_SIZE && size.saturating_add(limit / 10) > room,
+            // The size may have been absurd, so a process that is far from its limit shows nothing.
+            Some(Request { size: None }) => room < limit / 2,
             None => room < limit / 10,
         };
         ("an allocation failed", memory_limit(crash, is_reached)?)
