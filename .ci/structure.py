@@ -9,7 +9,9 @@ from itertools import pairwise
 from pathlib import Path
 
 TOP = Path(__file__).resolve().parent.parent
-CPU_WORDS = re.compile(r"x86|X86|iced|amd64|AMD64|(?i:cpuid|xsave|xcr0)|\b(r[isb]p|r[abcd]x|[fg]s_base)\b|PAGE.* = 4096")
+CPU_WORDS = re.compile(
+    r"x86|X86|iced|amd64|AMD64|(?i:cpuid|xsave|xcr0)|\b(r[isb]p|r[abcd]x|[fg]s_base)\b|PAGE.* = 4096"
+)
 RUNTIME_WORDS = re.compile(r"(?i)python|julia|numba|cython|ctypes|(?<![a-z])gil(?![a-z])|\b_?Py[A-Z_]|\bi?jl_")
 LITERAL = r"""r(?P<hashes>\#+)".*?"(?P=hashes) | "(?:\\.|[^"\\])*" | '(?:\\.|[^'\\])'"""
 COMMENT_OR_LITERAL = re.compile(rf"(?P<comment>//[^\n]*) | {LITERAL}", re.DOTALL | re.VERBOSE)
@@ -80,7 +82,7 @@ def used_files(file: Path) -> set[Path]:
 def circles(files: list[Path]) -> Iterator[str]:
     """The shortest circle through each import that leaves its folder and is part of one."""
     graph = {file: used_files(file) for file in files}
-    shown = set()
+    shown: set[tuple[Path, Path]] = set()
     for start, first in ((file, to) for file in files for to in sorted(graph[file]) if to.parent != file.parent):
         ways = {first: [start, first]}
         queue = [first]
