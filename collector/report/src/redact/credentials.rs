@@ -40,6 +40,28 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
     secrets
 }
 
+/// Where a word mixes letters and digits as keys and passwords do, or a URL goes on past its host. Most of these are
+/// harmless, so this is only for text that leaves the machine.
+pub fn find_possible(text: &str) -> Vec<Range<usize>> {
+    const SHORTEST: usize = 8;
+    let bytes = text.as_bytes();
+    let (mut found, mut at) = (Vec::new(), 0);
+    while at < bytes.len() {
+        let word = &bytes[at..][..run_length(&bytes[at..], |byte| byte.is_ascii_alphanumeric())];
+        let is_mixed = word.iter().any(u8::is_ascii_digit) && word.iter().any(u8::is_ascii_alphabetic);
+        if word.len() >= SHORTEST && is_mixed && !word.starts_with(b"0x") {
+            found.push(at..at + word.len());
+        }
+        at += word.len().max(1);
+    }
+    found.extend(text.match_indices("://").filter_map(|(at, separator)| {
+        let host = at + separator.len();
+        let end = host + run_length(&bytes[host..], |byte| !ends_value(byte));
+        Some(host + text[host..end].find(['/', '?'])? + 1..end).filter(|path| !path.is_empty())
+    }));
+    found
+}
+
 /// The arguments with their credentials masked.
 pub fn masked_arguments(arguments: &[String]) -> Vec<String> {
     let mask = |(argument, secrets): (&str, Vec<_>)| {
@@ -108,6 +130,10 @@ fn url_password(bytes: &[u8], at_sign: usize) -> Option<Range<usize>> {
     match user.iter().position(|&byte| byte == b':') {
         // `std::terminate()@plt` and `host:8080/@scope` hold no password.
         Some(colon) if user.get(colon + 1) == Some(&b':') || user[..colon].contains(&b'/') => None,
+        // The token of `https://token:@host` stands where a user would.
+        Some(colon) if authority.is_some() && matches!(&user[colon + 1..], b"" | b"x-oauth-basic") => {
+            Some(start..start + colon)
+        }
         Some(colon) => {
             let port = run_length(&user[colon + 1..], |byte| byte.is_ascii_digit());
             (port == 0 || user.get(colon + 1 + port) != Some(&b'/')).then_some(start + colon + 1..at_sign)
@@ -187,7 +213,7 @@ fn assigned_word(rest: &str, operator: &str) -> Option<Range<usize>> {
 }
 
 /// The inside of the string that opens at `start`, else the word there.
-fn quoted_or_bare(text: &str, start: usize) -> Range<usize> {
+pub fn quoted_or_bare(text: &str, start: usize) -> Range<usize> {
     let bytes = text.as_bytes();
     let Some(&quote) = bytes.get(start).filter(|&&byte| is_quote(byte)) else {
         return start..start + run_length(&bytes[start..], |byte| !ends_value(byte));

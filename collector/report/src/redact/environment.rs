@@ -144,6 +144,8 @@ fn scrub(hidden: &HiddenValues, report: &mut Report) {
         }
         Field::Pointer(address) => _ = address.take_if(is_hidden),
         Field::Access(access) => _ = access.take_if(|access| is_hidden(&mut access.address)),
-        Field::Environment(_) | Field::Instruction(_) => {}
+        // A test's parameters, or a job's name, may be made of a hidden value. A path is made of public ones.
+        Field::Environment(allowed) => allowed.values_mut().filter(|value| !value.starts_with('/')).for_each(prose),
+        Field::Instruction(_) => {}
     });
 }

@@ -35,11 +35,15 @@ impl VariableText {
         let line = report.blamed_frame().and_then(|frame| Some(format!(":{}:", frame.line?)));
 
         let mut is_fixed = vec![false; message.len()];
-        let known = KNOWN_TEXT.iter().copied().chain(type_name).chain([program]).chain(line.as_deref());
+        let known = KNOWN_TEXT.iter().copied().chain(line.as_deref());
         for piece in signal.fixed_text.iter().map(String::as_str).chain(known) {
             occurrences(&message, piece).for_each(|range| is_fixed[range].fill(true));
         }
-        credentials::find(&message).into_iter().for_each(|range| is_fixed[range].fill(false));
+        // A program's own text may hold a secret too.
+        let secrets = [credentials::find(&message), credentials::find_possible(&message), compared_strings(&message)];
+        secrets.into_iter().flatten().for_each(|range| is_fixed[range].fill(false));
+        let opening = type_name.or(message.starts_with(&format!("{program}: ")).then_some(program));
+        is_fixed[..opening.map_or(0, str::len)].fill(true);
         message.match_indices('\n').for_each(|(at, _)| is_fixed[at] = true);
 
         let is_separator = |character: char| character.is_whitespace() || matches!(character, ':' | ',');
@@ -71,4 +75,19 @@ impl VariableText {
         let parts = stretches.find(prose.as_bytes()).map(|it| it.range).filter(|range| range.len() >= QUOTATION);
         whole.chain(parts).collect()
     }
+}
+
+/// The insides of the strings in a failed assertion's condition, but for the explanation in `condition && "why"`.
+fn compared_strings(message: &str) -> Vec<Range<usize>> {
+    let start = message.find("Assertion ").unwrap_or(message.len());
+    let (mut strings, mut at) = (Vec::new(), start);
+    while let Some(quote) = message.get(at..).and_then(|rest| rest.find('"')) {
+        let before = message[..at + quote].trim_end();
+        let string = credentials::quoted_or_bare(message, at + quote);
+        at = string.end + 1;
+        if !before.ends_with("&&") && !before.ends_with(['!', '`']) {
+            strings.push(string);
+        }
+    }
+    strings
 }

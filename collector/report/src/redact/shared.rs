@@ -73,7 +73,9 @@ fn shared(mut report: Report, reader: Reader) -> Report {
     // A message may repeat, without its label, a credential that the program was given.
     let given = credentials::in_arguments(&process.command_line);
     let given = given.flat_map(|(argument, secrets)| secrets.into_iter().map(|secret| &argument[secret]));
+    let given = given.chain(possible_secrets(&process.command_line, &command));
     let given: Vec<_> = given.filter(|secret| secret.len() >= SEED).collect();
+    let data_files = data_files(&report);
     let mask = |text: &mut String| {
         let found: Vec<_> = given.iter().flat_map(|secret| occurrences(text, secret)).collect();
         replace(text, found, MASK);
@@ -82,10 +84,12 @@ fn shared(mut report: Report, reader: Reader) -> Report {
     let is_text = |address: &mut Address| spelling(address.0).is_some();
 
     report.walk(&mut |field| match (field, reader) {
-        (Field::Prose(text), Reader::Person) => mask(text),
-        (Field::Prose(text), Reader::Server) => {
-            let quotations = variable.quoted_in(text);
-            replace(text, quotations, WITHHELD);
+        (Field::Prose(text), _) => {
+            if reader == Reader::Server {
+                let quotations = variable.quoted_in(text);
+                replace(text, quotations, WITHHELD);
+            }
+            withhold_data_files(text, &data_files, reader);
             mask(text);
         }
         (Field::Message(text), Reader::Person) => mask(text),
@@ -98,6 +102,10 @@ fn shared(mut report: Report, reader: Reader) -> Report {
         (Field::ProgramName(name), _) => *name = program.into(),
         (Field::Environment(variables), _) => {
             variables.retain(|name, _| reader == Reader::Person && is_tuning_variable(name));
+            for value in variables.values_mut().filter(|value| value.contains("://") || !value.contains('/')) {
+                let possible = credentials::find_possible(value);
+                replace(value, possible, WITHHELD);
+            }
             variables.extend(test.clone().map(|test| (CURRENT_TEST.to_owned(), test)));
         }
         (Field::ThreadName(name), _) => withhold_unknown_words(name, &vocabulary),
@@ -119,6 +127,41 @@ fn shared(mut report: Report, reader: Reader) -> Report {
         (Field::Access(access), _) => _ = access.take_if(|access| is_text(&mut access.address)),
     });
     report
+}
+
+/// What may be a secret among the values that the shared command line withholds.
+fn possible_secrets<'a>(given: &'a [String], shown: &[String]) -> impl Iterator<Item = &'a str> {
+    let values = given.iter().zip(shown).skip(1).filter_map(|(given, shown)| {
+        let name = shown.strip_suffix(WITHHELD)?;
+        given.strip_prefix(name)
+    });
+    values.flat_map(|value| credentials::find_possible(value).into_iter().map(|secret| &value[secret]))
+}
+
+/// The paths of the mapped files that hold no code.
+fn data_files(report: &Report) -> HashSet<String> {
+    let paths = |is_code| {
+        let regions = report.memory_map.iter().filter(move |region| region.permissions.contains('x') == is_code);
+        regions.filter_map(|region| region.path.as_deref()).filter(|path| path.starts_with('/'))
+    };
+    let code: HashSet<_> = paths(true).chain(report.modules.iter().map(|module| module.path.as_str())).collect();
+    paths(false).filter(|path| !code.contains(path)).map(str::to_owned).collect()
+}
+
+/// A person sees a data file's name without its folder. A server sees neither.
+fn withhold_data_files(text: &mut String, paths: &HashSet<String>, reader: Reader) {
+    let mut found = Vec::new();
+    for path in paths {
+        let name = file_name(path);
+        let kept = if reader == Reader::Person { name.len() + 1 } else { 0 };
+        found.extend(occurrences(text, path).map(|range| range.start..range.end - kept));
+        // A name that is a plain word is in a sentence by accident.
+        if reader == Reader::Server && !name.chars().all(char::is_alphabetic) {
+            found.extend(occurrences(text, name));
+        }
+    }
+    found.retain(|range| !range.is_empty());
+    replace(text, found, WITHHELD);
 }
 
 /// The words, in lower case, of the names of code that a shared view shows.

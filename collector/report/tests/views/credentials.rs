@@ -10,6 +10,8 @@ fn labelled_credentials_are_masked() {
         "sh -c 'DB_PASSWORD=*** ./run'",
         "postgres://app:***@db:5432/main",
         "app:***@db",
+        "https://***:@host/simple",
+        "https://***:x-oauth-basic@host/repo",
         "https://host/x?a=1&access_token=***&b=2",
         "Authorization: Bearer ***",
         "curl -H 'Authorization: Basic ***' host",

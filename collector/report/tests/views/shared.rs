@@ -1,7 +1,7 @@
 use crate::{sample, seeded, strings};
 use lastgasp_report::redact::{Forwarded, line_without_literals, withhold_arguments};
 use lastgasp_report::text::shell_words;
-use lastgasp_report::{Kind, Language, Report, render};
+use lastgasp_report::{Kind, Language, Region, Report, render};
 use proptest::prelude::*;
 
 #[test]
@@ -98,6 +98,46 @@ fn only_the_fixed_text_of_a_message_is_forwarded_wherever_it_is_quoted() {
     let cut = forwarded(Kind::RustPanic, "the patient is Ada Lovelace", &[], "Panic: the patient is Ada");
     assert_eq!(cut.1, "Panic: …");
     assert_eq!(forwarded(Kind::HeapCorruption, "free(): invalid pointer", &[], "").0, "free(): invalid pointer");
+}
+
+#[test]
+fn a_secret_in_the_programs_own_text_is_not_forwarded() {
+    for (message, shown) in [
+        ("cannot post to https://hooks.example/services/T0/abc now", "cannot post to https://hooks.example/… now"),
+        ("license Zq9xK7mdEnG4 expired at 0x7f00deadbeef", "license … expired at 0x7f00deadbeef"),
+        (r#"Assertion `strcmp(pin, "open \" sesame") == 0' failed."#, r#"Assertion `strcmp(pin, "…") == 0' failed."#),
+        (r#"Assertion `rows > 0 && "no rows"' failed."#, r#"Assertion `rows > 0 && "no rows"' failed."#),
+    ] {
+        assert_eq!(forwarded(Kind::Assertion, message, &[message], message), (shown.into(), shown.into()));
+    }
+}
+
+#[test]
+fn markdown_withholds_what_may_be_a_key_in_a_repeated_argument_or_a_tuning_variable() {
+    let mut report = sample();
+    report.process.command_line = strings(&["tool", "-pK7mdEnG4bP", "Zq9xRfiCY9", "train"]).into();
+    report.signal.as_mut().unwrap().message = Some("train refused K7mdEnG4bP and Zq9xRfiCY9".into());
+    let variables = [("JULIA_PKG_SERVER", "https://host/t/secret"), ("OPENBLAS_CORETYPE", "Haswell")];
+    report.process.environment.extend(variables.map(|(name, value)| (name.into(), value.into())));
+    let markdown = render::markdown(&report);
+    for shown in ["train refused *** and ***", "JULIA_PKG_SERVER=https://host/…", "OPENBLAS_CORETYPE=Haswell"] {
+        assert!(markdown.contains(shown), "{shown} is not in {markdown}");
+    }
+}
+
+#[test]
+fn a_data_file_is_named_without_its_folder_to_a_person_and_not_at_all_to_a_server() {
+    let mut report = sample();
+    let region = |path: &str, permissions: &str| Region {
+        path: Some(path.into()),
+        permissions: permissions.into(),
+        ..Region::default()
+    };
+    let (data, library) = ("/patients/ada/scan.raw", "/lib/libscan.so");
+    report.memory_map = vec![region(data, "r--s"), region(library, "r--p"), region(library, "r-xp")];
+    report.findings[0].summary = format!("{data} is too short, so {library} read past scan.raw.").into();
+    assert!(render::markdown(&report).contains("…/scan.raw is too short"));
+    assert_eq!(*Forwarded::new(report).findings[0].summary, "… is too short, so /lib/libscan.so read past ….");
 }
 
 #[test]
