@@ -5,7 +5,7 @@ use super::link_map::{Loaded, dynamic_value};
 use super::recorder::Recorder;
 use super::stacks::{self, Stack};
 use crate::address_space;
-use crate::files::{self, Identity, ProcessFiles};
+use crate::files::{self, FileIdentity, ProcessFiles};
 use foldhash::HashMap;
 use lastgasp_binary::image::{Headers, Image};
 use lastgasp_snapshot::cpu::MIN_PAGE_SIZE;
@@ -51,9 +51,9 @@ pub fn map_those_in_use_first(snapshot: &Snapshot, memory: &dyn Memory, files: &
         let code = possible_code(snapshot, &stacks, threads).filter_map(|address| snapshot.maps.at(address));
         let paths: BTreeSet<_> = code.filter(|code| code.executable && code.is_file()).map(|code| &code.path).collect();
         let mut opened: Vec<_> = paths.into_iter().filter_map(|path| Some((path, files.root.open(path)?))).collect();
-        opened.sort_by_key(|(_, (_, metadata))| metadata.len());
-        for (path, (file, metadata)) in opened {
-            files.library.image(path, &file, &metadata);
+        opened.sort_by_key(|(_, (_, identity))| identity.size());
+        for (path, (file, identity)) in opened {
+            files.images.load(path, &file, identity);
         }
     }
 }
@@ -184,30 +184,30 @@ impl<'a> Finder<'a> {
     }
 
     /// The file at the mapping's path, and then the mapped file itself, which needs privileges.
-    fn candidates(&self, code: &'a Mapping) -> impl Iterator<Item = (&'static Image, Identity)> {
+    fn candidates(&self, code: &'a Mapping) -> impl Iterator<Item = (&'static Image, FileIdentity)> {
         let by_path = once_with(|| self.files.root.open(&code.path)).flatten();
         let by_mapping =
             once_with(|| self.live.map(|live| live.mapped_files(code, &self.files.root))).flatten().flatten();
-        let opened = by_path.chain(by_mapping.filter_map(files::with_contents)).filter_map(|(file, metadata)| {
-            Some((self.files.library.image(&code.path, &file, &metadata)?, Identity::from(&metadata)))
-        });
+        let opened = by_path
+            .chain(by_mapping.filter_map(files::with_contents))
+            .filter_map(|(file, identity)| Some((self.files.images.load(&code.path, &file, identity)?, identity)));
         self.known_file(code).into_iter().chain(opened)
     }
 
     /// Most libraries share a few folders, and walking each one's whole path would take most of a capture's time.
-    fn known_file(&self, code: &'a Mapping) -> Option<(&'static Image, Identity)> {
-        let (folder, name) = (code.path.parent().filter(|_| self.files.library.has_served())?, code.path.file_name()?);
+    fn known_file(&self, code: &'a Mapping) -> Option<(&'static Image, FileIdentity)> {
+        let (folder, name) = (code.path.parent().filter(|_| self.files.images.is_warm())?, code.path.file_name()?);
         let mut folders = self.folders.borrow_mut();
         if folders.len() == MAX_OPEN_FOLDERS {
             folders.clear();
         }
         let folder = folders.entry(folder.as_os_str()).or_insert_with(|| self.files.root.open_folder(folder));
         let identity = fstatat(folder.as_ref()?, name, AtFlags::AT_SYMLINK_NOFOLLOW).ok()?.into();
-        Some((self.files.library.known(&identity)?, identity))
+        Some((self.files.images.known(&identity)?, identity))
     }
 
     /// For a module without a build id.
-    fn seems_loaded(&self, code: &Mapping, start: &[u8], image: &Image, file: &Identity) -> bool {
+    fn seems_loaded(&self, code: &Mapping, start: &[u8], image: &Image, file: &FileIdentity) -> bool {
         // A mapped inode's number is not given to another file while the process lives.
         let is_mapped_inode = file.inode == code.inode;
         let is_older = i128::from(file.changed) <= self.snapshot.facts.time.as_nanosecond();

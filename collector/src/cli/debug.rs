@@ -2,7 +2,7 @@
 
 use super::stored::{self, Chosen};
 use crate::debuginfod;
-use crate::files::{self, Library, ProcessFiles, Root};
+use crate::files::{self, ImageCache, ProcessFiles, Root};
 use crate::transfer::gdb;
 use anyhow::{Context, Result};
 use lastgasp_analysis::{Detail, Process};
@@ -26,10 +26,10 @@ pub struct Args {
 pub fn run(args: Args) -> Result<()> {
     let (store, id) = args.report.find()?;
     let store = stored::become_owner(store)?;
-    let (bytes, library) = (files::map_whole(&store.snapshot(&id)?)?, Library::new());
-    debuginfod::fetch_missing(&store.report(&id)?, &library);
+    let (bytes, images) = (files::map_whole(&store.snapshot(&id)?)?, ImageCache::new());
+    debuginfod::fetch_missing(&store.report(&id)?, &images);
     let core = core_file::read(&bytes).context("cannot read the snapshot")?;
-    let files = ProcessFiles::new(&library, Root::own());
+    let files = ProcessFiles::new(&images, Root::own());
     let process = Process::new(&core.snapshot, &core.memory, &files, Detail::Full);
 
     let scratch = tempfile::Builder::new()

@@ -45,7 +45,7 @@ fn import(path: &Path, store: Store) -> Result<Report> {
         return Ok(report);
     }
     let collector = Collector::new(store, Role::OneShot);
-    let files = ProcessFiles::new(collector.library(), Root::own());
+    let files = ProcessFiles::new(collector.images(), Root::own());
     let core = core_file::read(&bytes)?;
     let (snapshot, memory) =
         if core.is_snapshot { (core.snapshot, core.memory) } else { sources::core::capture(core, time, &files) };

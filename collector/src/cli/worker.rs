@@ -1,6 +1,6 @@
 //! `lastgasp worker`, which the daemon starts.
 
-use crate::daemon::{Identity, account, worker};
+use crate::daemon::{Account, account, worker};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -13,7 +13,7 @@ pub struct Args {
     resident: bool,
     /// Become this user, as UID:GID
     #[arg(long, requires = "store")]
-    user: Option<Identity>,
+    user: Option<Account>,
     /// That user's store, which root creates
     #[arg(long)]
     store: Option<PathBuf>,

@@ -14,12 +14,12 @@ use std::{fmt, io};
 
 /// The group counts because ptrace wants both ids to match.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Identity {
+pub struct Account {
     pub uid: Uid,
     pub gid: Gid,
 }
 
-impl Identity {
+impl Account {
     pub fn own() -> Self {
         Self { uid: Uid::effective(), gid: Gid::effective() }
     }
@@ -31,13 +31,13 @@ impl Identity {
     }
 }
 
-impl fmt::Display for Identity {
+impl fmt::Display for Account {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "{}:{}", self.uid, self.gid)
     }
 }
 
-impl std::str::FromStr for Identity {
+impl std::str::FromStr for Account {
     type Err = anyhow::Error;
 
     fn from_str(text: &str) -> anyhow::Result<Self> {
@@ -47,13 +47,13 @@ impl std::str::FromStr for Identity {
 }
 
 /// Gives the user a store, and gives up root for good.
-pub fn enter(user: Identity, store: &Path) -> anyhow::Result<()> {
+pub fn enter(user: Account, store: &Path) -> anyhow::Result<()> {
     provide_store(user, store).with_context(|| format!("cannot create the store {}", store.display()))?;
     become_user(user).with_context(|| format!("cannot become user {}", user.uid))?;
     make_private_directory(store).with_context(|| format!("user {} cannot use the store {}", user.uid, store.display()))
 }
 
-fn provide_store(user: Identity, store: &Path) -> io::Result<()> {
+fn provide_store(user: Account, store: &Path) -> io::Result<()> {
     // Users need to pass through the folder of stores, but not to list it. What else it holds is private by itself.
     let parent = store.parent().unwrap_or(store);
     let mode = fs::metadata(parent)?.mode();
@@ -71,7 +71,7 @@ fn provide_store(user: Identity, store: &Path) -> io::Result<()> {
     Ok(())
 }
 
-fn become_user(Identity { uid, gid }: Identity) -> anyhow::Result<()> {
+fn become_user(Account { uid, gid }: Account) -> anyhow::Result<()> {
     let (gid, groups) = match User::from_uid(uid).ok().flatten() {
         Some(user) => {
             let groups = getgrouplist(&CString::new(user.name)?, user.gid)?;

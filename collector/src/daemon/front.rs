@@ -1,7 +1,7 @@
 //! The front: it asks the kernel who connected and passes the connection to that user's worker. It never waits on a
 //! client or a worker. Whenever it has to close a connection, the agent goes on to a one-shot collector.
 
-use super::Identity;
+use super::Account;
 use super::channel::Channel;
 use super::launch::Launcher;
 use crate::log::say;
@@ -27,7 +27,7 @@ const GRACE: Duration = Duration::from_secs(10);
 
 pub struct Front {
     launcher: Launcher,
-    routes: HashMap<Identity, Route>,
+    routes: HashMap<Account, Route>,
     workers: Vec<Worker>,
 }
 
@@ -41,7 +41,7 @@ struct Route {
 
 struct Worker {
     child: Child,
-    user: Identity,
+    user: Account,
 }
 
 impl Front {
@@ -49,7 +49,7 @@ impl Front {
         let users = launcher.users_with_unfinished_work();
         let mut front = Self { launcher, routes: HashMap::new(), workers: Vec::new() };
         // The daemon's own user has a worker from the start, so that the first crash finds it warm.
-        for user in std::iter::once(Identity::own()).chain(users) {
+        for user in std::iter::once(Account::own()).chain(users) {
             front.start_worker(user, VecDeque::new());
         }
         front
@@ -96,8 +96,8 @@ impl Front {
                 return;
             }
         };
-        let user = match Identity::of_peer(&connection) {
-            Ok(peer) if peer.uid == Identity::own().uid => Identity::own(),
+        let user = match Account::of_peer(&connection) {
+            Ok(peer) if peer.uid == Account::own().uid => Account::own(),
             Ok(peer) if self.launcher.users.is_some() => peer,
             _ => return,
         };
@@ -112,7 +112,7 @@ impl Front {
     }
 
     /// Sends as many waiting connections as the user's worker takes now, and replaces one that has retired.
-    fn pass_on(&mut self, user: Identity) {
+    fn pass_on(&mut self, user: Account) {
         let mut may_replace = true;
         while let Some(route) = self.routes.get_mut(&user)
             && let Some(connection) = route.waiting.front()
@@ -130,12 +130,12 @@ impl Front {
         }
     }
 
-    fn replace_worker(&mut self, user: Identity) {
+    fn replace_worker(&mut self, user: Account) {
         let waiting = self.routes.remove(&user).map(|route| route.waiting);
         self.start_worker(user, waiting.unwrap_or_default());
     }
 
-    fn start_worker(&mut self, user: Identity, waiting: VecDeque<UnixStream>) {
+    fn start_worker(&mut self, user: Account, waiting: VecDeque<UnixStream>) {
         if self.workers.len() >= MAX_WORKERS {
             return;
         }
@@ -161,8 +161,7 @@ impl Front {
             let Some(route) = self.routes.get(&user).filter(|route| route.pid == child.id()) else { continue };
             // A successor finishes what a dead worker left pending. One that dies before any crash has none, or a
             // worker that cannot start would be started for ever.
-            if route.last_used.is_some() && (!status.success() || user == Identity::own() || !route.waiting.is_empty())
-            {
+            if route.last_used.is_some() && (!status.success() || user == Account::own() || !route.waiting.is_empty()) {
                 self.replace_worker(user);
             } else {
                 self.routes.remove(&user);

@@ -1,7 +1,7 @@
 //! Starting a worker.
 
 use super::channel::Channel;
-use super::{Identity, Settings};
+use super::{Account, Settings};
 use crate::log::say;
 use lastgasp_report::text::printable;
 use lastgasp_store::Store;
@@ -37,13 +37,13 @@ pub struct Launcher {
 }
 
 impl Launcher {
-    pub fn launch(&self, user: Identity) -> io::Result<(Child, Channel)> {
+    pub fn launch(&self, user: Account) -> io::Result<(Child, Channel)> {
         // This is still the running program after an upgrade has replaced its file.
         let mut command = Command::new("/proc/self/exe");
         command.arg0("lastgasp").arg("worker").current_dir("/");
         command.arg(format!("--idle-timeout={}ms", self.settings.idle_timeout.as_millis()));
         match &self.users {
-            Some(users) if user != Identity::own() => for_other_user(&mut command, user, users),
+            Some(users) if user != Account::own() => for_other_user(&mut command, user, users),
             _ => {
                 command.arg("--resident").env_remove("NOTIFY_SOCKET");
                 // A user's daemon without a named store looks after their fallback stores too.
@@ -65,15 +65,15 @@ impl Launcher {
     }
 
     /// The other users whose stores hold a crash without a report, or one to forward.
-    pub fn users_with_unfinished_work(&self) -> Vec<Identity> {
+    pub fn users_with_unfinished_work(&self) -> Vec<Account> {
         let stores = self.users.as_deref().map(Store::all_beneath).unwrap_or_default();
         let unfinished =
             stores.iter().filter(|store| store.has_unfinished() || self.settings.forward.has_queued(store));
-        unfinished.filter_map(Store::foreign_owner).map(|owner| Identity { uid: owner.uid, gid: owner.gid }).collect()
+        unfinished.filter_map(Store::foreign_owner).map(|owner| Account { uid: owner.uid, gid: owner.gid }).collect()
     }
 }
 
-fn for_other_user(command: &mut Command, user: Identity, users: &Path) {
+fn for_other_user(command: &mut Command, user: Account, users: &Path) {
     let store = users.join(user.uid.to_string());
     let passed_on = std::env::vars_os().filter(|(name, _)| {
         let name = name.to_string_lossy().to_ascii_uppercase();
@@ -86,7 +86,7 @@ fn for_other_user(command: &mut Command, user: Identity, users: &Path) {
 }
 
 /// Copies a worker's log into the daemon's, marked with whose it is.
-fn relay(log: ChildStderr, user: Identity) {
+fn relay(log: ChildStderr, user: Account) {
     let (mut log, mut line) = (BufReader::new(log), Vec::new());
     while log.by_ref().take(LONGEST_LOG_LINE).read_until(b'\n', &mut line).is_ok_and(|length| length > 0) {
         let text = String::from_utf8_lossy(&line);

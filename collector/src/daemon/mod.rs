@@ -9,7 +9,7 @@ mod standby;
 pub mod worker;
 
 use crate::log::say;
-pub use account::Identity;
+pub use account::Account;
 use anyhow::Context;
 use lastgasp_store::Store;
 use lastgasp_wire::places::SYSTEM_STORES;

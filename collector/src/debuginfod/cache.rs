@@ -1,12 +1,11 @@
 //! The cache that elfutils and gdb share: a folder for each build id, and files that say how long things stay.
 
-use crate::files;
+use crate::files::downloads::{DEBUG_INFO, EXECUTABLE, FOLDER, is_build_id};
 use std::collections::HashSet;
 use std::fs::{self, DirBuilder, DirEntry, File};
 use std::io;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 use std::time::{Duration, SystemTime};
 use tempfile::NamedTempFile;
 
@@ -20,28 +19,14 @@ const CLEANING_INTERVAL: Period = Period("cache_clean_interval_s", 24 * 3600);
 /// elfutils marks a miss with an empty file in the download's place, but up to 0.186 it takes one for a download.
 /// Such a mark would also keep gdb from asking other servers.
 const MISSES: &str = "lastgasp-misses";
-/// How the names start of all that elfutils keeps for a build id.
-const KINDS: [&str; 5] = [super::DEBUG_INFO, super::EXECUTABLE, "source", "section", "hdr"];
-
-static FOLDER: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
-    let old = || {
-        Some(std::env::home_dir()?.join(".debuginfod_client_cache"))
-            .filter(|folder| lastgasp_mounts::check(folder).is_ok() && folder.is_dir())
-    };
-    let named = std::env::var_os("DEBUGINFOD_CACHE_PATH").filter(|path| !path.is_empty()).map(PathBuf::from);
-    named.or_else(old).or_else(|| Some(files::cache_home()?.join("debuginfod_client")))
-});
+/// Each file that elfutils keeps for a build id has a name that starts with one of these.
+const KINDS: [&str; 5] = [DEBUG_INFO, EXECUTABLE, "source", "section", "hdr"];
 
 impl Period {
     fn read(&self) -> Duration {
         let text = FOLDER.as_ref().and_then(|folder| fs::read_to_string(folder.join(self.0)).ok());
         Duration::from_secs(text.and_then(|text| text.trim().parse().ok()).unwrap_or(self.1))
     }
-}
-
-/// Where a file of the kind `DEBUG_INFO` or `EXECUTABLE` is cached.
-pub fn cached(build_id: &str, kind: &str) -> Option<PathBuf> {
-    files::is_build_id(build_id).then_some(FOLDER.as_ref()?.join(build_id).join(kind))
 }
 
 /// A private file that can be renamed to `path`. Its name starts alike, so that cleaning finds one that was left.
@@ -84,13 +69,13 @@ pub fn clean(in_use: &HashSet<String>) {
     for (name, folder) in entries(top).filter(|(_, entry)| entry.file_type().is_ok_and(|kind| kind.is_dir())) {
         if name == MISSES {
             remove_unread(&folder.path(), miss_lifetime, |_| true);
-        } else if files::is_build_id(&name) && !in_use.contains(&name) {
+        } else if is_build_id(&name) && !in_use.contains(&name) {
             remove_unread(&folder.path(), unused_lifetime, |name| KINDS.iter().any(|kind| name.starts_with(kind)));
         }
     }
 }
 
-/// The folder goes with its last file.
+/// The folder is removed with its last file.
 fn remove_unread(folder: &Path, lifetime: Duration, is_ours: impl Fn(&str) -> bool) {
     for (_, file) in entries(folder).filter(|(name, _)| is_ours(name)) {
         let accessed = file.metadata().and_then(|metadata| metadata.accessed());

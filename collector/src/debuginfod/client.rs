@@ -3,7 +3,7 @@
 use super::download::{Download, download};
 use super::settings::{self, Server, Settings};
 use super::{cache, signature};
-use crate::files::{Library, Root};
+use crate::files::{ImageCache, Root, downloads};
 use crate::log::say;
 use anyhow::{Result, anyhow, ensure};
 use indicatif::HumanBytes;
@@ -15,22 +15,22 @@ use tempfile::NamedTempFile;
 use ureq::http::HeaderMap;
 
 pub struct Client<'a> {
-    /// Less those that have failed, so that a dead one costs its time-out once.
+    /// A server that fails is taken out, so that a dead one costs its time-out only once.
     servers: Vec<Server>,
     settings: Settings,
-    library: &'a Library,
+    images: &'a ImageCache,
     pub has_downloaded: bool,
 }
 
 impl<'a> Client<'a> {
-    pub fn from_environment(library: &'a Library) -> Option<Self> {
+    pub fn from_environment(images: &'a ImageCache) -> Option<Self> {
         let servers = Some(settings::servers()).filter(|servers| !servers.is_empty())?;
-        Some(Self { servers, settings: Settings::from_environment(), library, has_downloaded: false })
+        Some(Self { servers, settings: Settings::from_environment(), images, has_downloaded: false })
     }
 
-    /// From the cache or a server. `module` is what the user knows the file by.
+    /// Takes the file from the cache or a server. `module` is what the user knows the file by.
     pub fn fetch(&mut self, id: &str, kind: &str, module: &str) -> Option<&'static Image> {
-        let path = cache::cached(id, kind)?;
+        let path = downloads::path(id, kind)?;
         if let found @ Some(_) = self.open(&path, id) {
             return found;
         }
@@ -78,10 +78,10 @@ impl<'a> Client<'a> {
     }
 
     fn open(&self, path: &Path, id: &str) -> Option<&'static Image> {
-        let (file, metadata) = Root::own().open(path)?;
+        let (file, identity) = Root::own().open(path)?;
         // The section headers come last, so a file that was cut off has none.
-        self.library
-            .image(path, &file, &metadata)
+        self.images
+            .load(path, &file, identity)
             .filter(|image| image.build_id().as_deref() == Some(id) && !image.sections().is_empty())
     }
 }

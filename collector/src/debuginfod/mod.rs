@@ -8,22 +8,19 @@ mod download;
 mod settings;
 mod signature;
 
-pub use cache::cached;
 pub use settings::opted_in_servers;
 
-use crate::files::Library;
+use crate::files::ImageCache;
+use crate::files::downloads::{self, DEBUG_INFO, EXECUTABLE};
 use client::Client;
 use lastgasp_binary::image::Image;
 use lastgasp_report::{Report, SymbolDetail};
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-pub const DEBUG_INFO: &str = "debuginfo";
-pub const EXECUTABLE: &str = "executable";
-
 /// Fetches for the modules on the report's stacks, and says whether anything came.
-pub fn fetch_missing(report: &Report, library: &Library) -> bool {
-    let Some(mut client) = Client::from_environment(library) else { return false };
+pub fn fetch_missing(report: &Report, images: &ImageCache) -> bool {
+    let Some(mut client) = Client::from_environment(images) else { return false };
     let mut in_use = HashSet::new();
     for module in &report.modules {
         let (Some(id), Some(symbols)) = (&module.build_id, &module.symbols) else { continue };
@@ -32,7 +29,7 @@ pub fn fetch_missing(report: &Report, library: &Library) -> bool {
             client.fetch(id, EXECUTABLE, &module.path);
         }
         // What the report had from the cache may have been cleaned away since.
-        let was_cached = symbols.debug_file.as_ref().map(PathBuf::from) == cached(id, DEBUG_INFO);
+        let was_cached = symbols.debug_file.as_ref().map(PathBuf::from) == downloads::path(id, DEBUG_INFO);
         if (symbols.detail < SymbolDetail::Dwarf || was_cached)
             && let Some(shared) = client.fetch(id, DEBUG_INFO, &module.path).and_then(Image::supplementary_id)
         {

@@ -1,5 +1,7 @@
 //! Decompressed sections and sorted tables on disk, so that only the first crash in a library pays for them.
 
+use super::mapping::map;
+use super::root::Root;
 use memmap2::Mmap;
 use nix::sys::resource::{Resource, getrlimit};
 use std::fs::{self, File};
@@ -30,7 +32,7 @@ pub fn cache_home() -> Option<PathBuf> {
 }
 
 /// An entry's modification time is set from its name and length. Any later write moves it, which shows damage without
-/// reading an entry that may be a gigabyte long. Whole seconds, since some file systems keep no more.
+/// reading an entry that may be a gigabyte long. It has whole seconds, since some file systems keep no more.
 fn seal(name: &str, length: u64) -> SystemTime {
     let hash = crc32fast::hash(format!("{FORMAT}-{name} {length}").as_bytes());
     SystemTime::UNIX_EPOCH + Duration::from_secs((1 << 30) + u64::from(hash >> 4))
@@ -46,12 +48,12 @@ impl DiskCache {
     }
 
     pub fn get(&self, name: &str) -> Option<Mmap> {
-        let file = super::Root::own().open_any(&self.path(name))?;
+        let file = Root::own().open_any(&self.path(name))?;
         let metadata = file.metadata().ok().filter(|metadata| metadata.uid() == nix::unistd::geteuid().as_raw())?;
-        (metadata.modified().ok()? == seal(name, metadata.len())).then(|| super::map(&file, metadata.len()).ok())?
+        (metadata.modified().ok()? == seal(name, metadata.len())).then(|| map(&file, metadata.len()).ok())?
     }
 
-    /// A file for an entry of this size. It has no name, since the analysis that it serves may never end.
+    /// Makes a file for an entry of this size. It has no name, since the analysis that it serves may never end.
     pub fn draft(&self, size: u64) -> Option<File> {
         self.make_room(size).and_then(|()| lastgasp_store::nameless_file(&self.folder).ok())
     }
@@ -88,7 +90,7 @@ impl DiskCache {
         match entry {
             Unsaved::Draft(draft) => {
                 finish(&draft)?;
-                // What is there is damaged.
+                // An entry that has this name already is a damaged one.
                 let _ = fs::remove_file(self.path(name));
                 lastgasp_store::give_name(&draft, &self.path(name))
             }

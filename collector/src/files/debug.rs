@@ -1,7 +1,7 @@
 //! Finds separate debug files: where gdb would, in the folders that the user names, and among debuginfod's downloads.
 
 use super::ProcessFiles;
-use crate::debuginfod;
+use super::downloads::{self, is_build_id};
 use lastgasp_binary::image::Image;
 use lastgasp_binary::{DebugFiles, DebugLink};
 use std::path::{Path, PathBuf};
@@ -19,11 +19,6 @@ fn own_folders() -> Vec<PathBuf> {
     std::env::split_paths(&folders).filter_map(|folder| std::path::absolute(folder).ok()).collect()
 }
 
-/// An id is part of a path and of a URL, and a stored one is untrusted.
-pub fn is_build_id(id: &str) -> bool {
-    (4..=128).contains(&id.len()) && id.bytes().all(|digit| digit.is_ascii_hexdigit())
-}
-
 pub fn build_id_path(folder: &Path, id: &str) -> Option<PathBuf> {
     is_build_id(id).then(|| folder.join(format!(".build-id/{}/{}.debug", &id[..2], &id[2..])))
 }
@@ -34,7 +29,7 @@ impl DebugFiles for ProcessFiles<'_> {
         match link {
             DebugLink::BuildId(id) => {
                 let has_more = |image: &Image| image.has_dwarf() || image.has_symbol_table();
-                let named = namesakes(from).flat_map(|path| [path.with_added_extension("debug"), path]);
+                let named = in_own_folders(from).flat_map(|path| [path.with_added_extension("debug"), path]);
                 self.first(by_build_id(id).chain(named), |image| has_id(image, id) && has_more(image))
             }
             DebugLink::Checksum { name, crc, build_id } => {
@@ -47,24 +42,26 @@ impl DebugFiles for ProcessFiles<'_> {
                 self.first(places.map(|folder| folder.join(name)).filter(|place| place != from), matches)
             }
             DebugLink::Supplementary { path, build_id } => {
-                let places = [folder.join(path)].into_iter().chain(by_build_id(build_id)).chain(namesakes(path));
+                let places = [folder.join(path)].into_iter().chain(by_build_id(build_id)).chain(in_own_folders(path));
                 self.first(places, |image| has_id(image, build_id))
             }
-            DebugLink::Split { path } => self.first([folder.join(path)].into_iter().chain(namesakes(path)), |_| true),
+            DebugLink::Split { path } => {
+                self.first([folder.join(path)].into_iter().chain(in_own_folders(path)), |_| true)
+            }
         }
     }
 }
 
 impl ProcessFiles<'_> {
-    /// A module's own file, or a copy of it if that is gone.
+    /// Finds a module's own file, or a copy of it if that is gone.
     pub(super) fn find_binary(&self, id: &str, path: &Path) -> Option<&'static Image> {
         let places =
-            [path.to_owned()].into_iter().chain(namesakes(path)).chain(debuginfod::cached(id, debuginfod::EXECUTABLE));
+            [path.to_owned()].into_iter().chain(in_own_folders(path)).chain(downloads::path(id, downloads::EXECUTABLE));
         let has_code = |image: &Image| image.section(".text").is_none_or(|(_, code)| !code.is_empty());
         self.first(places, |image| has_id(image, id) && has_code(image))
     }
 
-    /// In the process's files, and then in the collector's, which for a container are others.
+    /// Looks for each place among the process's files, and then among the collector's, which for a container are others.
     fn first(
         &self,
         places: impl IntoIterator<Item = PathBuf>,
@@ -72,8 +69,8 @@ impl ProcessFiles<'_> {
     ) -> Option<&'static Image> {
         places.into_iter().find_map(|place| {
             self.root.and_own().find_map(|root| {
-                let (file, metadata) = root.open(&place)?;
-                self.library.image(&place, &file, &metadata).filter(|image| matches(image))
+                let (file, identity) = root.open(&place)?;
+                self.images.load(&place, &file, identity).filter(|image| matches(image))
             })
         })
     }
@@ -84,12 +81,10 @@ fn has_id(image: &Image, id: &str) -> bool {
 }
 
 fn by_build_id(id: &str) -> impl Iterator<Item = PathBuf> {
-    debug_folders()
-        .filter_map(|folder| build_id_path(&folder, id))
-        .chain(debuginfod::cached(id, debuginfod::DEBUG_INFO))
+    debug_folders().filter_map(|folder| build_id_path(&folder, id)).chain(downloads::path(id, downloads::DEBUG_INFO))
 }
 
 /// The files of the same name in the user's folders.
-fn namesakes(path: &Path) -> impl Iterator<Item = PathBuf> {
+fn in_own_folders(path: &Path) -> impl Iterator<Item = PathBuf> {
     own_folders().into_iter().filter_map(|folder| Some(folder.join(path.file_name()?)))
 }

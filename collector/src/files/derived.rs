@@ -1,8 +1,8 @@
 //! One file's entries in the disk cache.
 
 use super::cache::{DiskCache, Unsaved};
+use super::mapping::{keep, map};
 use lastgasp_binary::{Cache, Fill};
-use memmap2::Mmap;
 use std::os::unix::fs::FileExt;
 use std::sync::Arc;
 
@@ -39,7 +39,7 @@ impl Cache for Derived {
             let mut pieces = bytes.chunks(LONGEST_WRITE).zip((offset as u64..).step_by(LONGEST_WRITE));
             pieces.try_for_each(|(piece, offset)| draft.write_all_at(piece, offset).ok())
         })?;
-        let bytes = keep(super::map(&draft, size as u64).ok()?);
+        let bytes = keep(map(&draft, size as u64).ok()?);
         cache.save_later(self.full_name(name), Unsaved::Draft(draft));
         Some(bytes)
     }
@@ -47,9 +47,4 @@ impl Cache for Derived {
     fn add(&self, name: &str, bytes: &'static [u8]) {
         self.cache.iter().for_each(|cache| cache.save_later(self.full_name(name), Unsaved::Bytes(bytes)));
     }
-}
-
-/// Keeps a mapping until this process ends.
-pub fn keep(mapping: Mmap) -> &'static [u8] {
-    Box::leak(Box::new(mapping))
 }

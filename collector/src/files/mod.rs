@@ -3,44 +3,47 @@
 mod cache;
 mod debug;
 mod derived;
+pub mod downloads;
+mod identity;
 mod images;
+mod mapping;
 mod packages;
 mod root;
 
-pub use cache::cache_home;
-pub use debug::{DEBUG_DIR_VARIABLE, build_id_path, debug_folders, is_build_id};
-use images::map;
-pub use images::{Identity, Library, changed, map_whole, version};
+pub use debug::{DEBUG_DIR_VARIABLE, build_id_path, debug_folders};
+pub use identity::FileIdentity;
+pub use images::ImageCache;
+pub use mapping::map_whole;
 pub use root::{Root, open_in, with_contents};
 
 use lastgasp_analysis::Files;
 use lastgasp_binary::image::Image;
 use lastgasp_report::Package;
 use lastgasp_snapshot::{ModuleFacts, Origin};
+use packages::Packages;
 use std::cell::RefCell;
 use std::collections::HashMap;
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 const MAX_SOURCE_SIZE: u64 = 32 << 20;
 
 /// The files of one process.
 pub struct ProcessFiles<'a> {
-    pub library: &'a Library,
+    pub images: &'a ImageCache,
     pub root: Root,
-    /// By the module's address: what capture found while the process was held.
+    /// The files that capture found while the process was held, by their module's address.
     pinned: RefCell<HashMap<u64, &'static Image>>,
-    databases: packages::Databases,
+    packages: Packages<'a>,
 }
 
 impl<'a> ProcessFiles<'a> {
-    pub fn new(library: &'a Library, root: Root) -> Self {
-        Self { library, root, pinned: RefCell::default(), databases: Default::default() }
+    pub fn new(images: &'a ImageCache, root: Root) -> Self {
+        Self { images, packages: Packages::new(images, root.clone()), root, pinned: RefCell::default() }
     }
 
     /// The same files, for another thread.
     pub fn share(&self) -> Self {
-        Self { pinned: self.pinned.clone(), ..Self::new(self.library, self.root.clone()) }
+        Self { pinned: self.pinned.clone(), ..Self::new(self.images, self.root.clone()) }
     }
 
     pub fn pinned(&self, module: &ModuleFacts) -> Option<&'static Image> {
@@ -60,9 +63,9 @@ impl Files for ProcessFiles<'_> {
         match &module.build_id {
             Some(id) => self.find_binary(id, path),
             None => {
-                let (file, metadata) =
-                    self.root.open(path).filter(|(_, now)| module.origin == Origin::File(version(now)))?;
-                self.library.image(path, &file, &metadata)
+                let (file, identity) =
+                    self.root.open(path).filter(|(_, now)| module.origin == Origin::File(now.version))?;
+                self.images.load(path, &file, identity)
             }
         }
     }
@@ -72,15 +75,14 @@ impl Files for ProcessFiles<'_> {
     }
 
     fn modified(&self, path: &Path) -> Option<i64> {
-        Some(version(&self.root.open_any(path)?.metadata().ok()?).modified)
+        Some(FileIdentity::of(&self.root.open_any(path)?)?.version.modified)
     }
 
     fn identity(&self, path: &Path) -> Option<(u64, u64)> {
-        let metadata = self.root.open_any(path)?.metadata().ok()?;
-        Some((metadata.dev(), metadata.ino()))
+        FileIdentity::of(&self.root.open_any(path)?).map(|file| (file.device, file.inode))
     }
 
     fn package(&self, path: &Path) -> Option<Package> {
-        self.find_package(path)
+        self.packages.find(path)
     }
 }

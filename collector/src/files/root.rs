@@ -1,5 +1,6 @@
 //! Opens files as a process saw them, which in a container is not as the collector does.
 
+use super::identity::FileIdentity;
 use lastgasp_mounts::{Mounts, Stalled};
 use nix::errno::Errno;
 use nix::fcntl::{OFlag, OpenHow, ResolveFlag, openat, openat2};
@@ -12,18 +13,18 @@ use std::os::fd::{AsFd, OwnedFd};
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
-/// Without blocking, since the path is untrusted and may name a FIFO.
+/// A file is opened without blocking, since its path is untrusted and may name a FIFO.
 const FLAGS: OFlag = OFlag::O_RDONLY.union(OFlag::O_CLOEXEC).union(OFlag::O_NONBLOCK).union(OFlag::O_NOCTTY);
 /// How often a path is looked up again after a rename or a mount, anywhere on the machine, has disturbed the look-up.
 const RETRIES: usize = 64;
 
 #[derive(Clone, Default)]
 pub struct Root {
-    /// Absent for the collector's own.
+    /// The process's root folder. `None` stands for the collector's own.
     directory: Option<Arc<OwnedFd>>,
-    /// Present if they are not the collector's.
+    /// The process's mounts, if they are not the collector's.
     other_mounts: Option<Arc<Mounts>>,
-    /// The file systems whose files could not be opened for that reason.
+    /// The file systems whose files could not be opened because they had stalled.
     stalled: Arc<Mutex<BTreeSet<Stalled>>>,
     /// Keeps a container's mounts in place after its last process has died.
     _namespace: Option<Arc<File>>,
@@ -34,7 +35,7 @@ impl Root {
         Self::default()
     }
 
-    /// Has no files at all.
+    /// A root that has no files at all.
     pub fn empty() -> std::io::Result<Self> {
         Ok(Self { directory: Some(Arc::new(File::open("/dev/null")?.into())), ..Self::default() })
     }
@@ -52,7 +53,7 @@ impl Root {
         Self { directory, other_mounts, stalled: Arc::default(), _namespace }
     }
 
-    /// This one, and then the collector's if that is another.
+    /// Yields this root, and then the collector's if that is another.
     pub fn and_own(&self) -> impl Iterator<Item = Self> {
         std::iter::once(self.clone()).chain(self.other_mounts.is_some().then(Self::own))
     }
@@ -68,12 +69,12 @@ impl Root {
         self.stalled.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
-    /// A file of any kind.
+    /// Opens a file of any kind.
     pub fn open_any(&self, path: &Path) -> Option<File> {
         self.open_with(path, FLAGS)
     }
 
-    /// Only to look up names in.
+    /// Opens a folder, only so that names can be looked up in it.
     pub fn open_folder(&self, path: &Path) -> Option<File> {
         self.open_with(path, OFlag::O_PATH | OFlag::O_DIRECTORY | OFlag::O_CLOEXEC)
     }
@@ -84,7 +85,8 @@ impl Root {
         let open = || openat2(directory, path, OpenHow::new().flags(flags).resolve(ResolveFlag::RESOLVE_IN_ROOT));
         let is_settled = |opened: &nix::Result<OwnedFd>| !matches!(opened, Err(Errno::EAGAIN));
         match std::iter::repeat_with(open).take(RETRIES).find(is_settled).unwrap_or(Err(Errno::EAGAIN)) {
-            // The call is missing before Linux 5.6, and under the seccomp filters of that time. Renames may never pause.
+            // The call is missing before Linux 5.6, and under the seccomp filters of that time. It also keeps
+            // failing for as long as renames go on.
             Err(Errno::ENOSYS | Errno::EPERM | Errno::EAGAIN) => {
                 open_at(directory, path.strip_prefix("/").unwrap_or(path), flags)
             }
@@ -92,21 +94,21 @@ impl Root {
         }
     }
 
-    /// A regular file with contents, which rules out those in `/proc`.
-    pub fn open(&self, path: &Path) -> Option<(File, std::fs::Metadata)> {
+    /// Opens a regular file with contents, which rules out those in `/proc`.
+    pub fn open(&self, path: &Path) -> Option<(File, FileIdentity)> {
         let is_device = path.starts_with("/dev") && !path.starts_with("/dev/shm");
         with_contents((!is_device).then(|| self.open_any(path))??)
     }
 
-    /// Such a file, unless it is longer than `limit`.
-    pub fn open_at_most(&self, path: &Path, limit: u64) -> Option<(File, std::fs::Metadata)> {
-        self.open(path).filter(|(_, metadata)| metadata.len() <= limit)
+    /// Like [`Self::open`], but it refuses a file that is longer than `limit`.
+    pub fn open_at_most(&self, path: &Path, limit: u64) -> Option<(File, FileIdentity)> {
+        self.open(path).filter(|(_, identity)| identity.size() <= limit)
     }
 
-    /// A whole file, unless it is longer than `limit`.
+    /// Reads a whole file, unless it is longer than `limit`.
     pub fn read(&self, path: &Path, limit: u64) -> Option<Vec<u8>> {
-        let (file, metadata) = self.open_at_most(path, limit)?;
-        let mut contents = Vec::with_capacity(metadata.len() as usize + 1);
+        let (file, identity) = self.open_at_most(path, limit)?;
+        let mut contents = Vec::with_capacity(identity.size() as usize + 1);
         file.take(limit).read_to_end(&mut contents).ok().map(|_| contents)
     }
 }
@@ -126,7 +128,7 @@ fn open_at(directory: impl AsFd, path: &Path, flags: OFlag) -> Option<File> {
     openat(directory, path, flags, Mode::empty()).ok().map(File::from)
 }
 
-pub fn with_contents(file: File) -> Option<(File, std::fs::Metadata)> {
-    let metadata = file.metadata().ok().filter(|metadata| metadata.is_file() && metadata.len() > 0)?;
-    Some((file, metadata))
+pub fn with_contents(file: File) -> Option<(File, FileIdentity)> {
+    let identity = FileIdentity::of(&file).filter(|identity| identity.is_regular && identity.size() > 0)?;
+    Some((file, identity))
 }

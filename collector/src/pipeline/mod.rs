@@ -14,7 +14,7 @@ pub use unfinished::{Which, finish_each, finish_unfinished};
 
 use crate::address_space;
 use crate::debuginfod;
-use crate::files::{self, Library, ProcessFiles};
+use crate::files::{self, ImageCache, ProcessFiles};
 use crate::forward::Outgoing;
 use crate::log::say;
 use crate::parallel;
@@ -57,7 +57,7 @@ pub struct Collector {
     pub role: Role,
     /// Printed before a brief report.
     pub warning: Option<String>,
-    pub library: Library,
+    pub library: ImageCache,
     pub slots: Slots,
     pub supervisor: Supervisor,
     /// Of the last crash's snapshot.
@@ -88,7 +88,7 @@ impl Collector {
     }
 
     fn supervised(supervisor: Supervisor, store: Store, role: Role) -> Self {
-        let (slots, outgoing, library) = (Slots::new(&store), Outgoing::new(&store), Library::new());
+        let (slots, outgoing, library) = (Slots::new(&store), Outgoing::new(&store), ImageCache::new());
         Self { slots, outgoing, store, role, warning: None, last_size: 0.into(), library, supervisor }
     }
 
@@ -112,11 +112,11 @@ impl Collector {
     pub fn is_spent(&self) -> bool {
         // What analyses in progress take is given back, and a new worker would only take as much again beside this one.
         let limit = if self.slots.is_idle() { SPENT_MEMORY } else { SPENT_MEMORY_WHILE_BUSY };
-        self.library.file_count() > SPENT_FILES || allocator::own_memory() > limit
+        self.images.file_count() > SPENT_FILES || allocator::own_memory() > limit
     }
 
-    pub fn library(&self) -> &Library {
-        &self.library
+    pub fn library(&self) -> &ImageCache {
+        &self.images
     }
 
     /// Stores and analyses a snapshot that came from no agent.
@@ -138,7 +138,7 @@ impl Collector {
         let Captured { pending, snapshot, memory, files } = captured;
         let id = pending.id().to_owned();
         let is_last_chance = self.outgoing.is_on() && self.role == Role::OneShot && held.may_end_collector();
-        if self.library.has_lacked_room() || !address_space::has_room_for(ROOM_FOR_ANALYSIS) {
+        if self.images.has_lacked_room() || !address_space::has_room_for(ROOM_FOR_ANALYSIS) {
             // This process could abort at any allocation. A child that does is followed by one that attempts less.
             drop((pending, memory, files));
             let waiting = held.unless_released(is_last_chance);
@@ -221,9 +221,8 @@ impl Collector {
             let _slot = self.slots.for_archive();
             pending.archive()
         };
-        self.library.save();
-        if debuginfod::opted_in_servers().is_some()
-            && debuginfod::fetch_missing(&self.store.report(&id)?, &self.library)
+        self.images.save();
+        if debuginfod::opted_in_servers().is_some() && debuginfod::fetch_missing(&self.store.report(&id)?, &self.images)
         {
             self.reanalyse(&id)?;
         }
@@ -239,20 +238,20 @@ fn with_stored<T>(snapshot: &File, work: impl FnOnce(&Snapshot, &Segments) -> Re
 
 fn analyse(store: &Store, snapshot: &Snapshot, memory: &Segments, files: &ProcessFiles, detail: Detail) -> Report {
     let analyse = || lastgasp_analysis::analyse(&Process::new(snapshot, memory, files, detail));
-    let (mut report, fingerprint) = if files.library.has_served() {
+    let (mut report, fingerprint) = if files.images.is_warm() {
         analyse()
     } else {
         let files = files.share();
         let prefetch = move || lastgasp_analysis::prefetch(&Process::new(snapshot, memory, &files, detail));
         parallel::join(prefetch, analyse).1
     };
-    files.library.note_served();
+    files.images.mark_warm();
     let stalled = files.root.stalled().into_iter().map(|stalled| (stalled.to_string(), "once it does"));
     let lacks_file = || {
         snapshot.facts.modules.iter().any(|module| module.origin == Origin::Missing && files.pinned(module).is_none())
     };
     let limit = address_space::limit().filter(|&limit| {
-        files.library.has_lacked_room() || limit < 4 * ROOM_FOR_ANALYSIS && (detail < Detail::Full || lacks_file())
+        files.images.has_lacked_room() || limit < 4 * ROOM_FOR_ANALYSIS && (detail < Detail::Full || lacks_file())
     });
     let cramped = limit.map(|limit| {
         (format!("the collector had only {} MiB of address space", limit >> 20), "under a higher `ulimit -v`")

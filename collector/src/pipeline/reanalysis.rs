@@ -30,7 +30,7 @@ impl Collector {
         let snapshot = self.store.snapshot(id)?;
         let analyse = || {
             let _watch = self.supervisor.watch(supervisor::ANALYSIS_LIMIT);
-            let files = ProcessFiles::new(&self.library, Root::own());
+            let files = ProcessFiles::new(&self.images, Root::own());
             super::with_stored(&snapshot, |snapshot, memory| {
                 crate::capture::pin_those_that_were_missing(snapshot, memory, &files);
                 Ok(super::analyse(&self.store, snapshot, memory, &files, Detail::Full))
@@ -38,7 +38,7 @@ impl Collector {
         };
         let mut new = analyse()?;
         for _ in 0..download_rounds {
-            if !debuginfod::fetch_missing(&new, &self.library) {
+            if !debuginfod::fetch_missing(&new, &self.images) {
                 break;
             }
             new = analyse()?;
@@ -48,7 +48,7 @@ impl Collector {
             None => Report { id: id.to_owned(), ..new },
         };
         self.store.add_report(&Report { seen: None, ..best })?;
-        self.library.save();
+        self.images.save();
         Ok(self.store.report(id)?)
     }
 }

@@ -132,7 +132,7 @@ pub fn finish_each(store: Store, detail: Detail, items: &[PathBuf], log: bool) {
 
 impl Collector {
     fn finish(&self, item: &Path, detail: Detail) -> Result<()> {
-        let files = ProcessFiles::new(&self.library, if detail == Detail::Bare { Root::empty()? } else { Root::own() });
+        let files = ProcessFiles::new(&self.images, if detail == Detail::Bare { Root::empty()? } else { Root::own() });
         let id = item.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         let in_name = || id.rsplit('-').next().unwrap_or_default().to_owned();
         let id = if item.extension().is_some() { self.take_spooled(item, &files)?.unwrap_or_else(in_name) } else { id };

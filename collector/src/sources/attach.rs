@@ -1,7 +1,7 @@
 //! Takes a snapshot of a running process that has no agent.
 
 use crate::capture::{Live, Stopped, add_later_variables, describe_host, gather};
-use crate::files::{Library, ProcessFiles, Root};
+use crate::files::{ImageCache, ProcessFiles, Root};
 use anyhow::{Context, Result, bail, ensure};
 use bstr::ByteSlice;
 use jiff::Timestamp;
@@ -12,7 +12,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 
 /// The process is stopped only until this returns.
-pub fn capture(pid: u32, library: &Library) -> Result<(Snapshot, Segments<'static>, ProcessFiles<'_>)> {
+pub fn capture(pid: u32, images: &ImageCache) -> Result<(Snapshot, Segments<'static>, ProcessFiles<'_>)> {
     const REMEDY: &str =
         "run this as its user or as root, or start it with `lastgasp run --snap-on SIGUSR2` and send it that signal";
     let path = PathBuf::from(format!("/proc/{pid}"));
@@ -27,7 +27,7 @@ pub fn capture(pid: u32, library: &Library) -> Result<(Snapshot, Segments<'stati
     // The kernel gives such a process's files to root.
     ensure!(memory.metadata()?.uid() == uid, "process {pid} is not dumpable, so it keeps its memory to itself");
     let live = Live::new(Pid::from_raw(pid as i32), folder.into(), memory.into()).context("/proc is not mounted")?;
-    let files = ProcessFiles::new(library, Root::of_process(open("root")?.into(), |name| live.open(name)));
+    let files = ProcessFiles::new(images, Root::of_process(open("root")?.into(), |name| live.open(name)));
     let contents = |name| live.contents(name).unwrap_or_default();
     let link = |name| {
         std::fs::read_link(path.join(name))

@@ -1,6 +1,6 @@
 //! Conda environments, which have a file `conda-meta/NAME-VERSION-BUILD.json` for each package.
 
-use super::{Builder, Database, MAX_RECORD, ProcessFiles, Root, names_in, relative};
+use super::{Builder, Database, MAX_RECORD, Packages, Root, names_in, relative};
 use crate::files::map_whole;
 use bstr::ByteSlice;
 use lastgasp_report::Package;
@@ -8,19 +8,19 @@ use serde::Deserialize;
 use std::borrow::Cow;
 use std::path::Path;
 
-const DATABASE: Database = Database { manager: "conda", witness: "conda-meta", read };
+const DATABASE: Database = Database { manager: "conda", marker: "conda-meta", read };
 
 #[derive(Deserialize)]
 struct Listed<'a>(#[serde(borrow)] Cow<'a, str>);
 
-pub fn find(files: &ProcessFiles, path: &Path) -> Option<Package> {
+pub fn find(packages: &Packages, path: &Path) -> Option<Package> {
     let (prefix, index) =
-        path.ancestors().skip(1).find_map(|prefix| Some((prefix, files.index(&DATABASE, prefix)?)))?;
+        path.ancestors().skip(1).find_map(|prefix| Some((prefix, packages.index(&DATABASE, prefix)?)))?;
     index.find(relative(path, prefix)?)
 }
 
 fn read(root: &Root, prefix: &Path, index: &mut Builder) {
-    let folder = prefix.join(DATABASE.witness);
+    let folder = prefix.join(DATABASE.marker);
     for entry in names_in(root, &folder) {
         add(root, &folder, &entry, index);
     }

@@ -30,7 +30,7 @@ impl Index {
         Some(Self { manager, rows, lines })
     }
 
-    /// Where several packages list the file, only what they agree on.
+    /// Where several packages list the file, it returns only what they agree on.
     pub fn find(&self, key: &[u8]) -> Option<Package> {
         let hash = xxh3_64(key);
         let rows =

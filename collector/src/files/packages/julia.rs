@@ -1,19 +1,19 @@
 //! Julia's depots, with their `packages`, `compiled` and `artifacts` folders, and Julia's own files.
 
-use super::{Builder, Database, MAX_RECORD, ProcessFiles, Root, enclosing, field, names_in};
+use super::{Builder, Database, MAX_RECORD, Packages, Root, enclosing, field, names_in};
 use bstr::ByteSlice;
 use lastgasp_report::Package;
 use std::ffi::OsStr;
 use std::path::Path;
 
-const ARTIFACTS: Database = Database { manager: "julia", witness: "artifacts", read };
+const ARTIFACTS: Database = Database { manager: "julia", marker: "artifacts", read };
 
-pub fn in_depot(files: &ProcessFiles, path: &Path) -> Option<Package> {
-    let (root, folder) = (&files.root, enclosing(path, &["artifacts", "compiled", "packages"])?);
+pub fn in_depot(packages: &Packages, path: &Path) -> Option<Package> {
+    let (root, folder) = (&packages.root, enclosing(path, &["artifacts", "compiled", "packages"])?);
     let parts: Vec<_> = path.strip_prefix(folder).ok()?.iter().filter_map(OsStr::to_str).collect();
     let depot = folder.parent()?;
     match (folder.file_name()?.to_str()?, &parts[..]) {
-        ("artifacts", [hash, ..]) if hash.len() == 40 => files.index(&ARTIFACTS, depot)?.find(hash.as_bytes()),
+        ("artifacts", [hash, ..]) if hash.len() == 40 => packages.index(&ARTIFACTS, depot)?.find(hash.as_bytes()),
         ("packages", [name, slug, ..]) => Some(package(name, Some(version(root, &folder.join(name).join(slug))?))),
         ("compiled", [release, name, _]) if release.starts_with("v1.") => {
             let standard = version(root, &depot.join("stdlib").join(release).join(name));
@@ -24,14 +24,14 @@ pub fn in_depot(files: &ProcessFiles, path: &Path) -> Option<Package> {
 }
 
 /// The files of Julia itself, as its makers' archive and juliaup lay them out.
-pub fn in_distribution(files: &ProcessFiles, path: &Path) -> Option<Package> {
+pub fn in_distribution(packages: &Packages, path: &Path) -> Option<Package> {
     let name = path.file_name()?.to_str()?;
     let prefix = match path.parent()? {
         folder if folder.ends_with("lib/julia") => folder.parent()?.parent()?,
         folder if name == "julia" || name.starts_with("libjulia.") => folder.parent()?,
         _ => return None,
     };
-    let header = files.root.read(&prefix.join("include/julia/julia_version.h"), MAX_RECORD)?;
+    let header = packages.root.read(&prefix.join("include/julia/julia_version.h"), MAX_RECORD)?;
     Some(package("julia", field(&header, "#define JULIA_VERSION_STRING").map(str::to_owned)))
 }
 

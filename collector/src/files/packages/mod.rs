@@ -6,14 +6,13 @@ mod index;
 mod julia;
 mod pip;
 
-use super::{ProcessFiles, Root, changed};
+use super::{FileIdentity, ImageCache, Root};
 use index::{Builder, Index};
 use lastgasp_report::Package;
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 /// No real record of a package is longer, and no real folder of them has more entries.
@@ -23,18 +22,26 @@ const MAX_ENTRIES: usize = 1 << 17;
 /// One package manager's records of the files below some folder.
 struct Database {
     manager: &'static str,
-    /// What changes, in that folder, whenever a package is installed or removed.
-    witness: &'static str,
+    /// The entry in that folder that changes whenever a package is installed or removed.
+    marker: &'static str,
     read: fn(&Root, &Path, &mut Builder),
 }
 
-/// What has been looked for during one crash, by manager and folder.
-#[derive(Default)]
-pub struct Databases(RefCell<HashMap<&'static str, HashMap<PathBuf, Option<Index>>>>);
+/// The packages among one process's files.
+pub struct Packages<'a> {
+    images: &'a ImageCache,
+    root: Root,
+    /// The databases that have been looked for so far, by manager and folder.
+    indexes: RefCell<HashMap<&'static str, HashMap<PathBuf, Option<Index>>>>,
+}
 
-impl ProcessFiles<'_> {
-    /// pip installs over conda's files, and both inside a distribution's folders.
-    pub(super) fn find_package(&self, path: &Path) -> Option<Package> {
+impl<'a> Packages<'a> {
+    pub fn new(images: &'a ImageCache, root: Root) -> Self {
+        Self { images, root, indexes: RefCell::default() }
+    }
+
+    /// The order matters: pip installs over conda's files, and both install inside a distribution's folders.
+    pub fn find(&self, path: &Path) -> Option<Package> {
         if !path.is_absolute() {
             return None;
         }
@@ -47,8 +54,8 @@ impl ProcessFiles<'_> {
 
     /// The index of the database in `folder`, if there is one.
     fn index(&self, database: &Database, folder: &Path) -> Option<Index> {
-        let mut databases = self.databases.0.borrow_mut();
-        let known = databases.entry(database.manager).or_default();
+        let mut indexes = self.indexes.borrow_mut();
+        let known = indexes.entry(database.manager).or_default();
         known
             .get(folder)
             .copied()
@@ -56,10 +63,10 @@ impl ProcessFiles<'_> {
     }
 
     fn load(&self, database: &Database, folder: &Path) -> Option<Index> {
-        let witness = self.root.open_any(&folder.join(database.witness))?.metadata().ok()?;
+        let marker = FileIdentity::of(&self.root.open_any(&folder.join(database.marker))?)?;
         let place = crc32fast::hash(folder.as_os_str().as_bytes());
-        let name = format!("{}-{place:x}-{:x}-{:x}", database.manager, witness.ino(), changed(&witness));
-        let bytes = self.library.table(name, || {
+        let name = format!("{}-{place:x}-{:x}-{:x}", database.manager, marker.inode, marker.changed);
+        let bytes = self.images.table(name, || {
             let mut builder = Builder::default();
             (database.read)(&self.root, folder, &mut builder);
             builder.finish()

@@ -1,18 +1,19 @@
 //! Wheels, whichever tool installed them. `RECORD` lists each file, also the libraries that auditwheel bundled.
 
-use super::{Builder, Database, MAX_RECORD, ProcessFiles, Root, enclosing, field, names_in, relative};
+use super::{Builder, Database, MAX_RECORD, Packages, Root, enclosing, field, names_in, relative};
 use bstr::ByteSlice;
 use lastgasp_report::Package;
 use std::io::Read;
 use std::path::Path;
 
-const DATABASE: Database = Database { manager: "pip", witness: ".", read };
+const DATABASE: Database = Database { manager: "pip", marker: ".", read };
 /// The name and version come first in `METADATA`, and a whole README last.
 const METADATA_HEAD: u64 = 1024;
 
-pub fn find(files: &ProcessFiles, path: &Path) -> Option<Package> {
-    let folder = enclosing(path, &["site-packages", "dist-packages"]).or_else(|| target_folder(&files.root, path))?;
-    files.index(&DATABASE, folder)?.find(relative(path, folder)?)
+pub fn find(packages: &Packages, path: &Path) -> Option<Package> {
+    let folder =
+        enclosing(path, &["site-packages", "dist-packages"]).or_else(|| target_folder(&packages.root, path))?;
+    packages.index(&DATABASE, folder)?.find(relative(path, folder)?)
 }
 
 /// `pip install --target` takes a folder of any name: the one above the file's outermost Python package.

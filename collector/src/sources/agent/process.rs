@@ -72,7 +72,7 @@ impl Held {
             .descriptor(role::ROOT)
             .map_or_else(Root::own, |root| Root::of_process(root, |name| live.as_ref()?.open(name)));
         self.crash.snapshot.facts.host = capture::describe_host(&root, live.as_ref());
-        let files = ProcessFiles::new(&collector.library, root);
+        let files = ProcessFiles::new(&collector.images, root);
         // An agent is still writing to a daemon. To another it always goes on to unwind, which before glibc 2.35 takes a
         // lock that a stopped thread may hold.
         if collector.role == Role::Worker && !self.crash.snapshot.auxv.is_empty() {

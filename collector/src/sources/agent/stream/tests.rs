@@ -1,6 +1,6 @@
 use super::{Crash, Refusal};
 use crate::capture;
-use crate::files::{Library, ProcessFiles, Root};
+use crate::files::{ImageCache, ProcessFiles, Root};
 use lastgasp_analysis::{Detail, Process, analyse};
 use lastgasp_report::Report;
 use lastgasp_snapshot::core_file;
@@ -45,8 +45,8 @@ fn stream(extra: &[u8]) -> Vec<u8> {
 /// The whole way that a spooled stream goes.
 fn report(mut stream: &[u8]) -> Result<Report, Refusal> {
     let mut crash = Crash::read(&mut stream)?;
-    let library = Library::without_cache();
-    let files = ProcessFiles::new(&library, Root::own());
+    let images = ImageCache::without_disk();
+    let files = ProcessFiles::new(&images, Root::own());
     let sent = crash.take_memory();
     let memory = capture::of_crash(&mut crash.snapshot, sent, None, &files, None);
     let mut file = Vec::new();
