@@ -21,7 +21,7 @@ const IDENTIFYING_BYTES: usize = 4096;
 
 pub struct Installation {
     pub agent: PathBuf,
-    /// This binary.
+    /// The path of this binary.
     pub collector: PathBuf,
 }
 
@@ -53,7 +53,7 @@ pub fn locate() -> anyhow::Result<Installation> {
     bail!("there is nowhere to put the agent ({refusals}set XDG_DATA_HOME to a folder of yours that allows programs)")
 }
 
-/// The most lasting first. Only the first is shared between the nodes of a cluster.
+/// The folders that the agent may be written to, the most lasting first. Only the first is shared between the nodes of a cluster.
 fn homes() -> impl Iterator<Item = PathBuf> {
     let data = lastgasp_store::xdg_home("XDG_DATA_HOME", ".local/share");
     let temporary =

@@ -81,7 +81,7 @@ def main() -> int:
             "held": "Starts to die, ms",
             "death": "Dead, ms",
             "stored_kib": "Stored, KiB",
-            "peak_mib": "Peak, MiB",
+            "private_mib": "Private, MiB",
         }
         medians = [
             [

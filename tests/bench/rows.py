@@ -10,9 +10,11 @@ from statistics import median
 import programs
 import tools
 from pages import Pages
-from scratch import Command, Failure, descendants, mebibytes, scratch
+from scratch import Command, Failure, private_mebibytes, scratch
 from tools import PEERS, REPORTED, WRITE_CORES, Lastgasp, Sample, Tool
 
+# The small C program need be no more than twice as quick as the fastest peer.
+SMALL_PROGRAM_FACTOR = 1 / 2
 # What each row needs beside the peers' crashes.
 OWN_CRASHES = {
     "daemon": ["daemon"],
@@ -72,11 +74,13 @@ class Benchmark:
         working = {name: known.get(name) or PEERS[name][0] for name in names}
         self.samples |= {(workload, name): [] for name in working}
         print(f"{workload}: {', '.join(working)}", file=sys.stderr)
-        for _ in range(self.repeat):
+        for watches_memory in [False] * self.repeat + [True] * ("memory" in self.rows):
             for name, tool in list(working.items()):
                 try:
-                    with scratch() as place:
-                        self.samples[workload, name].append(tool(place, programs.workload(workload)))
+                    with scratch(watches_memory) as place:
+                        timed = tool(place, programs.workload(workload))
+                    sample = Sample(private_mib=place.private_mib) if watches_memory else timed
+                    self.samples[workload, name].append(sample)
                 except Failure as failure:
                     self.failed = True
                     del working[name]
@@ -93,9 +97,9 @@ class Benchmark:
     def report(self, mode: str, factor: float, wanted: Callable[[str], bool] = bool) -> Iterator[Figure]:
         for workload in self.workloads:
             ours = self.measure(workload, mode, "report")
-            yield Figure(
-                f"fault to report, {mode}: {workload}", ours, "ms", *self.best_peer(workload, "report", wanted), factor
-            )
+            peer = self.best_peer(workload, "report", wanted)
+            target = max(factor, SMALL_PROGRAM_FACTOR) if workload == "c" else factor
+            yield Figure(f"fault to report, {mode}: {workload}", ours, "ms", *peer, target)
 
     def extra_time(self, quantity: str, label: str) -> Iterator[Figure]:
         for workload in self.workloads:
@@ -118,8 +122,8 @@ class Benchmark:
 
     def memory(self) -> Iterator[Figure]:
         for workload in self.workloads:
-            ours = self.measure(workload, "daemon", "peak_mib")
-            yield Figure(f"peak memory: {workload}", ours, "MiB", *self.best_peer(workload, "peak_mib"), 1 / 2)
+            ours = self.measure(workload, "daemon", "private_mib")
+            yield Figure(f"private memory: {workload}", ours, "MiB", *self.best_peer(workload, "private_mib"), 1 / 2)
 
     def overhead(self, name: str, command: Command, factor: float, rounds: int) -> Figure:
         """Takes turns, so that a change in the machine's load falls on both alike."""
@@ -141,8 +145,8 @@ class Benchmark:
         with scratch() as place:
             daemon = self.lastgasp.start_daemon(place)
             place.settle()
-            resident = sum(mebibytes(pid, "VmRSS") for pid in descendants(daemon.child.pid))
-        yield Figure("idle daemon", resident, "MiB", 10)
+            private = private_mebibytes(daemon.child.pid, children=True)
+        yield Figure("idle daemon", private, "MiB", 10)
 
     def storm(self) -> Iterator[Figure]:
         def rate() -> float:

@@ -6,12 +6,14 @@ import select
 import signal
 import subprocess
 import tempfile
+import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 TIMEOUT_SECONDS = 600
+MEMORY_INTERVAL_SECONDS = 0.0005
 Command = Sequence[str | Path]
 
 
@@ -67,7 +69,9 @@ class Process:
 class Scratch:
     """Its own store, socket and caches, all empty at first."""
 
-    def __init__(self, path: Path, cleanup: ExitStack) -> None:
+    def __init__(self, path: Path, cleanup: ExitStack, watches_memory: bool) -> None:
+        self.watches_memory = watches_memory
+        self.private_mib: float | None = None
         self.path = path
         self.cleanup = cleanup
         self.processes: list[Process] = []
@@ -96,6 +100,22 @@ class Scratch:
         process = Process(self.cleanup.enter_context(child))
         self.cleanup.callback(process.close)
         self.processes.append(process)
+        return process
+
+    def start_tool(self, command: Command, environment: Mapping[str, str] = {}, children: bool = False) -> Process:
+        """Starts a process whose private memory counts, with that of its `children` if they belong to the tool."""
+        process, stop = self.start(command, environment), threading.Event()
+
+        def watch(pid: int) -> None:
+            while not stop.wait(MEMORY_INTERVAL_SECONDS):
+                with suppress(FileNotFoundError, ProcessLookupError):
+                    self.private_mib = max(self.private_mib or 0, private_mebibytes(pid, children))
+
+        if self.watches_memory:
+            watcher = threading.Thread(target=watch, args=[process.child.pid])
+            watcher.start()
+            self.cleanup.callback(watcher.join)
+            self.cleanup.callback(stop.set)
         return process
 
     def listen(self, seconds: float = TIMEOUT_SECONDS, only: Process | None = None) -> bool:
@@ -150,12 +170,13 @@ class Scratch:
 
 
 @contextmanager
-def scratch() -> Iterator[Scratch]:
+def scratch(watches_memory: bool = False) -> Iterator[Scratch]:
+    """Watching memory takes CPU time, so such a run is not timed."""
     with (
         tempfile.TemporaryDirectory(prefix="lastgasp-bench-", ignore_cleanup_errors=True) as folder,
         ExitStack() as cleanup,
     ):
-        yield Scratch(Path(folder), cleanup)
+        yield Scratch(Path(folder), cleanup, watches_memory)
 
 
 def descendants(pid: int) -> list[int]:
@@ -165,7 +186,8 @@ def descendants(pid: int) -> list[int]:
     return children + [pid for child in children for pid in descendants(child)]
 
 
-def mebibytes(pid: int, field: str) -> float:
-    """A field of /proc/PID/status, such as VmRSS. A process that has ended has none."""
-    lines = Path(f"/proc/{pid}/status").read_text().splitlines()
-    return sum(int(line.split()[1]) for line in lines if line.startswith(f"{field}:")) / 1024
+def private_mebibytes(pid: int, children: bool) -> float:
+    """The resident pages that belong to no file. A process that has ended has none."""
+    statuses = [Path(f"/proc/{one}/status").read_text() for one in [pid, *(descendants(pid) if children else [])]]
+    lines = [line for status in statuses for line in status.splitlines()]
+    return sum(int(line.split()[1]) for line in lines if line.startswith(("RssAnon:", "RssShmem:"))) / 1024

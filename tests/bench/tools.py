@@ -1,17 +1,13 @@
 """One crash of a workload under each tool. Every function takes an empty scratch folder."""
 
-import os
-import signal
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import programs
-from scratch import Command, Failure, Process, Scratch, descendants, mebibytes
+from scratch import Command, Failure, Process, Scratch
 
-# A child of this script would count the script's own memory in its peak.
-WITH_PEAK = ["/usr/bin/time", "--format", "peak=%M"]
 REPORTED = b"lastgasp show"
 
 
@@ -22,7 +18,7 @@ class Sample:
     report: float | None = None
     death: float | None = None
     stored_kib: float | None = None
-    peak_mib: float | None = None
+    private_mib: float | None = None
     # Until the kernel begins to end the process.
     held: float | None = None
 
@@ -38,10 +34,6 @@ def timed_death(place: Scratch, crasher: Process) -> Sample:
     return Sample(held=held, death=death)
 
 
-def peak(process: Process) -> float:
-    return process.number_after(b"peak=") / 1024
-
-
 class Lastgasp:
     def __init__(self, binary: Path) -> None:
         self.binary = binary
@@ -50,7 +42,7 @@ class Lastgasp:
         return {"LD_PRELOAD": place.run([self.binary, "agent-path"]).output.decode().strip()}
 
     def start_daemon(self, place: Scratch) -> Process:
-        daemon = place.start([*WITH_PEAK, self.binary, "daemon"])
+        daemon = place.start_tool([self.binary, "daemon"], children=True)
         while not place.socket.exists():
             place.listen(0.01)
             if daemon.ended:
@@ -69,14 +61,7 @@ class Lastgasp:
         crasher = place.start(workload, preload)
         reported, died = place.wait_for(daemon, REPORTED, count=2, alone=True), timed_death(place, crasher)
         grown = stored() - before
-        # `time` counts only the workers that the daemon has waited for.
-        alive = descendants(daemon.child.pid)
-        peaks = [mebibytes(pid, "VmHWM") for pid in alive]
-        os.kill(alive[0], signal.SIGTERM)
-        place.wait(daemon)
-        return replace(
-            died, report=since_fault(crasher, reported), stored_kib=grown / 1024, peak_mib=max(peak(daemon), *peaks)
-        )
+        return replace(died, report=since_fault(crasher, reported), stored_kib=grown / 1024)
 
     def first_crash(self, place: Scratch, workload: Command) -> Sample:
         crasher = place.start([self.binary, "run", "--", *workload])
@@ -96,14 +81,15 @@ def no_tool(place: Scratch, workload: Command) -> Sample:
 
 
 def gdb(place: Scratch, workload: Command) -> Sample:
-    steps = ["run", "thread apply all backtrace", "echo \\nprinted\\n", "shell grep VmHWM /proc/$PPID/status"]
+    steps = ["run", "thread apply all backtrace", "echo \\nprinted\\n"]
     # Without worker threads it has indexed the debug info before the program runs, which is its best case.
     options = ["-nx", "-batch", "-iex", "set debuginfod enabled off", "-iex", "maintenance set worker-threads 0"]
     options += [word for step in steps for word in ("-ex", step)]
-    session = place.run(["gdb", *options, "--args", *workload], {"ENABLE_GDBLISTENER": "1"})
+    session = place.start_tool(["gdb", *options, "--args", *workload], {"ENABLE_GDBLISTENER": "1"})
     place.wait_for(session, b"\n#1 ")
     printed = place.wait_for(session, b"\nprinted\n")
-    return Sample(since_fault(session, printed), peak_mib=session.number_after(b"VmHWM:") / 1024)
+    place.wait(session)
+    return Sample(since_fault(session, printed))
 
 
 def from_core(place: Scratch, workload: Command, reader: Callable[[Path], Command], evidence: bytes) -> Sample:
@@ -112,10 +98,10 @@ def from_core(place: Scratch, workload: Command, reader: Callable[[Path], Comman
     core = next(place.path.glob("core*"), None)
     if core is None:
         raise Failure("no core file: kernel.core_pattern must be `core`")
-    stacks = place.start([*WITH_PEAK, *reader(core)])
+    stacks = place.start_tool(reader(core))
     printed = place.wait(stacks)
     place.wait_for(stacks, evidence)
-    return Sample(since_fault(crasher, printed), since_fault(crasher, died), core.stat().st_size / 1024, peak(stacks))
+    return Sample(since_fault(crasher, printed), since_fault(crasher, died), core.stat().st_size / 1024)
 
 
 def eu_stack(place: Scratch, workload: Command) -> Sample:
@@ -137,12 +123,10 @@ def minidump(place: Scratch, workload: Command) -> Sample:
     place.settle()
     crasher = place.start(workload, preload)
     place.wait_for(server, b"dumped", count=2, seconds=60, alone=True)
-    walker = place.start([*WITH_PEAK, tools / "minidump-stackwalk", "--use-local-debuginfo", dump])
+    walker = place.start_tool([tools / "minidump-stackwalk", "--use-local-debuginfo", dump])
     printed, died = place.wait(walker), timed_death(place, crasher)
     place.wait_for(walker, b"(crashed)")
-    return replace(
-        died, report=since_fault(crasher, printed), stored_kib=dump.stat().st_size / 1024, peak_mib=peak(walker)
-    )
+    return replace(died, report=since_fault(crasher, printed), stored_kib=dump.stat().st_size / 1024)
 
 
 def ddtrace(place: Scratch, workload: Command) -> Sample:

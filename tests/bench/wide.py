@@ -8,7 +8,10 @@ from pathlib import Path
 import programs
 from pages import Pages
 from scratch import Command, Scratch, scratch
-from tools import WITH_PEAK, Lastgasp, gdb, peak
+from tools import Lastgasp, gdb
+
+# A child of this script would count the script's own memory in its peak.
+WITH_PEAK = ["/usr/bin/time", "--format", "peak=%M"]
 
 COMMANDS = [
     "show",
@@ -85,10 +88,10 @@ CRASHES: dict[str, Callable[[Scratch], Command]] = {
 
 
 def timed(place: Scratch, binary: Path, command: str, **environment: str) -> str:
-    """Milliseconds and peak MiB, with the output thrown away."""
+    """Milliseconds and peak resident MiB, with the output thrown away."""
     start = time.time_ns()
     process = place.run(["sh", "-c", 'exec "$@" >/dev/null', "sh", *WITH_PEAK, binary, *command.split()], environment)
-    return f"{(place.wait(process) - start) / 1e6:,.0f} ({peak(process):,.0f})"
+    return f"{(place.wait(process) - start) / 1e6:,.0f} ({process.number_after(b'peak=') / 1024:,.0f})"
 
 
 def later_commands(place: Scratch, binary: Path) -> dict[str, str]:
@@ -114,7 +117,7 @@ def table(lastgasp: Lastgasp) -> list[list[str]]:
             ours, peer = lastgasp.first_crash(place, crash), gdb(place, crash)
             columns[name] = {
                 "first report": f"{ours.report:,.0f}",
-                "gdb's, attached": f"{peer.report:,.0f} ({peer.peak_mib:,.0f})",
+                "gdb's, attached": f"{peer.report:,.0f}",
                 **later_commands(place, lastgasp.binary),
                 **snap(place, lastgasp.binary, crash),
             }

@@ -89,7 +89,7 @@ pub(super) fn send_and_wait(
             reply::STORED => stored = true,
             reply::PRINTED => printed = true,
             // A one-shot collector that has come this far may have chosen a stand-in for the store.
-            reply::WORKING => delivery.add_flag(flag::RESENT),
+            reply::HEARTBEAT => delivery.add_flag(flag::RESENT),
             reply::SEND_THREADS | reply::SEND_BACKTRACE => {
                 stream.deadline = Some(deadlines.silence_ends);
                 if kind == reply::SEND_THREADS {

@@ -8,12 +8,9 @@ use crate::signal_set::SignalSet;
 use crate::signals::{fault::Fault, table};
 use crate::sys::{self, Fd, syscall};
 use crate::{arch, settings};
-use core::time::Duration;
 use lastgasp_wire::{self as wire, flag, kind, places, role};
 use zerocopy::IntoBytes;
 
-/// A daemon that answers before the end finds the CPU and the backtrace itself. An older one needs both.
-const GREETING_TIME: Duration = Duration::from_millis(10);
 const LIMITS: [u32; 7] = [
     libc::RLIMIT_STACK,
     libc::RLIMIT_AS,
@@ -44,16 +41,9 @@ pub(super) fn send_crash(stream: &mut Stream, delivery: &Delivery, is_to_daemon:
         memory::send_instruction(stream, fault);
     }
     let proc = Proc::find();
-    // With this and the descriptors, a daemon can stop the other threads while the rest is on its way.
     proc.read("auxv", |piece| stream.record(kind::AUXV, piece));
     let can_read = stream.deadline.is_some() && send_descriptors(stream, delivery, &proc);
-    // A one-shot collector takes a while to start, but a daemon is waiting.
-    let may_be_brief = can_read && is_to_daemon;
-    // Under an emulator, and for the cause of a SIGILL, only the process's own view of the CPU will do.
-    let has_sent_cpu = !may_be_brief || fault.info().si_signo == libc::SIGILL || arch::may_be_emulated(fault.context());
-    if has_sent_cpu {
-        send_cpu(stream);
-    }
+    send_cpu(stream);
     if can_read {
         memory::send_top_of_stack(stream, fault);
     } else if shares_memory {
@@ -65,12 +55,10 @@ pub(super) fn send_crash(stream: &mut Stream, delivery: &Delivery, is_to_daemon:
     }
     send_handlers(stream);
     unloaded::each(|range, path| stream.pair(kind::UNLOADED_LIBRARY, range.as_bytes(), path));
-    if may_be_brief && stream.is_answered_within(GREETING_TIME) {
+    // A daemon is waiting, and unwinds sooner than this process can. A one-shot collector is still starting.
+    if is_to_daemon && can_read {
         stream.record(kind::END, &[]);
     } else {
-        if !has_sent_cpu {
-            send_cpu(stream);
-        }
         send_backtrace(stream, delivery);
     }
     can_read

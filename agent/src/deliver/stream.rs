@@ -4,7 +4,6 @@ use super::guard;
 use crate::arch;
 use crate::sys::{self, Deadline, Fd, syscall};
 use core::ffi::c_int;
-use core::time::Duration;
 use lastgasp_wire::{MAX_STREAM, RecordHeader, kind};
 use zerocopy::IntoBytes;
 
@@ -86,12 +85,6 @@ impl<'a> Stream<'a> {
         let _ = self.flush();
         self.record(kind::DESCRIPTORS, roles);
         let _ = self.flush_with(fds);
-    }
-
-    /// The answer is left unread.
-    pub fn is_answered_within(&mut self, time: Duration) -> bool {
-        let has_answer = |fd: &Fd, time| sys::poll(fd.raw(), libc::POLLIN, Deadline::after(time)).is_ok();
-        has_answer(self.fd, Duration::ZERO) || self.flush().is_ok() && has_answer(self.fd, time)
     }
 
     pub fn flush(&mut self) -> sys::Result<()> {

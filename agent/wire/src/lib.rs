@@ -5,11 +5,12 @@
 #![no_std]
 #![deny(unsafe_code)]
 
+pub mod arch;
+mod payload;
 pub mod places;
 pub mod size;
-pub mod x86_64;
 
-pub use x86_64 as arch;
+use payload::payload;
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
 
 pub const MAGIC: [u8; 8] = *b"LASTGASP";
@@ -19,17 +20,6 @@ pub const VERSION: u32 = 1;
 pub const MAX_PAYLOAD: usize = 1 << 20;
 /// The longest stream. The collector reads no further.
 pub const MAX_STREAM: usize = 64 << 20;
-
-/// Declares a structure that crosses the wire as its bytes, and pins its size.
-macro_rules! payload {
-    ($size:literal, $item:item, $name:ident) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, FromBytes, IntoBytes, Immutable, KnownLayout)]
-        #[repr(C)]
-        $item
-        const _: () = assert!(size_of::<$name>() == $size);
-    };
-}
-pub(crate) use payload;
 
 payload! { 24,
 pub struct StreamHeader {
@@ -57,7 +47,7 @@ pub mod kind {
     pub const EXTENDED_STATE: u32 = 3;
     /// An address as a `u64`, then the bytes there.
     pub const MEMORY: u32 = 4;
-    /// [`Cpu`](crate::arch::Cpu), then [`CpuidLeaf`](crate::arch::CpuidLeaf)s. Left out where a daemon can see the same.
+    /// [`Cpu`](crate::arch::Cpu), then [`CpuidLeaf`](crate::arch::CpuidLeaf)s. An agent of version 0.1.0 may leave it out.
     pub const CPU: u32 = 5;
     /// The next piece of `/proc/self/maps`.
     pub const MAPS: u32 = 6;
@@ -100,9 +90,8 @@ pub mod reply {
     pub const DECLINED: u32 = 3;
     /// ptrace is not possible: the agent sends `THREAD` for each other thread that answers it, then `END` again.
     pub const SEND_THREADS: u32 = 4;
-    /// The collector is alive and busy with this crash. Before `END`, it also says that it can do without `CPU` and
-    /// `BACKTRACE`.
-    pub const WORKING: u32 = 5;
+    /// The collector is alive and busy with this crash.
+    pub const HEARTBEAT: u32 = 5;
     /// The collector has printed the report to the passed stderr.
     pub const PRINTED: u32 = 6;
     /// The collector cannot unwind the crashed stack: the agent sends `BACKTRACE`, then `END` again.

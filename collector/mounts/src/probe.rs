@@ -13,7 +13,7 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 /// An agent gives a daemon 2 s, and has time for a one-shot collector to find the same after that.
-const PATIENCE: Duration = Duration::from_millis(1500);
+const ANSWER_TIMEOUT: Duration = Duration::from_millis(1500);
 
 #[derive(Default)]
 struct Health {
@@ -68,7 +68,7 @@ fn has_ended(child: Pid) -> bool {
 fn ends_in_time(child: Pid) -> bool {
     let start = Instant::now();
     while !has_ended(child) {
-        if start.elapsed() > PATIENCE {
+        if start.elapsed() > ANSWER_TIMEOUT {
             return false;
         }
         std::thread::sleep(start.elapsed() / 8);

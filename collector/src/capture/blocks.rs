@@ -9,7 +9,7 @@ pub const PAGE: usize = MIN_PAGE_SIZE as usize;
 /// Memory is kept by the block: the rest of a heap page is mostly other objects.
 pub const BLOCK: usize = 128;
 const LEAST_FETCH: usize = 512;
-/// One buffer that grew would be copied, into pages that fault.
+/// The blocks are held in chunks of this size, because one growing buffer would be copied again and again.
 const CHUNK: usize = 64 << 10;
 
 #[derive(Default)]
@@ -29,7 +29,7 @@ struct Page {
     places: [u32; PAGE / BLOCK],
     present: u32,
     kept: u32,
-    /// Whether all of it has been asked for, or a part in vain.
+    /// Whether another fetch is pointless, because the whole page has been asked for or a read has failed.
     is_exhausted: bool,
 }
 
@@ -83,7 +83,8 @@ impl Blocks {
         }
     }
 
-    /// The runs of kept blocks. If there would be more than `most`, each page gives one, since it is whole or a run.
+    /// The runs of kept blocks. If there would be more than `most`, each page gives all that was fetched of it,
+    /// which is one run.
     pub fn into_runs(self, most: usize) -> Vec<(u64, Cow<'static, [u8]>)> {
         let mut pages: Vec<_> = self.pages.iter().filter(|page| page.kept != 0).collect();
         pages.sort_unstable_by_key(|page| page.address);

@@ -14,7 +14,7 @@ use std::sync::Arc;
 
 #[derive(Clone)]
 pub struct Live {
-    /// In the collector's PID namespace, as the kernel gave it; 0 if the process is outside that.
+    /// The id in the collector's PID namespace, as the kernel gave it. It is 0 if the process is outside that.
     pub(super) pid: Pid,
     /// Its `/proc/PID`.
     pub(super) folder: Arc<OwnedFd>,
@@ -22,7 +22,7 @@ pub struct Live {
 }
 
 impl Live {
-    /// `None` unless both are in `/proc`: another kind of file could block a read for ever.
+    /// Returns `None` unless both are in `/proc`, since another kind of file could block a read for ever.
     pub fn new(pid: Pid, folder: OwnedFd, memory: OwnedFd) -> Option<Self> {
         let is_proc = |descriptor| fstatfs(descriptor).is_ok_and(|system| system.filesystem_type() == PROC_SUPER_MAGIC);
         (is_proc(&folder) && is_proc(&memory)).then(|| Self {
@@ -60,7 +60,7 @@ impl Live {
     }
 }
 
-/// Not by `process_vm_readv`, which is quicker but waits for pages that a stopped thread would supply by `userfaultfd`.
+/// `process_vm_readv` would be quicker, but it waits for pages that a stopped thread would supply by `userfaultfd`.
 impl Memory for Live {
     fn read_some(&self, address: u64, buffer: &mut [u8]) -> usize {
         self.memory.read_at(buffer, address).unwrap_or(0)

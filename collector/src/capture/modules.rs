@@ -163,7 +163,7 @@ impl<'a> Finder<'a> {
                 (module.origin, module.build_id) = (Origin::File(file.version), image.build_id());
                 self.files.pin(&module, image);
             }
-            // Not ELF, such as a JIT's code in a file.
+            // The file is not ELF. A JIT may keep its code in one.
             _ if in_memory.is_none() && !start.is_empty() => return None,
             _ => module.build_id = in_memory.and_then(|headers| headers.build_id()),
         }
@@ -206,7 +206,7 @@ impl<'a> Finder<'a> {
         Some((self.files.images.known(&identity)?, identity))
     }
 
-    /// For a module without a build id.
+    /// Whether the file is the one that was loaded, for a module that has no build id to compare.
     fn seems_loaded(&self, code: &Mapping, start: &[u8], image: &Image, file: &FileIdentity) -> bool {
         // A mapped inode's number is not given to another file while the process lives.
         let is_mapped_inode = file.inode == code.inode;
@@ -256,7 +256,7 @@ fn place(headers: &Headers, mappings: &[Mapping], page_size: u64) -> Option<Modu
     range.contains(&code.range.start).then(|| ModuleFacts { range, bias, ..ModuleFacts::default() })
 }
 
-/// The code at the fault, a small crashing module's variables, and the unwind tables of deleted files on a stack.
+/// Keeps the code at the fault, a small crashing module's variables, and the unwind tables of deleted files on a stack.
 pub fn keep_what_files_lack(snapshot: &Snapshot, memory: &Recorder, stacks: &[Stack]) {
     let modules = &snapshot.facts.modules;
     if let Some(pc) = snapshot.crashed_thread().map(|thread| thread.registers.pc()) {

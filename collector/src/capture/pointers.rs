@@ -19,10 +19,11 @@ const NEAR_SIZE: u64 = 1024;
 const NEAR_KNOWN_SIZE: u64 = 4096;
 const FAR_SIZE: u64 = 256;
 const NEAR: usize = 12;
-/// An allocator's header, or the offsets before a vtable's functions.
+/// This much is kept before an object, for an allocator's header or the offsets before a vtable's functions.
 const LEAD: u64 = 32;
 
-// Distances from the fault, in steps that each stand for so many pointers of a stack or object.
+// The search goes outwards from the fault in steps. One step covers this many pointers of a stack or an object, and
+// the constants after it say how many steps further away each kind of target is.
 const POINTERS_PER_STEP: usize = 8;
 const THROUGH_POINTER: usize = 4;
 /// Globals and an interpreter's own heap are dense with pointers, and variables are not printed through them.
@@ -34,7 +35,7 @@ const MAX_STACK_WORDS: usize = 4096;
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Target {
     address: u64,
-    /// Where the pointer was the first of a vector's three.
+    /// The size is known if the pointer was the first of a C++ vector's three.
     size: Option<u64>,
 }
 
@@ -44,7 +45,7 @@ struct Source<'a> {
     /// How many have been looked at.
     done: usize,
     last_pointer: u64,
-    /// Where the object that they are from was allocated.
+    /// The mapping in which the object that holds the words was allocated.
     heap: Option<&'a Mapping>,
     /// Whether it gives the pointers to the object's own parts, or the others. Its parts are the elements of its vectors,
     /// and other blocks of its heap.
@@ -52,10 +53,10 @@ struct Source<'a> {
 }
 
 struct Search<'a> {
-    /// The mappings that are worth keeping a part of, and apart, for a quick search, where each ends.
+    /// The mappings that are worth keeping a part of. Their ends are listed apart, which is quicker to search.
     mappings: Vec<&'a Mapping>,
     ends: Vec<u64>,
-    /// By the distance of their next pointers.
+    /// The sources that are left, by the distance of their next pointers.
     sources: BTreeMap<usize, Vec<Source<'a>>>,
 }
 
@@ -84,7 +85,7 @@ pub fn prepare_search<'a>(
 /// Returns the object, and whether it is a block from `malloc`.
 fn keep(memory: &Recorder, &Target { address, size }: &Target, distance: usize) -> (Vec<u8>, bool) {
     memory.read_some(address - LEAD, &mut [0; LEAD as usize]);
-    // Any three pointers in rising order look like a vector, so only the allocator's word is taken for a limit.
+    // Any three pointers in rising order look like a vector, so only the allocator's header is trusted to limit the size.
     let allocated = allocated_size(memory, address);
     let most = match allocated.or(size) {
         _ if distance >= NEAR => FAR_SIZE,
@@ -130,7 +131,7 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// The pointers in `words` are `step` further than they are, unless they lead to an object's own parts.
+    /// Queues the pointers in `words`. Their targets count as `step` beyond `distance`, but an object's own parts as nearer.
     fn add(&mut self, words: Rc<[u64]>, distance: usize, step: usize, heap: Option<&'a Mapping>) {
         for (gives_parts, step) in [(false, step)].into_iter().chain(heap.map(|_| (true, THROUGH_PART))) {
             let source = Source { words: Rc::clone(&words), done: 0, last_pointer: 0, heap, gives_parts };
@@ -138,7 +139,7 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// The next distance, and what lies there.
+    /// Takes the nearest targets that are left, and returns them with their distance.
     fn nearest(&mut self) -> Option<(usize, Vec<Target>)> {
         let (distance, sources) = self.sources.pop_first()?;
         let mut targets = Vec::new();

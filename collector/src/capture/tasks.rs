@@ -17,12 +17,12 @@ pub fn count(facts: &mut Facts, live: &Live) {
     }
 }
 
-/// `/proc/loadavg` has it after the slash.
+/// The number of tasks on the machine, which `/proc/loadavg` gives after the slash.
 fn of_machine() -> Option<u64> {
     fs::read_to_string("/proc/loadavg").ok()?.split_once('/')?.1.split(' ').next()?.parse().ok()
 }
 
-/// Those that the collector can see, without its own.
+/// The number of a user's tasks that the collector can see, without its own.
 fn of_user(uid: u32) -> Option<u64> {
     let threads = |process: fs::DirEntry| {
         process.file_name().to_str()?.parse().ok().filter(|&pid: &u32| pid != std::process::id())?;

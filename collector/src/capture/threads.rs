@@ -14,8 +14,8 @@ use object::elf::{self, NoteType};
 use std::time::{Duration, Instant};
 
 /// A thread that is waiting for a disk or a device does not stop until that is done.
-const PATIENCE: Duration = Duration::from_secs(1);
-/// Threads that still ran may have started others.
+const STOP_TIMEOUT: Duration = Duration::from_secs(1);
+/// The threads are listed again after each round, since those that still ran may have started others.
 const MAX_ROUNDS: usize = 8;
 /// No CPU has a larger register set.
 const MAX_SET_SIZE: usize = 16 << 10;
@@ -28,13 +28,13 @@ pub struct Traced(Vec<(Pid, i32)>);
 #[derive(Clone, Copy, Default)]
 pub struct Outcome {
     pub stopped: usize,
-    /// Their registers could not be read.
+    /// The threads whose registers could not be read.
     pub missed: usize,
     /// Those of the missed that could be traced, but did not come out of the kernel in time.
     pub unresponsive: usize,
 }
 
-/// One thread, by its three numbers.
+/// One thread's id, as `/proc`, the collector and the process itself each number it. PID namespaces make them differ.
 struct Task {
     in_proc: u32,
     for_collector: Pid,
@@ -43,7 +43,7 @@ struct Task {
 
 /// Adds every thread that the snapshot does not have yet.
 pub fn stop(live: &Live, snapshot: &mut Snapshot) -> (Traced, Outcome) {
-    let (mut traced, mut outcome, deadline) = (Traced(Vec::new()), Outcome::default(), Instant::now() + PATIENCE);
+    let (mut traced, mut outcome, deadline) = (Traced(Vec::new()), Outcome::default(), Instant::now() + STOP_TIMEOUT);
     let known: HashSet<u32> = snapshot.threads.iter().map(|thread| thread.id).collect();
     let (mut listed, mut numbering) = (HashSet::default(), None);
     for _ in 0..MAX_ROUNDS {
@@ -133,7 +133,7 @@ impl Numbering {
     }
 }
 
-/// Outermost namespace first. Empty before Linux 4.1.
+/// The ids in each PID namespace, the outermost first. Kernels before Linux 4.1 list none.
 fn nested_ids(live: &Live, status: &str) -> Vec<u32> {
     let status = live.contents(status).unwrap_or_default();
     let ids = status.lines().find_map(|line| line.strip_prefix(b"NSpid:")).unwrap_or_default();
@@ -170,7 +170,7 @@ fn interrupt(live: &Live, task: &Task) -> bool {
             .is_ok()
 }
 
-/// The signal to pass on when the thread goes on, or 0.
+/// Waits for the thread to stop. Returns the signal to pass on when the thread goes on, or 0.
 fn wait(thread: Pid, deadline: Instant) -> Option<i32> {
     for attempt in 0.. {
         let mut status = 0;

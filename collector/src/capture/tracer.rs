@@ -10,7 +10,7 @@ use lastgasp_snapshot::Snapshot;
 use std::thread::{Builder, JoinHandle};
 use std::time::Duration;
 
-/// No agent waits for longer.
+/// The threads are let go after this long at the latest, since no agent waits for longer.
 const LONGEST_HOLD: Duration = Duration::from_secs(30);
 const STACK_SIZE: usize = 256 << 10;
 

@@ -8,7 +8,7 @@ pub fn run() -> anyhow::Result<()> {
     let connection = Arc::new(std::io::stdin().as_fd().try_clone_to_owned()?.into());
     limit_resources();
     let collector = Collector::one_shot(Some(&connection))?;
-    collector.serve(connection);
+    collector.serve(connection, |_| true);
     collector.outgoing.flush();
     Ok(())
 }

@@ -33,7 +33,7 @@ impl Checks {
         let _ = output::print(&format!("{verdict:<9}{subject:<11}{detail}\n"));
     }
 
-    /// Something without which crashes are lost.
+    /// Reports a check of something without which crashes are lost.
     fn require<T>(&mut self, subject: &str, result: anyhow::Result<T>, detail: impl Fn(&T) -> String) -> Option<T> {
         match &result {
             Ok(value) => self.say("ok", subject, &detail(value)),
@@ -43,7 +43,7 @@ impl Checks {
         result.ok()
     }
 
-    /// Something without which reports say less.
+    /// Reports a check of something without which reports say less.
     fn prefer(&self, subject: &str, holds: bool, good: &str, remedy: &str) {
         self.say(if holds { "ok" } else { "degraded" }, subject, if holds { good } else { remedy });
     }

@@ -43,7 +43,7 @@ pub fn run(args: Args) -> Result<()> {
     let snapshot =
         (args.format != Format::Bundle || store.has_snapshot(&id)).then(|| store.snapshot(&id)).transpose()?;
     let cannot_write = || format!("cannot write {}", args.output.display());
-    // Before root gives up its rights. What is there stays until there is something to put in its place.
+    // The file is opened before root gives up its rights. Its old contents stay until the new ones are ready.
     let mut output = File::options()
         .write(true)
         .create(true)

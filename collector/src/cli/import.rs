@@ -2,7 +2,7 @@
 
 use super::output;
 use crate::files::{self, ProcessFiles, Root};
-use crate::pipeline::{Collector, Role};
+use crate::pipeline::Collector;
 use crate::sources;
 use crate::transfer::bundle::{Bundle, is_bundle};
 use crate::transfer::input;
@@ -40,12 +40,12 @@ fn import(path: &Path, store: Store) -> Result<Report> {
         let report = add_bundle(Bundle::read(&bytes)?, &store)?;
         // The bundle brings its report, which only debug files that the sender lacked can improve.
         if std::env::var_os(files::DEBUG_DIR_VARIABLE).is_some() && store.has_snapshot(&report.id) {
-            return Collector::new(store, Role::OneShot).reanalyse_offline(&report.id);
+            return Collector::new(store).reanalyse_offline(&report.id);
         }
         return Ok(report);
     }
-    let collector = Collector::new(store, Role::OneShot);
-    let files = ProcessFiles::new(collector.images(), Root::own());
+    let collector = Collector::new(store);
+    let files = ProcessFiles::new(&collector.images, Root::own());
     let core = core_file::read(&bytes)?;
     let (snapshot, memory) =
         if core.is_snapshot { (core.snapshot, core.memory) } else { sources::core::capture(core, time, &files) };

@@ -63,7 +63,7 @@ pub fn say_none(filter: &Filter) {
     if *filter == Filter::default() { say(lastgasp_store::Error::Empty) } else { say("no crash matches") }
 }
 
-/// Who and where appear only when they tell the rows apart.
+/// The columns for the user and the place appear only when they tell the rows apart.
 fn columns(rows: &[Summary]) -> Vec<Column<Summary>> {
     let first: [Column<Summary>; 4] = [
         ("ID", |row| (&row.id).into()),

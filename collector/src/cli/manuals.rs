@@ -52,7 +52,7 @@ fn public_commands() -> clap::Command {
         .disable_help_subcommand(true)
 }
 
-/// With its lines kept, which clap_mangen would run together.
+/// The section of examples. Its lines are kept apart, which clap_mangen would not do.
 fn examples(text: &str) -> String {
     let mut section = clap_mangen::roff::Roff::new();
     section.control("SH", ["EXAMPLES"]).control("nf", []);

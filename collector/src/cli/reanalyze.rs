@@ -2,7 +2,7 @@
 
 use super::output;
 use super::stored::{self, Chosen};
-use crate::pipeline::{Collector, Role};
+use crate::pipeline::Collector;
 use lastgasp_report::render;
 
 #[derive(clap::Args)]
@@ -17,6 +17,6 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<()> {
     let (store, id) = args.report.find()?;
-    let report = Collector::new(stored::become_owner(store)?, Role::OneShot).reanalyse(&id)?;
+    let report = Collector::new(stored::become_owner(store)?).reanalyse(&id)?;
     output::print(&render::brief(&report))
 }

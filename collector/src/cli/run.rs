@@ -54,7 +54,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         args.command.iter().map(|argument| CString::new(argument.as_bytes())).collect::<Result<Vec<_>, _>>()?;
     inherited::restore();
     let Err(error) = nix::unistd::execvp(&command[0], &command);
-    // The statuses are a shell's.
+    // These are the statuses that a shell gives for a command that it cannot run.
     if error == Errno::ENOENT {
         say(format_args!("cannot run {name}: command not found; check its name, its interpreter and PATH"));
         process::exit(127);

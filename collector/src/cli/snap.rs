@@ -19,6 +19,6 @@ pub struct Args {
 pub fn run(args: Args) -> anyhow::Result<()> {
     let collector = Collector::one_shot(None)?;
     collector.warning.iter().for_each(crate::log::say);
-    let (snapshot, memory, files) = attach::capture(args.pid, collector.images())?;
+    let (snapshot, memory, files) = attach::capture(args.pid, &collector.images)?;
     output::print(&render::brief(&collector.add(&snapshot, &memory, &files)?))
 }

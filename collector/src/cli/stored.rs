@@ -34,7 +34,8 @@ impl Chosen {
     }
 }
 
-/// For root, which does not parse another user's snapshot or open the files that it names.
+/// Takes on the ids of the store's owner, since root must not parse another user's snapshot or open the files that it
+/// names.
 pub fn become_owner(store: Store) -> anyhow::Result<Store> {
     let Some(owner) = store.foreign_owner() else { return Ok(store) };
     nix::unistd::setgroups(&[])?;
@@ -61,7 +62,7 @@ fn finish(stores: &Stores) {
     for store in stores.iter() {
         let message = format!("waiting for the crashes in {} to be analysed", store.path().display());
         let _notice = store.has_unfinished().then(|| delay::unless_soon(message));
-        crate::pipeline::finish_unfinished(store, crate::pipeline::Which::All);
+        crate::pipeline::finish_all(store);
     }
     stores.remove_copies();
 }

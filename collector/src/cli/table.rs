@@ -58,7 +58,7 @@ pub fn text(text: &Option<String>) -> Cow<'_, str> {
     text.as_deref().unwrap_or("-").into()
 }
 
-/// In local time, as `--since` reads it.
+/// Formats a time as local time, as `--since` reads it.
 pub fn time(time: Timestamp) -> Cow<'static, str> {
     static ZONE: LazyLock<TimeZone> = LazyLock::new(TimeZone::system);
     ZONE.to_datetime(time).strftime("%F %T").to_string().into()

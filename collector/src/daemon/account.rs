@@ -24,7 +24,7 @@ impl Account {
         Self { uid: Uid::effective(), gid: Gid::effective() }
     }
 
-    /// As the kernel recorded it, and in this process's user namespace.
+    /// The ids are those that the kernel recorded for the connection, as this process's user namespace sees them.
     pub fn of_peer(connection: &UnixStream) -> nix::Result<Self> {
         let peer = getsockopt(connection, PeerCredentials)?;
         Ok(Self { uid: peer.uid().into(), gid: peer.gid().into() })

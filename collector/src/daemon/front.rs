@@ -20,7 +20,7 @@ use std::time::{Duration, Instant};
 const MAX_WAITING: usize = 1024;
 /// Beyond this many users at once, the worker that has been idle longest retires.
 const MAX_USERS: usize = 64;
-/// Counts the workers that are retiring too.
+/// This counts the workers that are retiring too.
 const MAX_WORKERS: usize = 4 * MAX_USERS;
 /// How long workers get to finish when the daemon stops. What they leave pending, the next command finishes.
 const GRACE: Duration = Duration::from_secs(10);
@@ -63,7 +63,7 @@ impl Front {
                 blocked.map(|(user, route)| (*user, PollFd::new(route.channel.as_fd(), PollFlags::POLLOUT))).unzip();
             let mut watched = [listener.as_fd(), signals.as_fd()].map(|it| PollFd::new(it, PollFlags::POLLIN)).to_vec();
             watched.extend(channels);
-            // A worker that retires with a full channel wakes nobody.
+            // The wait is limited because a worker that retires with a full channel does not wake this process.
             let timeout = if users.is_empty() { PollTimeout::NONE } else { 100_u8.into() };
             match poll(&mut watched, timeout) {
                 Ok(_) | Err(Errno::EINTR) => {}
@@ -101,8 +101,8 @@ impl Front {
             Ok(peer) if self.launcher.users.is_some() => peer,
             _ => return,
         };
-        // From here, the greeting is there before the agent looks for it.
-        crate::sources::agent::send_reply(&connection, lastgasp_wire::reply::WORKING);
+        // The first heartbeat goes out at once, since an agent of version 0.1.0 waits up to 10 ms for it.
+        crate::sources::agent::send_heartbeat(&connection);
         match self.routes.get_mut(&user) {
             Some(route) if route.waiting.len() >= MAX_WAITING => return,
             Some(route) => route.waiting.push_back(connection),

@@ -5,7 +5,6 @@ mod channel;
 mod front;
 mod launch;
 mod socket;
-mod standby;
 pub mod worker;
 
 use crate::log::say;
@@ -54,7 +53,6 @@ pub fn run(settings: Settings) -> anyhow::Result<()> {
     say(format_args!("listening on {}; reports go to {}", listener.path().display(), place.display()));
     let _ = sd_notify::notify(&[NotifyState::Ready]);
 
-    unmap_start_up_code();
     let served = front.serve(listener.socket(), &signals);
     let _ = sd_notify::notify(&[NotifyState::Stopping]);
     drop(listener);
@@ -67,18 +65,6 @@ fn catch(signals: &[Signal]) -> nix::Result<SignalFd> {
     let signals: SigSet = signals.iter().copied().collect();
     signals.thread_block()?;
     SignalFd::with_flags(&signals, SfdFlags::SFD_CLOEXEC | SfdFlags::SFD_NONBLOCK)
-}
-
-/// Most of an idle process's resident memory is code that only start-up ran, and what the kernel mapped around it.
-fn unmap_start_up_code() {
-    unsafe extern "C" {
-        static __executable_start: u8;
-        static etext: u8;
-    }
-    let (start, end) = (&raw const __executable_start, &raw const etext);
-    let length = (end.addr() - start.addr()) & !(rustix::param::page_size() - 1);
-    // SAFETY: the linker puts only code and constants between the two, so each page comes back the same from the file.
-    unsafe { libc::madvise(start.cast_mut().cast(), length, libc::MADV_DONTNEED) };
 }
 
 /// Every user must be able to pass through it, whatever the umask.

@@ -17,7 +17,7 @@ const LONGEST_ADDRESS: usize = 107;
 pub struct Listener {
     socket: UnixListener,
     path: PathBuf,
-    /// Keeps a second daemon out. Absent when the socket is systemd's, which is not ours to remove either.
+    /// The lock keeps a second daemon out. There is none for systemd's socket, which the daemon does not remove either.
     lock: Option<File>,
 }
 

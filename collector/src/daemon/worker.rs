@@ -1,10 +1,9 @@
 //! A worker: it serves one user's crashes, as that user, and keeps their symbols warm in between.
 
 use super::channel::{Channel, Received};
-use super::standby::Standby;
 use crate::forward::BackgroundSender;
 use crate::log::say;
-use crate::pipeline::{self, Collector, Role};
+use crate::pipeline::{self, Collector};
 use anyhow::Context;
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
 use lastgasp_store::{Store, Stores};
@@ -17,15 +16,16 @@ use nix::sys::socket::{MsgFlags, recv};
 use std::fs::File;
 use std::io::PipeReader;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
+use std::os::unix::fs::MetadataExt;
 use std::os::unix::net::UnixStream;
-use std::sync::Arc;
+use std::path::Path;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::thread::{self, Scope};
 use std::time::{Duration, Instant};
 
 /// More connections than this at once are closed, and their agents go on to one-shot collectors.
 const MAX_CONNECTIONS: u64 = 4096;
-/// The connection, those that the agent passes, and the snapshot.
+/// A crash needs its connection, the descriptors that the agent passes, and its snapshot.
 const DESCRIPTORS_PER_CRASH: u64 = 8;
 /// An agent writes as soon as it has connected, but in a storm it may wait long for a CPU.
 const FIRST_BYTE_DEADLINE: Duration = Duration::from_secs(30);
@@ -35,17 +35,18 @@ const LULL: Duration = Duration::from_secs(1);
 const NO_THREAD: &str = "cannot start a thread, so a crash has to start a collector of its own";
 
 struct Worker {
+    store: Store,
     collector: Collector,
     sender: BackgroundSender,
     connections: AtomicUsize,
     max_connections: usize,
-    /// As of the last crash, so that the next need not wait for the answer.
-    is_spent: AtomicBool,
-    /// Becomes readable when the worker takes no more connections.
+    /// It is updated after each crash, so that the next need not wait for the answer.
+    is_overgrown: AtomicBool,
+    /// This becomes readable when the worker takes no more connections.
     closing: PipeReader,
 }
 
-/// Serves the connections that arrive on stdin until it has been idle, is spent, or is told to stop.
+/// Serves the connections that arrive on stdin until it has been idle, has grown too large, or is told to stop.
 pub fn run(idle_timeout: Duration, resident: bool) -> anyhow::Result<()> {
     let signals = super::catch(&[Signal::SIGTERM, Signal::SIGINT])?;
     let _ = nix::sys::prctl::set_name(c"lastgasp");
@@ -58,19 +59,23 @@ pub fn run(idle_timeout: Duration, resident: bool) -> anyhow::Result<()> {
     let (closing, open) = std::io::pipe()?;
     let (descriptors, _) = getrlimit(Resource::RLIMIT_NOFILE)?;
     let max_connections = MAX_CONNECTIONS.min(descriptors / DESCRIPTORS_PER_CRASH) as usize;
-    let collector = Collector::new(store.clone(), Role::Worker);
+    let collector = Collector::for_daemon(store.clone());
     let sender = collector.outgoing.send_in_background();
-    let worker = Worker { collector, sender, connections: 0.into(), max_connections, is_spent: false.into(), closing };
+    let worker = Worker {
+        store,
+        collector,
+        sender,
+        connections: 0.into(),
+        max_connections,
+        is_overgrown: false.into(),
+        closing,
+    };
     let (served, crashes) = crossbeam_channel::bounded(1);
     thread::scope(|scope| {
         // Each of the other threads ends when one of these is dropped.
         let (_open, served) = (open, served);
-        thread::Builder::new().spawn_scoped(scope, || keep_house(&store, crashes)).context(NO_THREAD)?;
-        let (worker, also_served) = (&worker, served.clone());
-        let serve = move |connection| worker.serve(connection, &also_served);
-        let standby = Arc::new(Standby::start(scope, || worker.collector.prepare(), serve));
-        super::unmap_start_up_code();
-        let start = |connection| worker.start(scope, connection, &standby, &served);
+        thread::Builder::new().spawn_scoped(scope, || housekeeping(&worker.store, crashes)).context(NO_THREAD)?;
+        let start = |connection| worker.start(scope, connection, served.clone());
         worker.receive_all(&channel, &signals, start, idle_timeout, resident)
     })
 }
@@ -91,7 +96,7 @@ impl Worker {
                 timeout = Some(idle_timeout.max(LULL));
                 continue;
             }
-            if is_signalled || !has_message || self.is_spent.load(Relaxed) {
+            if is_signalled || !has_message || self.is_overgrown.load(Relaxed) {
                 channel.refuse_more()?;
             }
             match channel.receive()? {
@@ -104,47 +109,50 @@ impl Worker {
     }
 
     /// Each crash has a thread of its own.
-    fn start<'scope>(
-        &'scope self,
-        scope: &'scope Scope<'scope, '_>,
-        connection: UnixStream,
-        standby: &Arc<Standby<UnixStream>>,
-        served: &Sender<()>,
-    ) {
-        let in_new_thread = |connection| {
-            let (standby, served) = (Arc::clone(standby), served.clone());
-            let thread = thread::Builder::new().spawn_scoped(scope, move || {
-                self.serve(connection, &served);
-                // Nothing is prepared during a burst.
-                if self.connections.load(Relaxed) == 0 {
-                    standby.renew();
-                }
-            });
+    fn start<'scope>(&'scope self, scope: &'scope Scope<'scope, '_>, connection: UnixStream, served: Sender<()>) {
+        let spawn = || {
+            let thread = thread::Builder::new().spawn_scoped(scope, move || self.serve(connection, &served));
             thread.inspect_err(|error| say(format_args!("{NO_THREAD}: {error}")))
         };
         let has_room = self.connections.fetch_add(1, Relaxed) < self.max_connections;
-        if !has_room || standby.offer(connection).is_some_and(|connection| in_new_thread(connection).is_err()) {
+        if !has_room || spawn().is_err() {
             self.connections.fetch_sub(1, Relaxed);
         }
     }
 
     fn serve(&self, connection: UnixStream, served: &Sender<()>) {
-        if self.speaks(&connection) {
-            self.collector.serve(connection.into());
-            self.is_spent.store(self.collector.is_spent(), Relaxed);
+        if self.has_data(&connection) {
+            self.collector.serve(connection.into(), |incoming| self.accepts(incoming.wanted_store()));
+            self.is_overgrown.store(self.collector.is_overgrown(), Relaxed);
             self.sender.wake();
             let _ = served.try_send(());
         }
         self.connections.fetch_sub(1, Relaxed);
     }
 
+    /// A crash is left to a one-shot collector if it belongs in another store, or if this one has stalled.
+    fn accepts(&self, wanted_store: Option<&Path>) -> bool {
+        self.store.answers().inspect_err(|error| say(error)).is_ok()
+            && wanted_store.is_none_or(|wanted| names_store(wanted, self.store.path()))
+    }
+
     /// A client that says nothing, such as a check that the daemon is there, is not logged and does not hold up a stop.
-    fn speaks(&self, connection: &UnixStream) -> bool {
+    fn has_data(&self, connection: &UnixStream) -> bool {
         if wait([connection.as_fd(), self.closing.as_fd()], Some(FIRST_BYTE_DEADLINE)) == Ok([false, true]) {
             let _ = wait([connection.as_fd()], Some(LULL));
         }
         recv(connection.as_raw_fd(), &mut [0], MsgFlags::MSG_PEEK | MsgFlags::MSG_DONTWAIT) == Ok(1)
     }
+}
+
+/// Whether `wanted` is the store, or the folder of a system daemon's stores, which are named by their user ids.
+fn names_store(wanted: &Path, store: &Path) -> bool {
+    let identity = |path: &Path| {
+        lastgasp_mounts::check(path).ok()?;
+        path.metadata().ok().map(|metadata| (metadata.dev(), metadata.ino()))
+    };
+    let all_users = store.parent().filter(|_| store.ends_with(nix::unistd::geteuid().to_string()));
+    identity(wanted).is_some_and(|wanted| [store].into_iter().chain(all_users).any(|it| identity(it) == Some(wanted)))
 }
 
 /// Which of the descriptors can be read; none, if the time ran out.
@@ -160,10 +168,10 @@ fn wait<const N: usize>(descriptors: [BorrowedFd; N], timeout: Option<Duration>)
 }
 
 /// Finishes what others left, now and then, and indexes new reports after each burst. Ends when `crashes` closes.
-fn keep_house(store: &Store, crashes: Receiver<()>) {
+fn housekeeping(store: &Store, crashes: Receiver<()>) {
     loop {
         for store in Stores::readable().iter().flat_map(Stores::iter).filter(|store| store.foreign_owner().is_none()) {
-            pipeline::finish_unfinished(store, pipeline::Which::Abandoned);
+            pipeline::finish_abandoned(store);
         }
         match crashes.recv_timeout(HOUSEKEEPING_INTERVAL) {
             Ok(()) => {

@@ -18,7 +18,7 @@ use ureq::Body;
 use ureq::http::header::LOCATION;
 use ureq::http::{HeaderMap, Response, StatusCode};
 
-/// A download that brings less than this within the patience has stalled.
+/// A download that brings less than this within the time limit has stalled.
 const LEAST_PROGRESS: usize = 100 << 10;
 const MOST_REDIRECTS: usize = 6;
 
@@ -32,21 +32,22 @@ pub enum Download {
 
 /// `path` is where the file is meant to go, and `what` is its name on the progress bar.
 pub fn download(url: &str, path: &Path, what: &str, settings: &Settings) -> Result<Download> {
-    let Settings { patience, max_time, max_size, .. } = *settings;
+    let Settings { stall_timeout, max_time, max_size, .. } = *settings;
     let too_large = || Download::PastLimit(format!("it is larger than DEBUGINFOD_MAXSIZE, {max_size} bytes"));
     let style = ProgressStyle::with_template("lastgasp: {msg} {bytes}/{total_bytes} {wide_bar}")?;
     let progress = ProgressBar::no_length().with_style(style).with_message(what.to_owned());
     let (pieces, deadline) = (receive(url, settings), Instant::now() + max_time);
     let mut download = None;
     loop {
-        let piece = pieces.recv_deadline(deadline.min(Instant::now() + patience));
+        let piece = pieces.recv_deadline(deadline.min(Instant::now() + stall_timeout));
         if Instant::now() >= deadline && download.is_some() {
             return Ok(Download::PastLimit(format!(
                 "it takes longer than DEBUGINFOD_MAXTIME, {} s",
                 max_time.as_secs()
             )));
         }
-        let piece = piece.ok().with_context(|| format!("it stalled for {} s", patience.min(max_time).as_secs()))?;
+        let piece =
+            piece.ok().with_context(|| format!("it stalled for {} s", stall_timeout.min(max_time).as_secs()))?;
         match (piece?, &mut download) {
             (Piece::Head(StatusCode::NOT_FOUND, ..), _) => return Ok(Download::Missing),
             // This is how a server that was told the largest size declines.
@@ -71,23 +72,23 @@ pub fn download(url: &str, path: &Path, what: &str, settings: &Settings) -> Resu
 }
 
 enum Piece {
-    /// With the body's length, if it is known.
+    /// The reply has begun. It holds the body's length, if that is known.
     Head(StatusCode, Option<u64>, HeaderMap),
-    /// The last is empty.
+    /// The next piece of the body. An empty one marks the end.
     Body(Vec<u8>),
 }
 
 /// ureq can limit a whole body's time but not a pause in it, and nothing limits a read from a stalled mount. So a
 /// thread reads, until the caller, who watches the clock, drops the receiver.
 fn receive(url: &str, settings: &Settings) -> Receiver<Result<Piece>> {
-    let (url, headers, patience) = (url.to_owned(), settings.headers.clone(), settings.patience);
+    let (url, headers, stall_timeout) = (url.to_owned(), settings.headers.clone(), settings.stall_timeout);
     let (sender, pieces) = crossbeam_channel::bounded(4);
     std::thread::spawn(move || {
         let receive = || -> Result<()> {
             let (head, mut body) = match url.strip_prefix("file://") {
                 Some(place) => open_file(place)?,
                 None => {
-                    let (head, body) = get(url, headers, patience)?.into_parts();
+                    let (head, body) = get(url, headers, stall_timeout)?.into_parts();
                     (Piece::Head(head.status, body.content_length(), head.headers), Box::new(body.into_reader()) as _)
                 }
             };
@@ -116,10 +117,10 @@ fn open_file(place: &str) -> Result<(Piece, Box<dyn Read>)> {
 }
 
 /// Follows redirects itself, since each URL has its own proxy, and the user's headers may hold a key for one server.
-fn get(url: String, mut headers: HeaderMap, patience: Duration) -> Result<Response<Body>> {
+fn get(url: String, mut headers: HeaderMap, stall_timeout: Duration) -> Result<Response<Body>> {
     let mut url = Iri::parse(url)?;
     for _ in 0..=MOST_REDIRECTS {
-        let mut request = http::agent(&url)?.get(url.as_str()).config().timeout_connect(Some(patience)).build();
+        let mut request = http::agent(&url)?.get(url.as_str()).config().timeout_connect(Some(stall_timeout)).build();
         for (name, value) in &headers {
             request = request.header(name, value);
         }

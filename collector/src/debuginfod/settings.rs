@@ -6,22 +6,22 @@ use std::time::Duration;
 use ureq::http::{HeaderMap, HeaderName, HeaderValue};
 
 /// A server may have to unpack a package before it answers.
-const DEFAULT_PATIENCE: Duration = Duration::from_secs(30);
+const DEFAULT_STALL_TIMEOUT: Duration = Duration::from_secs(30);
 const DEFAULT_MAX_SIZE: u64 = 16 << 30;
 const FOR_EVER: Duration = Duration::from_secs(u32::MAX as u64);
 
 #[derive(Clone, PartialEq)]
 pub struct Server {
-    /// With a scheme, and no slash at the end.
+    /// The URL has a scheme, and no slash at the end.
     pub url: String,
     /// Its files count only with a trusted signature.
     pub must_sign: bool,
 }
 
-/// What goes for every download.
+/// The settings that apply to every download.
 pub struct Settings {
-    /// For how long a server may bring next to nothing.
-    pub patience: Duration,
+    /// How long a download may make next to no progress.
+    pub stall_timeout: Duration,
     pub max_time: Duration,
     pub max_size: u64,
     pub headers: HeaderMap,
@@ -83,7 +83,7 @@ impl Settings {
             headers.insert("x-debuginfod-maxsize", size.into());
         }
         Self {
-            patience: number("DEBUGINFOD_TIMEOUT").map_or(DEFAULT_PATIENCE, time),
+            stall_timeout: number("DEBUGINFOD_TIMEOUT").map_or(DEFAULT_STALL_TIMEOUT, time),
             max_time: number("DEBUGINFOD_MAXTIME").map_or(FOR_EVER, time),
             max_size: max_size.unwrap_or(DEFAULT_MAX_SIZE),
             headers,

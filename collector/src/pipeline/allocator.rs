@@ -8,7 +8,7 @@ const KEPT: usize = 4 << 20;
 const LARGEST_BLOCK: usize = 1 << 20;
 const WORTH_RETURNING: u64 = 128 << 20;
 
-/// By default a thread's arena also grows by one system call for each page.
+/// Makes the arenas grow in large steps. By default a thread's arena grows by one system call for each page.
 pub fn tune() {
     // SAFETY: it takes no pointers.
     unsafe {
@@ -22,13 +22,7 @@ pub fn tune() {
     }
 }
 
-/// Leaves about so many bytes free and resident in this thread's arena.
-pub fn keep_ready(size: usize) {
-    const BLOCK: usize = 64 << 10;
-    std::hint::black_box(vec![vec![1_u8; BLOCK]; size.min(KEPT) / BLOCK]);
-}
-
-/// After a large crash: glibc keeps what each thread's arena has freed.
+/// glibc keeps what each thread's arena has freed, which after a large crash is a lot.
 pub fn return_free_memory() {
     if own_memory() > WORTH_RETURNING {
         // SAFETY: it takes no pointers.

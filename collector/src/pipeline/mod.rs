@@ -1,122 +1,103 @@
-//! Takes one crash from an agent's connection to a stored report.
+//! What happens to every snapshot: it is stored, analysed, reported and archived.
 
 mod allocator;
+mod analysis;
 mod grouping;
 mod progress;
 mod reanalysis;
+mod serve;
 mod slots;
-pub mod supervisor;
+mod supervisor;
 mod unfinished;
 
 pub use progress::Progress;
 pub use supervisor::limit_resources;
-pub use unfinished::{Which, finish_each, finish_unfinished};
+pub use unfinished::{finish_abandoned, finish_all, finish_each};
 
-use crate::address_space;
 use crate::debuginfod;
-use crate::files::{self, ImageCache, ProcessFiles};
+use crate::files::{ImageCache, ProcessFiles};
 use crate::forward::Outgoing;
-use crate::log::say;
-use crate::parallel;
-use crate::sources::agent::Crash;
-use crate::sources::agent::{Captured, Held};
-use anyhow::{Context, Result};
-use lastgasp_analysis::{Detail, Process};
+use anyhow::Result;
+use lastgasp_analysis::Detail;
 use lastgasp_report::{Report, render};
-use lastgasp_snapshot::{Origin, Segments, Snapshot, core_file};
+use lastgasp_snapshot::{Segments, Snapshot, core_file};
 use lastgasp_store::{Pending, Store};
-use lastgasp_wire::flag;
 use slots::{Slots, Turn};
-use std::fs::File;
 use std::io::Write;
 use std::os::unix::net::UnixStream;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use supervisor::Supervisor;
 
-/// How the name of a run starts if its crashes are only tests, which are not forwarded.
+/// The name of a run starts with this if its crashes are only tests, which are not forwarded.
 pub const TRIAL_RUN: &str = "doctor-";
 
-/// A worker that has grown past one of these makes way for a fresh one.
-const SPENT_MEMORY: u64 = 512 << 20;
-const SPENT_MEMORY_WHILE_BUSY: u64 = 4 << 30;
-const SPENT_FILES: usize = 20_000;
-/// With less address space to spare, the analysis is left to child processes.
-const ROOM_FOR_ANALYSIS: u64 = 256 << 20;
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Role {
-    /// Works for a daemon: it logs each report, and other collectors may serve other stores.
-    Worker,
-    /// Works for one process or command, and may end with it.
-    OneShot,
-}
+/// A daemon's worker that has grown past one of these makes way for a fresh one.
+const MAX_IDLE_MEMORY: u64 = 512 << 20;
+const MAX_BUSY_MEMORY: u64 = 4 << 30;
+const MAX_FILES: usize = 20_000;
 
 pub struct Collector {
-    pub store: Store,
-    pub role: Role,
-    /// Printed before a brief report.
-    pub warning: Option<String>,
-    pub library: ImageCache,
-    pub slots: Slots,
-    pub supervisor: Supervisor,
-    /// Of the last crash's snapshot.
-    last_size: AtomicU64,
+    pub images: ImageCache,
     pub outgoing: Outgoing,
+    /// This is printed before a brief report.
+    pub warning: Option<String>,
+    store: Store,
+    slots: Slots,
+    supervisor: Supervisor,
+    /// Whether each report gets a line on stderr.
+    logs_reports: bool,
+    /// Whether the crashed process started this collector, which then ends with its container or service.
+    may_die_with_process: bool,
 }
 
-/// A report that is now in the store.
-pub struct Filed {
-    pub report: Report,
-    pub repeat_in_run: bool,
+/// A report that has just been put in the store.
+struct NewReport {
+    report: Report,
+    /// Whether an earlier crash of the same `lastgasp run` had the same bug.
+    repeats_in_run: bool,
 }
 
 impl Collector {
-    pub fn new(store: Store, role: Role) -> Self {
-        // A daemon should be small while it waits.
-        Self::supervised(Supervisor::start(if role == Role::Worker { || () } else { warm_up }), store, role)
+    /// For a command that analyses at once, and so prepares for that on another thread.
+    pub fn new(store: Store) -> Self {
+        Self::supervised(Supervisor::start(analysis::warm_up), store)
     }
 
-    /// For one process or command. It takes a stand-in if the user's store is of no use, while `agent` is kept waiting.
+    /// For a daemon, which logs each report and should be small while it waits.
+    pub fn for_daemon(store: Store) -> Self {
+        Self { logs_reports: true, ..Self::supervised(Supervisor::start(|| ()), store) }
+    }
+
+    /// For one process. It takes a stand-in if the user's store is of no use, and keeps `agent` waiting meanwhile.
     pub fn one_shot(agent: Option<&Arc<UnixStream>>) -> Result<Self> {
-        let supervisor = Supervisor::start(warm_up);
+        let supervisor = Supervisor::start(analysis::warm_up);
         let _heartbeat = agent.map(|agent| supervisor.keep_waiting(agent));
         let (store, problem) = Store::writable_or_stand_in()?;
         let warning = problem.map(|error| format!("{error}. This report is kept in {}", store.path().display()));
-        let collector = Self::supervised(supervisor, store, Role::OneShot);
-        Ok(Self { warning: warning.or_else(|| collector.outgoing.warning()), ..collector })
+        let collector = Self::supervised(supervisor, store);
+        let warning = warning.or_else(|| collector.outgoing.warning());
+        Ok(Self { warning, may_die_with_process: agent.is_some(), ..collector })
     }
 
-    fn supervised(supervisor: Supervisor, store: Store, role: Role) -> Self {
-        let (slots, outgoing, library) = (Slots::new(&store), Outgoing::new(&store), ImageCache::new());
-        Self { slots, outgoing, store, role, warning: None, last_size: 0.into(), library, supervisor }
-    }
-
-    /// Needs a thread of its own, whose priority it lowers.
-    pub fn serve(&self, socket: Arc<UnixStream>) {
-        if let Err(error) = self.try_serve(socket) {
-            say(format_args!("{error:#}"));
+    fn supervised(supervisor: Supervisor, store: Store) -> Self {
+        let (slots, outgoing, images) = (Slots::new(&store), Outgoing::new(&store), ImageCache::new());
+        Self {
+            images,
+            outgoing,
+            warning: None,
+            store,
+            slots,
+            supervisor,
+            logs_reports: false,
+            may_die_with_process: false,
         }
     }
 
-    /// Gets memory and files ready for a crash like the last, which the calling thread should then serve.
-    pub fn prepare(&self) {
-        if let size @ 1.. = self.last_size.load(Relaxed)
-            && self.slots.is_idle()
-        {
-            self.store.prepare(size + size / 8);
-            allocator::keep_ready(3 * size as usize);
-        }
-    }
-
-    pub fn is_spent(&self) -> bool {
+    /// Whether it holds so much memory or so many files that a new process should take over.
+    pub fn is_overgrown(&self) -> bool {
         // What analyses in progress take is given back, and a new worker would only take as much again beside this one.
-        let limit = if self.slots.is_idle() { SPENT_MEMORY } else { SPENT_MEMORY_WHILE_BUSY };
-        self.images.file_count() > SPENT_FILES || allocator::own_memory() > limit
-    }
-
-    pub fn library(&self) -> &ImageCache {
-        &self.images
+        let limit = if self.slots.is_idle() { MAX_IDLE_MEMORY } else { MAX_BUSY_MEMORY };
+        self.images.file_count() > MAX_FILES || allocator::own_memory() > limit
     }
 
     /// Stores and analyses a snapshot that came from no agent.
@@ -124,95 +105,36 @@ impl Collector {
         let id = &snapshot.facts.id;
         match self.store.add_pending(id, |file| core_file::write(snapshot, memory, file))? {
             Some(pending) => {
-                self.file_report(self.slots.for_analysis(|| ()), snapshot, memory, files, Detail::Full)?;
-                self.wrap_up(pending)?;
+                self.add_report(self.slots.for_analysis(|| ()), snapshot, memory, files, Detail::Full)?;
+                self.archive(pending)?;
             }
-            None => finish_unfinished(&self.store, Which::All),
+            None => finish_all(&self.store),
         }
         Ok(self.store.report(id)?)
     }
 
-    fn try_serve(&self, socket: Arc<UnixStream>) -> Result<()> {
-        let Some(mut held) = Held::receive(socket, self)? else { return Ok(()) };
-        let Some(captured) = held.capture(self).inspect_err(|error| held.explain(error))? else { return Ok(()) };
-        let Captured { pending, snapshot, memory, files } = captured;
-        let id = pending.id().to_owned();
-        let is_last_chance = self.outgoing.is_on() && self.role == Role::OneShot && held.may_end_collector();
-        if self.images.has_lacked_room() || !address_space::has_room_for(ROOM_FOR_ANALYSIS) {
-            // This process could abort at any allocation. A child that does is followed by one that attempts less.
-            drop((pending, memory, files));
-            let waiting = held.unless_released(is_last_chance);
-            unfinished::finish_one(&self.store, &id, self.role);
-            let filed = Filed { report: self.store.report(&id)?, repeat_in_run: false };
-            self.announce(waiting, &filed, &snapshot, is_last_chance);
-            return Ok(());
-        }
-        // Any number of crashes may be waiting, so one that has to reads its memory back from the store.
-        let mut memory = Some(memory);
-        // Before the release, so that a crash loop cannot run ahead of its reports.
-        let turn = self.slots.for_analysis(|| memory = None);
-        let mut waiting = held.unless_released(is_last_chance);
-        let file = |memory: &Segments| self.file_report(turn, &snapshot, memory, &files, Detail::Full);
-        let filed = match &memory {
-            Some(memory) => file(memory),
-            None => with_stored(pending.file(), |_, memory| file(memory)),
-        };
-        let filed = filed.inspect_err(|error| waiting.iter_mut().for_each(|held| held.explain(error)))?;
-        self.announce(waiting, &filed, &snapshot, is_last_chance);
-        if filed.report.partial {
-            grouping::join_later(&self.store, &filed.report)?;
-        }
-        drop((files, filed, snapshot, memory));
-        supervisor::give_way();
-        self.last_size.store(pending.size(), Relaxed);
-        self.wrap_up(pending)
-    }
-
-    /// Prints and sends what must be done before the process is released, and releases it.
-    fn announce(&self, mut waiting: Option<Held>, filed: &Filed, snapshot: &Snapshot, is_last_chance: bool) {
-        if let Some(held) = &mut waiting {
-            held.print(filed, &snapshot.facts.environment, self.warning.as_deref());
-        }
-        if is_last_chance {
-            self.outgoing.send_now(&filed.report.id);
-        }
-    }
-
-    pub fn add_pending(&self, crash: &Crash, snapshot: &Snapshot, memory: &Segments) -> Result<Option<Pending>> {
-        self.store.restore()?;
-        let is_trial = snapshot.facts.run.as_ref().is_some_and(|run| run.starts_with(TRIAL_RUN));
-        if !crash.has(flag::LIVE) && !is_trial {
-            self.outgoing.enqueue(&snapshot.facts.id);
-        }
-        let pending = self.store.add_pending(&snapshot.facts.id, |file| core_file::write(snapshot, memory, file))?;
-        // A copy that was cut off, or never written, must not displace a whole one.
-        if crash.has(flag::RESENT) && crash.is_complete {
-            self.store.note_resent(&snapshot.facts.id);
-        }
-        Ok(pending)
-    }
-
-    fn file_report(
+    /// Analyses a snapshot and stores its report.
+    fn add_report(
         &self,
         _turn: Turn,
         snapshot: &Snapshot,
         memory: &Segments,
         files: &ProcessFiles,
         detail: Detail,
-    ) -> Result<Filed> {
+    ) -> Result<NewReport> {
         let _watch = self.supervisor.watch(supervisor::ANALYSIS_LIMIT);
-        let mut report = analyse(&self.store, snapshot, memory, files, detail);
+        let mut report = analysis::analyse(&self.store, snapshot, memory, files, detail);
         let added = self.store.add_report(&report)?;
         report.seen = Some(added.seen);
-        if self.role == Role::Worker {
+        if self.logs_reports {
             let _ = std::io::stderr().write_all((render::headline(&report) + "\n").as_bytes());
         }
-        Ok(Filed { report, repeat_in_run: added.repeat_in_run })
+        Ok(NewReport { report, repeats_in_run: added.repeat_in_run })
     }
 
-    /// What nobody waits for.
-    fn wrap_up(&self, pending: Pending) -> Result<()> {
-        // The next crash of a storm would only take it again.
+    /// Does the work that nobody waits for: it compresses the snapshot, fills the cache, and downloads debug info.
+    fn archive(&self, pending: Pending) -> Result<()> {
+        // The next crash of a storm would only take the memory again.
         if self.slots.is_idle() {
             allocator::return_free_memory();
         }
@@ -228,51 +150,4 @@ impl Collector {
         }
         Ok(archived?)
     }
-}
-
-fn with_stored<T>(snapshot: &File, work: impl FnOnce(&Snapshot, &Segments) -> Result<T>) -> Result<T> {
-    let bytes = files::map_whole(snapshot).context("cannot read the snapshot")?;
-    let core = core_file::read(&bytes).context("cannot read the snapshot")?;
-    work(&core.snapshot, &core.memory)
-}
-
-fn analyse(store: &Store, snapshot: &Snapshot, memory: &Segments, files: &ProcessFiles, detail: Detail) -> Report {
-    let analyse = || lastgasp_analysis::analyse(&Process::new(snapshot, memory, files, detail));
-    let (mut report, fingerprint) = if files.images.is_warm() {
-        analyse()
-    } else {
-        let files = files.share();
-        let prefetch = move || lastgasp_analysis::prefetch(&Process::new(snapshot, memory, &files, detail));
-        parallel::join(prefetch, analyse).1
-    };
-    files.images.mark_warm();
-    let stalled = files.root.stalled().into_iter().map(|stalled| (stalled.to_string(), "once it does"));
-    let lacks_file = || {
-        snapshot.facts.modules.iter().any(|module| module.origin == Origin::Missing && files.pinned(module).is_none())
-    };
-    let limit = address_space::limit().filter(|&limit| {
-        files.images.has_lacked_room() || limit < 4 * ROOM_FOR_ANALYSIS && (detail < Detail::Full || lacks_file())
-    });
-    let cramped = limit.map(|limit| {
-        (format!("the collector had only {} MiB of address space", limit >> 20), "under a higher `ulimit -v`")
-    });
-    report.notes.extend(stalled.chain(cramped).map(|(why, when)| {
-        format!("Names and source lines may be missing, since {why}. `lastgasp reanalyze` adds them {when}.").into()
-    }));
-    grouping::join_known_bug(store, &mut report, &fingerprint);
-    report.process.user = report.process.uid.and_then(user_name);
-    report
-}
-
-/// On a cluster each look-up may be a round trip to a directory server.
-fn user_name(uid: u32) -> Option<String> {
-    static OWN: OnceLock<Option<String>> = OnceLock::new();
-    let look_up = || nix::unistd::User::from_uid(uid.into()).ok().flatten().map(|user| user.name);
-    if uid == nix::unistd::geteuid().as_raw() { OWN.get_or_init(look_up).clone() } else { look_up() }
-}
-
-/// What the first analysis would otherwise wait for.
-fn warm_up() {
-    lastgasp_analysis::warm_up();
-    user_name(nix::unistd::geteuid().as_raw());
 }

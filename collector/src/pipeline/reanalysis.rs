@@ -1,6 +1,6 @@
 //! Analyses a stored crash again. Files may have gone since, so the new report replaces the old only where it is better.
 
-use super::{Collector, supervisor};
+use super::{Collector, analysis, supervisor};
 use crate::debuginfod;
 use crate::files::{ProcessFiles, Root};
 use anyhow::Result;
@@ -12,12 +12,12 @@ use std::collections::{HashMap, HashSet};
 const DOWNLOAD_ROUNDS: usize = 3;
 
 impl Collector {
-    /// Downloads what `DEBUGINFOD_URLS` offers, and stores the result.
+    /// Downloads what `DEBUGINFOD_URLS` offers, analyses the crash with that, and stores the result.
     pub fn reanalyse(&self, id: &str) -> Result<Report> {
         self.reanalyse_with(id, DOWNLOAD_ROUNDS)
     }
 
-    /// The same with only the files that are here.
+    /// Analyses it with only the files that are here, and stores the result.
     pub fn reanalyse_offline(&self, id: &str) -> Result<Report> {
         self.reanalyse_with(id, 0)
     }
@@ -31,9 +31,9 @@ impl Collector {
         let analyse = || {
             let _watch = self.supervisor.watch(supervisor::ANALYSIS_LIMIT);
             let files = ProcessFiles::new(&self.images, Root::own());
-            super::with_stored(&snapshot, |snapshot, memory| {
+            analysis::with_stored(&snapshot, |snapshot, memory| {
                 crate::capture::pin_those_that_were_missing(snapshot, memory, &files);
-                Ok(super::analyse(&self.store, snapshot, memory, &files, Detail::Full))
+                Ok(analysis::analyse(&self.store, snapshot, memory, &files, Detail::Full))
             })
         };
         let mut new = analyse()?;
@@ -65,7 +65,7 @@ fn best_of(mut old: Report, mut new: Report) -> Report {
         if !old.modules.iter().zip(&new.modules).any(|(old, new)| detail(new) > detail(old)) {
             new.group = old.group;
         }
-        // A package database and a user name are as they were at the crash only in the old one.
+        // Only the old report has the packages and the user's name as they were at the crash.
         for (old, new) in old.modules.into_iter().zip(&mut new.modules) {
             new.package = old.package.or(new.package.take());
         }

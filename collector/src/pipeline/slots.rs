@@ -17,7 +17,7 @@ pub struct Slots {
     archives: Permits,
     /// Analyses take turns by locking files, so that one-shot collectors share the bound.
     folder: PathBuf,
-    /// Each turn holds a copy.
+    /// Each turn holds a copy, so the count of references tells how many there are.
     turns: Arc<()>,
 }
 
@@ -58,7 +58,7 @@ impl Slots {
         Arc::strong_count(&self.turns) == 1
     }
 
-    /// `None` where locks do not work, which is no reason not to analyse.
+    /// Returns `None` where locks do not work, which is no reason not to analyse.
     fn lock(&self, before_waiting: impl FnOnce()) -> Option<File> {
         let host = nix::unistd::gethostname().ok()?;
         let open = |slot: usize| {

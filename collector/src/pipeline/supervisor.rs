@@ -6,9 +6,7 @@
 use super::allocator::{self, own_memory};
 use super::progress::Progress;
 use crate::log::say;
-use crate::parallel;
-use crate::sources::agent::{has_hung_up, send_reply};
-use lastgasp_wire::reply;
+use crate::sources::agent::{has_hung_up, send_heartbeat};
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use nix::sys::signal::{SigSet, Signal};
 use std::os::fd::AsRawFd;
@@ -18,9 +16,9 @@ use std::time::{Duration, Instant};
 
 pub const CAPTURE_LIMIT: Duration = Duration::from_secs(20);
 pub const ANALYSIS_LIMIT: Duration = Duration::from_secs(120);
-/// For one wait for a file.
+/// How long a thread may be stuck in one wait for a file.
 const STALL_LIMIT: Duration = Duration::from_secs(8);
-/// The same, once the agent has gone another way.
+/// The same limit, once the agent has given up and gone another way.
 const STALL_LIMIT_WITHOUT_AGENT: Duration = Duration::from_millis(1500);
 const MEMORY_LIMIT: u64 = 10 << 30;
 const TICK: Duration = Duration::from_millis(400);
@@ -28,12 +26,13 @@ const STACK_SIZE: usize = 512 << 10;
 
 struct Duty {
     task: Task,
-    /// Of the thread that asked for it.
+    /// The progress of the thread that asked for the task.
     progress: Mutex<Progress>,
 }
 
 enum Task {
-    Heartbeat(Arc<UnixStream>),
+    /// It does not keep the connection open, and so lapses when the process is released.
+    Heartbeat(Weak<UnixStream>),
     Deadline(Instant),
 }
 
@@ -45,14 +44,14 @@ pub struct Watch {
 pub struct Supervisor(Arc<Mutex<Vec<Weak<Duty>>>>);
 
 impl Supervisor {
-    /// Its thread does `first`, beside the caller, before it takes up its duties.
+    /// Starts the supervisor's thread, which calls `first` before it takes up its duties.
     pub fn start(first: fn()) -> Self {
-        // Before any thread has an arena.
+        // The allocator must be tuned before a second thread gets an arena.
         allocator::tune();
         let duties = Arc::<Mutex<Vec<Weak<Duty>>>>::default();
         let shared = Arc::downgrade(&duties);
         // At a limit on threads, the work goes on unsupervised.
-        let thread = std::thread::Builder::new().stack_size(STACK_SIZE).spawn(move || {
+        let _ = std::thread::Builder::new().stack_size(STACK_SIZE).spawn(move || {
             first();
             while let ((), Some(duties)) = (std::thread::sleep(TICK), shared.upgrade()) {
                 let mut duties = duties.lock().unwrap_or_else(PoisonError::into_inner);
@@ -62,15 +61,15 @@ impl Supervisor {
                 }
             }
         });
-        thread.iter().for_each(parallel::move_off_this_core);
         Self(duties)
     }
 
     /// Tells the agent to wait, for as long as the calling thread is not stalled.
     pub fn keep_waiting(&self, agent: &Arc<UnixStream>) -> Watch {
-        self.add(Task::Heartbeat(Arc::clone(agent)))
+        self.add(Task::Heartbeat(Arc::downgrade(agent)))
     }
 
+    /// Ends the collector if the calling thread's work takes longer than `limit`, or stalls.
     pub fn watch(&self, limit: Duration) -> Watch {
         self.add(Task::Deadline(Instant::now() + limit))
     }
@@ -86,10 +85,14 @@ impl Duty {
     fn perform(&self) {
         let stalled_for = self.progress.lock().unwrap_or_else(PoisonError::into_inner).stalled_for();
         let limit = match &self.task {
-            Task::Heartbeat(agent) if stalled_for.is_none() => return send_reply(agent, reply::WORKING),
-            Task::Heartbeat(agent) if has_hung_up(agent) => STALL_LIMIT_WITHOUT_AGENT,
+            Task::Heartbeat(agent) => match agent.upgrade() {
+                None => return,
+                Some(agent) if stalled_for.is_none() => return send_heartbeat(&agent),
+                Some(agent) if has_hung_up(&agent) => STALL_LIMIT_WITHOUT_AGENT,
+                Some(_) => STALL_LIMIT,
+            },
             Task::Deadline(deadline) if Instant::now() > *deadline => give_up("took too long"),
-            _ => STALL_LIMIT,
+            Task::Deadline(_) => STALL_LIMIT,
         };
         if stalled_for > Some(limit) {
             give_up("waited too long for a file system");
@@ -116,7 +119,7 @@ fn give_up(why: &str) -> ! {
     std::process::exit(1)
 }
 
-/// For a process that works on crashes: no core full of other processes' memory, and room for a storm's descriptors.
+/// A process that works on crashes must leave no core full of other processes' memory, and needs many descriptors.
 pub fn limit_resources() {
     let _ = setrlimit(Resource::RLIMIT_CORE, 0, 0);
     let _ = getrlimit(Resource::RLIMIT_NOFILE).and_then(|(_, hard)| setrlimit(Resource::RLIMIT_NOFILE, hard, hard));
@@ -125,7 +128,7 @@ pub fn limit_resources() {
 }
 
 /// For the rest of its life, the calling thread runs after those that a process or a person is waiting for.
-pub fn give_way() {
+pub fn lower_priority() {
     // SAFETY: it takes no pointers. On Linux it applies to the calling thread alone.
     unsafe { libc::nice(10) };
 }

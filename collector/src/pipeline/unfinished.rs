@@ -2,11 +2,12 @@
 //!
 //! What killed that collector may be in the data, so the work is done in child processes, with less detail each time.
 
-use super::{Collector, Role, with_stored};
+use super::Collector;
+use super::analysis::with_stored;
 use crate::capture;
 use crate::files::{ProcessFiles, Root};
 use crate::log::say;
-use crate::sources::agent::Crash;
+use crate::sources::agent::Decoder;
 use anyhow::{Context, Result};
 use lastgasp_analysis::Detail;
 use lastgasp_snapshot::core_file;
@@ -23,20 +24,39 @@ use std::time::{Duration, Instant};
 /// How many crashes one child takes.
 const BATCH: usize = 256;
 /// How long a command waits for a collector, which may be stopped. It outlasts the longest analysis.
-const PATIENCE: Duration = Duration::from_secs(130);
+const COLLECTOR_TIMEOUT: Duration = Duration::from_secs(130);
 /// How long root spends on another user's store in all, since that user can hold its locks and stop its children.
-const PATIENCE_WITH_OTHERS: Duration = Duration::from_secs(5);
+const FOREIGN_STORE_TIMEOUT: Duration = Duration::from_secs(5);
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Which {
-    /// As a daemon does, which logs each report.
-    Abandoned,
-    /// Also waits for the reports that other collectors are working on.
-    All,
+/// Finishes what nobody is working on, and logs each report. A daemon does this now and then.
+pub fn finish_abandoned(store: &Store) {
+    mention_dropped(store);
+    let children = Children { store, logs_reports: true, deadline: None };
+    left_over(store, &store.pending_ids().unwrap_or_default()).chunks(BATCH).for_each(|batch| children.finish(batch));
 }
 
-/// A crash that cannot be finished now, as on a full disk, stays as it is.
-pub fn finish_unfinished(store: &Store, which: Which) {
+/// Also waits for the reports that other collectors are working on. A crash that cannot be finished now, as on a full
+/// disk, stays as it is.
+pub fn finish_all(store: &Store) {
+    mention_dropped(store);
+    let mut awaited = store.pending_ids().unwrap_or_default();
+    let mut tried = HashSet::new();
+    let is_foreign = store.foreign_owner().is_some();
+    let deadline = Instant::now() + if is_foreign { FOREIGN_STORE_TIMEOUT } else { COLLECTOR_TIMEOUT };
+    let children = Children { store, logs_reports: false, deadline: is_foreign.then_some(deadline) };
+    loop {
+        let mut left = left_over(store, &awaited);
+        left.retain(|item| tried.insert(item.clone()));
+        left.chunks(BATCH).for_each(|batch| children.finish(batch));
+        awaited.retain(|id| !tried.contains(Path::new(id)) && !store.has_report(id) && store.has_snapshot(id));
+        if awaited.is_empty() || Instant::now() > deadline {
+            return;
+        }
+        std::thread::sleep(Duration::from_millis(1 + awaited.len() as u64 / 8));
+    }
+}
+
+fn mention_dropped(store: &Store) {
     if let count @ 1.. = store.take_dropped_count() {
         let spool = store.path().join(places::SPOOL);
         say(format_args!(
@@ -44,26 +64,11 @@ pub fn finish_unfinished(store: &Store, which: Which) {
             spool.display()
         ));
     }
-    let mut awaited = store.pending_ids().unwrap_or_default();
-    let mut tried = HashSet::new();
-    let is_foreign = store.foreign_owner().is_some();
-    let deadline = Instant::now() + if is_foreign { PATIENCE_WITH_OTHERS } else { PATIENCE };
-    let children = Children { store, log: which == Which::Abandoned, deadline: is_foreign.then_some(deadline) };
-    loop {
-        let mut left = left_over(store, &awaited);
-        left.retain(|item| tried.insert(item.clone()));
-        left.chunks(BATCH).for_each(|batch| children.finish(batch));
-        awaited.retain(|id| !tried.contains(Path::new(id)) && !store.has_report(id) && store.has_snapshot(id));
-        if which == Which::Abandoned || awaited.is_empty() || Instant::now() > deadline {
-            return;
-        }
-        std::thread::sleep(Duration::from_millis(1 + awaited.len() as u64 / 8));
-    }
 }
 
 /// Makes the report of a pending snapshot that nobody holds.
-pub(super) fn finish_one(store: &Store, id: &str, role: Role) {
-    Children { store, log: role == Role::Worker, deadline: None }.finish(&[id.into()]);
+pub(super) fn finish_in_child(store: &Store, id: &str, logs_reports: bool) {
+    Children { store, logs_reports, deadline: None }.finish(&[id.into()]);
 }
 
 /// The paths of spooled streams, and those of `ids` that nobody is working on.
@@ -74,8 +79,8 @@ fn left_over(store: &Store, ids: &[String]) -> Vec<PathBuf> {
 
 struct Children<'a> {
     store: &'a Store,
-    log: bool,
-    /// After this none is started, and one that is running is left to finish by itself.
+    logs_reports: bool,
+    /// After this no child is started, and one that is running is left to finish by itself.
     deadline: Option<Instant>,
 }
 
@@ -92,7 +97,7 @@ impl Children<'_> {
     /// Whether the child lived to the end.
     fn run(&self, detail: Detail, items: &[PathBuf]) -> bool {
         let mut child = Command::new("/proc/self/exe");
-        child.arg0("lastgasp").arg("finish").args(self.log.then_some("--log"));
+        child.arg0("lastgasp").arg("finish").args(self.logs_reports.then_some("--log"));
         child.args(["--", &(detail as u8).to_string()]).arg(self.store.path()).args(items);
         child.env(places::DISABLE_VARIABLE, "1").stdin(Stdio::null()).stdout(Stdio::piped());
         // The child sends nothing, and a user can read its environment even where they cannot read a worker's.
@@ -119,9 +124,9 @@ fn lives_to_the_end(mut child: Child) -> bool {
     has_finished
 }
 
-/// The child's side. Each item is a spooled stream's path or a pending snapshot's id.
-pub fn finish_each(store: Store, detail: Detail, items: &[PathBuf], log: bool) {
-    let collector = Collector::new(store, if log { Role::Worker } else { Role::OneShot });
+/// Runs in the child. Each item is a spooled stream's path or a pending snapshot's id.
+pub fn finish_each(store: Store, detail: Detail, items: &[PathBuf], logs_reports: bool) {
+    let collector = Collector { logs_reports, ..Collector::new(store) };
     for item in items {
         if let Err(error) = collector.finish(item, detail) {
             say(format_args!("cannot make a report of {}: {error:#}", item.display()));
@@ -140,7 +145,7 @@ impl Collector {
         if !self.store.has_report(&id)
             && let Err(error) = with_stored(pending.file(), |snapshot, memory| {
                 capture::map_those_in_use_first(snapshot, memory, &files);
-                self.file_report(self.slots.for_analysis(|| ()), snapshot, memory, &files, detail)
+                self.add_report(self.slots.for_analysis(|| ()), snapshot, memory, &files, detail)
             })
         {
             // A newer release can read its own snapshot, but nothing can read a damaged one.
@@ -149,27 +154,25 @@ impl Collector {
             }
             return Err(error);
         }
-        self.wrap_up(pending)
+        self.archive(pending)
     }
 
     /// Turns a stream into a pending snapshot, and returns its id. `None` if another process has.
     fn take_spooled(&self, path: &Path, files: &ProcessFiles) -> Result<Option<String>> {
         let Some(file) = Root::own().open_any(path) else { return Ok(None) };
         let set_aside = path.with_extension("refused");
-        let mut crash = Crash::read(&mut BufReader::new(&file))
+        let mut decoder = Decoder::read(&mut BufReader::new(&file))
             .inspect_err(|_| drop(std::fs::rename(path, &set_aside)))
             .with_context(|| format!("set aside as {}", set_aside.display()))?;
-        crash.snapshot.facts.uid = Some(file.metadata()?.uid());
+        decoder.snapshot.facts.uid = Some(file.metadata()?.uid());
         let lack = "No collector answered at the time of the crash, so any other threads are missing.";
-        crash.snapshot.facts.notes.push(lack.into());
+        decoder.snapshot.facts.notes.push(lack.into());
         let _watch = self.supervisor.watch(super::supervisor::CAPTURE_LIMIT);
-        crash.snapshot.facts.host = capture::describe_host(&files.root, None);
-        let sent = crash.take_memory();
-        let memory = capture::of_crash(&mut crash.snapshot, sent, None, files, None);
-        if let Some(pending) = self.add_pending(&crash, &crash.snapshot, &memory)? {
+        let captured = decoder.capture(None, files);
+        if let Some(pending) = self.add_pending(&captured)? {
             pending.file().sync_all()?;
         }
         let _ = std::fs::remove_file(path);
-        Ok(Some(crash.snapshot.facts.id))
+        Ok(Some(captured.snapshot.facts.id))
     }
 }

@@ -57,7 +57,7 @@ pub fn capture(pid: u32, images: &ImageCache) -> Result<(Snapshot, Segments<'sta
     }
     stopped.outcome.note_missed(&mut snapshot, 0);
     snapshot.maps = Maps::parse(contents("maps"));
-    let memory = gather(&mut snapshot, &live, Some(&live), &files, None);
+    let memory = gather(&mut snapshot, &live, Some(&live), &files);
     add_later_variables(&mut snapshot, &live, &files);
     Ok((snapshot, memory, files))
 }

@@ -19,7 +19,7 @@ pub fn capture(core: Core, time: Timestamp, files: &ProcessFiles) -> (Snapshot, 
     if matches!(snapshot.event, Event::Crashed(signal) if matches!(signal.number(), 0 | libc::SIGSTOP | libc::SIGINT)) {
         snapshot.event = Event::Sampled;
     }
-    // From its contents, so that a core imported twice is stored once.
+    // The id is made from its contents, so that a core imported twice is stored once.
     let mut hasher = DefaultHasher::new();
     (&snapshot.auxv, snapshot.facts.pid).hash(&mut hasher);
     snapshot.threads.iter().for_each(|thread| thread.registers.general().hash(&mut hasher));
@@ -38,7 +38,7 @@ pub fn capture(core: Core, time: Timestamp, files: &ProcessFiles) -> (Snapshot, 
         facts.notes.push("The core is truncated, so frames and values may be missing.".to_owned());
     }
     let notes = facts.notes.len();
-    let mut kept = gather(&mut snapshot, &memory, None, files, None);
+    let mut kept = gather(&mut snapshot, &memory, None, files);
     // Unwinding needs the modules, and what is worth keeping depends on the fault.
     let mut failures = Vec::new();
     let first = attempt(&mut failures, "details of the fault", |_| {
@@ -50,7 +50,7 @@ pub fn capture(core: Core, time: Timestamp, files: &ProcessFiles) -> (Snapshot, 
             (Event::Crashed(first.signal), Some(first.trap), first.thread);
         snapshot.facts.handlers.insert(first.signal.number(), handler);
         snapshot.facts.notes.truncate(notes);
-        kept = gather(&mut snapshot, &memory, None, files, None);
+        kept = gather(&mut snapshot, &memory, None, files);
     }
     add_later_variables(&mut snapshot, &memory, files);
     (snapshot, kept)

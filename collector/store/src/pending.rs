@@ -19,21 +19,18 @@ pub struct Pending {
     id: String,
     path: PathBuf,
     file: File,
-    /// Zeros may follow.
-    size: u64,
 }
 
 impl Store {
     /// Stores an uncompressed snapshot, unless the crash is here already. Nothing is synced: its process is waiting.
-    /// After [`prepare`](Self::prepare), `write` may be called a second time, for another file.
-    pub fn add_pending(&self, id: &str, write: impl Fn(&mut File) -> io::Result<()>) -> Result<Option<Pending>> {
+    pub fn add_pending(&self, id: &str, write: impl FnOnce(&mut File) -> io::Result<()>) -> Result<Option<Pending>> {
         let path = self.file(PENDING, id)?;
         let _owner = self.act_as_owner()?;
-        let (file, size) = match self.drafts.write_new(&path, write) {
+        let file = match self.drafts.write_new(&path, write) {
             Err(error) if error.kind() == ErrorKind::AlreadyExists => return Ok(None),
             other => other.at("write", &path)?,
         };
-        let pending = Pending { store: self.clone(), id: id.to_owned(), path, file, size };
+        let pending = Pending { store: self.clone(), id: id.to_owned(), path, file };
         // Another collector may have done the whole job, even while this one wrote.
         if self.has_report(id) { pending.discard().map(|()| None) } else { Ok(Some(pending)) }
     }
@@ -56,8 +53,7 @@ impl Store {
         let path = self.file(PENDING, id)?;
         let Some(file) = files::if_present(files::open_to_lock(&path)).at("open", &path)? else { return Ok(None) };
         let is_ours = files::lock(&file, wait).at("lock", &path)? && files::is_at(&file, &path);
-        let size = file.metadata().at("open", &path)?.len();
-        Ok(is_ours.then(|| Pending { store: self.clone(), id: id.to_owned(), path, file, size }))
+        Ok(is_ours.then(|| Pending { store: self.clone(), id: id.to_owned(), path, file }))
     }
 
     pub fn has_snapshot(&self, id: &str) -> bool {
@@ -96,10 +92,6 @@ impl Pending {
 
     pub fn file(&self) -> &File {
         &self.file
-    }
-
-    pub fn size(&self) -> u64 {
-        self.size
     }
 
     /// Once the report is stored: compresses the snapshot, makes both durable, and applies retention.
@@ -146,8 +138,8 @@ impl Pending {
         source.rewind()?;
         let mut encoder = zstd::Encoder::new(target, COMPRESSION_LEVEL)?;
         encoder.include_checksum(true)?;
-        encoder.set_pledged_src_size(Some(self.size))?;
-        io::copy(&mut source.take(self.size), &mut encoder)?;
+        encoder.set_pledged_src_size(Some(source.metadata()?.len()))?;
+        io::copy(&mut source, &mut encoder)?;
         encoder.finish()?.stream_position()
     }
 }

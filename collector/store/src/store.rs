@@ -114,13 +114,6 @@ impl Store {
         self.drafts.empty().and_then(write).at("write to the store", &self.path)
     }
 
-    /// Makes storing the next crash quicker, most of all if its snapshot is about this long.
-    pub fn prepare(&self, snapshot_size: u64) {
-        if let Ok(_owner) = self.act_as_owner() {
-            let _ = self.drafts.prepare(snapshot_size);
-        }
-    }
-
     /// Sets the size that retention keeps to, in place of `LASTGASP_MAX_SIZE` and the default.
     pub fn with_max_size(self, bytes: u64) -> Self {
         Self { max_size: Some(bytes), ..self }

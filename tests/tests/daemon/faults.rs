@@ -37,11 +37,6 @@ fn abandon_a_snapshot(sandbox: &Sandbox) {
     store.add_pending(&id, |file| std::io::copy(&mut &snapshot, file).map(drop)).unwrap().unwrap();
 }
 
-fn wait_until_archived(sandbox: &Sandbox, count: usize) {
-    let archived = || fs::read_dir(sandbox.store().join("snapshots")).unwrap().count();
-    wait_until("the snapshots to be archived", || (archived() == count).then_some(()));
-}
-
 #[test]
 fn a_killed_worker_s_successor_finishes_its_snapshots() {
     let sandbox = Sandbox::new();

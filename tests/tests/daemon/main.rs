@@ -5,6 +5,7 @@ mod lifecycle;
 mod storms;
 mod users;
 mod warm;
+mod wire;
 
 use lastgasp_tests::{Build, Running, Sandbox, Signal, TestCommand, wait_until};
 use nix::unistd::Pid;
@@ -26,6 +27,11 @@ fn logged(daemon: &Running) -> usize {
 #[track_caller]
 fn wait_for_log(daemon: &mut Running, reports: usize) {
     daemon.wait_for(&format!("{reports} report(s)"), |daemon| logged(daemon) >= reports);
+}
+
+fn wait_until_archived(sandbox: &Sandbox, count: usize) {
+    let files = |folder| fs::read_dir(sandbox.store().join(folder)).unwrap().count();
+    wait_until("the snapshots to be archived", || (files("snapshots") == count && files("pending") == 0).then_some(()));
 }
 
 fn workers(daemon: &Running) -> Vec<Pid> {

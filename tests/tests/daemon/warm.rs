@@ -2,27 +2,8 @@
 
 use super::*;
 use lastgasp_tests::{frames, functions};
-use lastgasp_wire::{StreamHeader, kind};
 use serde_json::Value;
-use std::io::Read;
-use std::os::unix::fs::MetadataExt;
-use std::os::unix::net::UnixListener;
 use std::path::Path;
-
-/// Waits until the worker holds the nameless file that it has made for the next snapshot.
-fn wait_until_prepared(daemon: &Running, sandbox: &Sandbox) {
-    let descriptors = PathBuf::from(format!("/proc/{}/fd", first_worker(daemon)));
-    let is_prepared = |file: PathBuf| {
-        let is_nameless =
-            |name: PathBuf| name.to_string_lossy().starts_with(&format!("{}/tmp/#", sandbox.store().display()));
-        fs::read_link(&file).is_ok_and(is_nameless)
-            && fs::metadata(file).is_ok_and(|file| file.nlink() == 0 && file.len() > 0)
-    };
-    wait_until("a prepared file", || {
-        let has_no_pending = sandbox.store().join("pending").read_dir().ok()?.next().is_none();
-        (has_no_pending && descriptors.read_dir().ok()?.flatten().any(|it| is_prepared(it.path()))).then_some(())
-    });
-}
 
 fn crash_and_report(sandbox: &Sandbox, program: &Path) -> Value {
     sandbox.preloaded(program).finish().assert_signal(Signal::SIGSEGV);
@@ -36,9 +17,9 @@ fn a_small_snapshot_after_a_large_one_is_stored_whole_and_no_longer() {
         Build::c("int main(void) { volatile char room[1 << 20]; return room[0] = *(volatile char *)0; }").compile();
     let daemon = sandbox.daemon();
     crash_and_report(&sandbox, &deep);
-    wait_until_prepared(&daemon, &sandbox);
+    wait_until_archived(&sandbox, 1);
     let report = crash_and_report(&sandbox, &program);
-    wait_until_prepared(&daemon, &sandbox);
+    wait_until_archived(&sandbox, 2);
 
     sandbox.lastgasp(["export", "--format", "core", "-o", "core"]).succeed();
     assert!(fs::metadata(sandbox.path().join("core")).unwrap().len() < 1 << 19);
@@ -53,7 +34,7 @@ fn the_store_may_be_deleted_between_crashes() {
     let (sandbox, program) = (Sandbox::new(), crasher());
     let mut daemon = sandbox.daemon();
     crash(&sandbox);
-    wait_until_prepared(&daemon, &sandbox);
+    wait_until_archived(&sandbox, 1);
     wait_until("the store to go", || fs::remove_dir_all(sandbox.store()).ok());
     assert_eq!(functions(&crash_and_report(&sandbox, &program))[0], "main");
     wait_for_log(&mut daemon, 2);
@@ -140,28 +121,6 @@ fn a_stack_goes_on_through_a_library_that_was_overwritten() {
     let _daemon = sandbox.daemon();
     let report = crash_and_report(&sandbox, &program.flags("-O0").compile());
     assert_eq!([0, 3].map(|index| frames(&report)[index]["function"].as_str()), [Some("back"), Some("main")]);
-}
-
-#[test]
-fn a_daemon_that_does_not_greet_the_agent_is_sent_the_cpu_and_the_backtrace() {
-    let sandbox = Sandbox::new();
-    let listener = UnixListener::bind(sandbox.socket()).unwrap();
-    let process = sandbox.preloaded(crasher()).start();
-    let (mut stream, _) = listener.accept().unwrap();
-    let mut take = |length: usize| {
-        let mut bytes = vec![0; length];
-        stream.read_exact(&mut bytes).map(|()| bytes).unwrap()
-    };
-    take(size_of::<StreamHeader>());
-    let mut kinds = Vec::new();
-    while kinds.last() != Some(&kind::END) {
-        let [kind, length] = [(); 2].map(|()| u32::from_ne_bytes(take(4).try_into().unwrap()));
-        take(length as usize);
-        kinds.push(kind);
-    }
-    assert!(kinds.contains(&kind::CPU) && kinds.contains(&kind::BACKTRACE), "{kinds:?}");
-    drop(stream);
-    process.finish().assert_signal(Signal::SIGSEGV);
 }
 
 #[test]

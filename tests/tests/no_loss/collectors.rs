@@ -96,7 +96,7 @@ fn a_full_backlog_is_waited_for() {
 
 #[test]
 fn other_threads_cannot_end_the_process_while_a_collector_works() {
-    use lastgasp_wire::reply::{RELEASE, STORED, WORKING};
+    use lastgasp_wire::reply::{HEARTBEAT, RELEASE, STORED};
     // The first case outlasts what silence is allowed.
     for (case, pauses) in
         [("main_returns_meanwhile", 100), ("thread_exits_meanwhile", 4), ("thread_aborts_meanwhile", 4)]
@@ -108,7 +108,7 @@ fn other_threads_cannot_end_the_process_while_a_collector_works() {
         sandbox.write("go", "");
         process.wait_for_output("going");
         for _ in 0..pauses {
-            reply(&mut connection, WORKING);
+            reply(&mut connection, HEARTBEAT);
             std::thread::sleep(Duration::from_millis(50));
         }
         assert!(process.is_running(), "{case}");

@@ -49,7 +49,7 @@ fn a_full_disk_is_named_and_damages_nothing() {
 }
 
 #[test]
-fn the_room_that_a_daemon_reserved_does_not_strand_a_crash_on_a_full_disk() {
+fn a_daemon_does_not_strand_a_crash_on_a_full_disk() {
     fill_the_disk_between_crashes(true);
 }
 
@@ -67,8 +67,6 @@ fn fill_the_disk_between_crashes(has_daemon: bool) {
         fi
         lastgasp run ./program 2>/dev/null
         while [ -n "$(ls disk/store/pending)" ]; do sleep 0.1; done
-        # The daemon has prepared for the next crash once it has two drafts.
-        while $has_daemon && [ $(ls disk/store/tmp | wc -l) != 2 ]; do sleep 0.1; done
         lastgasp show --json >before.json
         rm -r disk/store/index
         cat /dev/zero >disk/filler 2>/dev/null

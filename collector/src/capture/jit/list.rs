@@ -31,7 +31,7 @@ pub struct Object {
 }
 
 impl Object {
-    /// What keeping it costs.
+    /// How many bytes it adds to the snapshot.
     pub fn size(&self) -> u64 {
         self.touched_code.iter().chain([&self.file]).map(super::size).fold(0, u64::saturating_add)
     }
@@ -93,7 +93,7 @@ fn walk(memory: &dyn Memory, descriptor: u64) -> impl Iterator<Item = Object> {
         let bytes = peek::<ENTRY_SIZE>(memory, entry)?;
         let mut fields = words(&bytes);
         let [next, back, start, size] = std::array::from_fn(|_| fields.next().unwrap_or(0));
-        // This ends a cycle too. The first entry may already link back to one that is being added.
+        // Checking the link back also ends a cycle. The first entry is exempt, since one may be being added before it.
         if previous.is_some_and(|previous| back != previous || entry == first) {
             return None;
         }
@@ -104,7 +104,7 @@ fn walk(memory: &dyn Memory, descriptor: u64) -> impl Iterator<Item = Object> {
     objects.take(MAX_ENTRIES).fuse()
 }
 
-/// By flag, since names vary: Julia 1.12 has `.ltext`.
+/// Code is told by a section's flags, since the names vary: Julia 1.12 has `.ltext`.
 fn code_sections(memory: &dyn Memory, file: &Range<u64>) -> Option<Vec<Range<u64>>> {
     let header = peek::<{ size_of::<Elf>() }>(memory, file.start)?;
     let header = Elf::parse(&header[..]).ok()?;

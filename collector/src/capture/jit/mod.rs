@@ -46,7 +46,7 @@ pub fn keep(snapshot: &mut Snapshot, memory: &Recorder, stacks: &[Stack], files:
 /// Addresses inside the instructions that frames may be executing, where no file's code is.
 fn generated_code_on_stacks(process: &Process, stacks: &[Stack]) -> BTreeSet<u64> {
     let (maps, threads) = (&process.snapshot.maps, &process.snapshot.threads);
-    // A library that asks for it makes every stack executable.
+    // Stacks are left out: one library can make them all executable, though they hold no generated code.
     let is_stack = |range: &Range<u64>| threads.iter().any(|thread| range.contains(&thread.registers.sp()));
     let regions: Vec<_> = (maps.iter().filter(|mapping| mapping.executable && !mapping.is_device()))
         .map(|mapping| &mapping.range)

@@ -14,7 +14,7 @@ pub fn fresh() -> String {
     format!("{:x}-{:x}", jiff::Timestamp::now().as_nanosecond(), process::id())
 }
 
-/// The same for all tasks of `mpirun lastgasp run …` or `srun lastgasp run …`.
+/// The id is the same for all tasks of `mpirun lastgasp run …` or `srun lastgasp run …`.
 pub fn of_launch() -> Option<String> {
     let id = LAUNCHERS.iter().find_map(|(tasks, names)| {
         env::var(tasks).ok()?.parse::<u32>().ok().filter(|&tasks| tasks > 1)?;

@@ -28,7 +28,7 @@ pub enum Obstacle {
     Privileged,
 }
 
-/// `None` also when there is no telling.
+/// Returns `None` if the command can load the agent, and also if that cannot be told.
 pub fn obstacle(command: &OsStr) -> Option<Obstacle> {
     let mut path = find(command)?;
     for _ in 0..=MOST_INTERPRETERS {

@@ -1,6 +1,6 @@
 //! The socket to one agent: bytes and descriptors in, replies out.
 
-use lastgasp_wire::RecordHeader;
+use lastgasp_wire::{RecordHeader, reply};
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::socket::{ControlMessageOwned, MsgFlags, recvmsg, send};
 use std::io::{self, ErrorKind, IoSliceMut, Read};
@@ -11,36 +11,25 @@ use std::time::{Duration, Instant};
 use zerocopy::IntoBytes;
 
 /// An agent writes without pause, so one that takes longer is stopped or is no agent.
-const PATIENCE: Duration = Duration::from_secs(10);
+const READ_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_DESCRIPTORS: usize = 8;
 
 pub struct Connection {
-    pub replies: Replies,
-    /// In the order in which they arrived.
+    socket: Arc<UnixStream>,
+    /// The passed descriptors, in the order in which they arrived.
     pub descriptors: Vec<OwnedFd>,
     deadline: Instant,
 }
 
-pub struct Replies(Arc<UnixStream>);
-
 impl Connection {
     pub fn new(socket: Arc<UnixStream>) -> Self {
-        Self { replies: Replies(socket), descriptors: Vec::new(), deadline: Instant::now() + PATIENCE }
+        Self { socket, descriptors: Vec::new(), deadline: Instant::now() + READ_TIMEOUT }
     }
 
-    pub fn socket(&self) -> &UnixStream {
-        &self.replies.0
-    }
-
-    /// Sends a reply that the agent answers with more records.
-    pub fn ask(&mut self, kind: u32) {
-        self.deadline = Instant::now() + PATIENCE;
-        self.replies.send(kind);
-    }
-
-    /// Whether the agent is still there. Once it is not, its pid may be another process's.
-    pub fn is_open(&self) -> bool {
-        !has_hung_up(self.socket())
+    /// Sends a reply that the agent answers with more records, for which it gets time anew.
+    pub fn request(&mut self, kind: u32) {
+        send_reply(&self.socket, kind);
+        self.deadline = Instant::now() + READ_TIMEOUT;
     }
 }
 
@@ -52,10 +41,10 @@ pub fn has_hung_up(socket: &UnixStream) -> bool {
 impl Read for Connection {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let left = self.deadline.checked_duration_since(Instant::now()).ok_or(ErrorKind::TimedOut)?;
-        self.socket().set_read_timeout(Some(left))?;
+        self.socket.set_read_timeout(Some(left))?;
         let (mut buffers, mut control) = ([IoSliceMut::new(buffer)], nix::cmsg_space!([RawFd; 253]));
         let message =
-            recvmsg::<()>(self.socket().as_raw_fd(), &mut buffers, Some(&mut control), MsgFlags::MSG_CMSG_CLOEXEC)?;
+            recvmsg::<()>(self.socket.as_raw_fd(), &mut buffers, Some(&mut control), MsgFlags::MSG_CMSG_CLOEXEC)?;
         for control in message.cmsgs()? {
             if let ControlMessageOwned::ScmRights(passed) = control {
                 // SAFETY: the kernel has just opened each of them for this process, and nothing else owns them.
@@ -68,13 +57,12 @@ impl Read for Connection {
     }
 }
 
-impl Replies {
-    pub fn send(&self, kind: u32) {
-        send_reply(&self.0, kind);
-    }
+/// Tells the agent that the collector is alive, so that it goes on waiting.
+pub fn send_heartbeat(socket: &UnixStream) {
+    send_reply(socket, reply::HEARTBEAT);
 }
 
-/// Never waits: a client that does not read its replies has no use for them.
+/// It never waits: a client that does not read its replies has no use for them.
 pub fn send_reply(socket: &UnixStream, kind: u32) {
     let flags = MsgFlags::MSG_DONTWAIT | MsgFlags::MSG_NOSIGNAL;
     let _ = send(socket.as_raw_fd(), RecordHeader { kind, length: 0 }.as_bytes(), flags);

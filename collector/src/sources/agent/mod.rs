@@ -1,10 +1,12 @@
-//! Takes a snapshot from an agent, which sends a stream of records and then waits.
+//! Takes a snapshot from an agent. The agent sends a stream of records and waits, or leaves the stream in the spool.
 
 mod connection;
+mod incoming;
 mod printer;
 mod process;
 mod stream;
 
-pub use connection::{Connection, has_hung_up, send_reply};
-pub use process::{Captured, Held};
-pub use stream::Crash;
+pub use connection::{has_hung_up, send_heartbeat};
+pub use incoming::Incoming;
+pub use process::WaitingProcess;
+pub use stream::{Captured, Decoder};

@@ -4,7 +4,9 @@ mod records;
 #[cfg(test)]
 mod tests;
 
-use lastgasp_snapshot::{Maps, Segments, Snapshot, nul_terminated};
+use crate::capture::{self, Live};
+use crate::files::ProcessFiles;
+use lastgasp_snapshot::{Maps, Memory, Segments, Snapshot, nul_terminated};
 use lastgasp_wire::{self as wire, kind};
 use std::io::Read;
 use std::path::PathBuf;
@@ -22,18 +24,17 @@ pub enum Refusal {
     NoSignal,
 }
 
-/// What an agent said.
+/// What an agent's records have said so far.
 #[derive(Debug, Default)]
-pub struct Crash {
+pub struct Decoder {
     pub snapshot: Snapshot,
     /// Whether the agent got to the end, and so awaits a reply.
-    pub is_complete: bool,
-    pub wanted_store: Option<PathBuf>,
+    pub(super) is_complete: bool,
+    pub(super) awaits_report: bool,
+    pub(super) wanted_store: Option<PathBuf>,
     /// What each passed descriptor is.
-    pub roles: Vec<u8>,
-    /// Whether the records have come to their end, or to a break.
-    has_stopped: bool,
-    flags: u32,
+    pub(super) roles: Vec<u8>,
+    is_resent: bool,
     thread_id: u32,
     memory: Vec<(u64, Vec<u8>)>,
     maps: Vec<u8>,
@@ -42,15 +43,17 @@ pub struct Crash {
     length: usize,
 }
 
-impl Crash {
-    pub fn read(stream: &mut impl Read) -> Result<Self, Refusal> {
-        let mut crash = Self::begin(stream)?;
-        crash.finish(stream);
-        Ok(crash)
-    }
+/// A snapshot that is ready to be stored.
+pub struct Captured {
+    pub snapshot: Snapshot,
+    pub memory: Segments<'static>,
+    /// Whether the agent tried another way out before this one, and all of its records arrived this time.
+    pub is_whole_copy: bool,
+}
 
-    /// Reads as far as the passed descriptors.
-    pub fn begin(stream: &mut impl Read) -> Result<Self, Refusal> {
+impl Decoder {
+    /// Reads the header, and then the records up to the first `END`.
+    pub fn read(stream: &mut impl Read) -> Result<Self, Refusal> {
         let header = read::<wire::StreamHeader>(stream).filter(|header| header.magic == wire::MAGIC);
         let header = header.ok_or(Refusal::NotAStream)?;
         if header.version != wire::VERSION {
@@ -59,51 +62,58 @@ impl Crash {
         if header.machine != wire::arch::MACHINE {
             return Err(Refusal::Architecture(header.machine));
         }
-        let mut crash = Self::default();
-        crash.snapshot.facts.id = hex::encode(header.crash_id);
+        let mut decoder = Self::default();
+        decoder.snapshot.facts.id = hex::encode(header.crash_id);
         let mut payload = Vec::new();
-        let is_signal = crash.next_record(stream, &mut payload) == Some(kind::SIGNAL);
-        is_signal.then(|| crash.take_signal(&payload)).flatten().ok_or(Refusal::NoSignal)?;
-        crash.read_until(stream, kind::DESCRIPTORS);
-        Ok(crash)
-    }
+        let is_signal = decoder.next_record(stream, &mut payload) == Some(kind::SIGNAL);
+        is_signal.then(|| decoder.take_signal(&payload)).flatten().ok_or(Refusal::NoSignal)?;
+        decoder.read_to_end(stream);
 
-    pub fn finish(&mut self, stream: &mut impl Read) {
-        if !self.has_stopped {
-            self.read_to_end(stream);
-        }
-        self.snapshot.maps = Maps::parse(std::mem::take(&mut self.maps));
-        let facts = &mut self.snapshot.facts;
-        facts.command_line = nul_terminated(&self.command_line);
-        facts.environment = nul_terminated(&self.environment);
-        if !self.is_complete {
+        decoder.snapshot.maps = Maps::parse(std::mem::take(&mut decoder.maps));
+        let facts = &mut decoder.snapshot.facts;
+        facts.command_line = nul_terminated(&decoder.command_line);
+        facts.environment = nul_terminated(&decoder.environment);
+        if !decoder.is_complete {
             facts.partial = true;
             facts.notes.push("This report is partial: the process's account of the crash was cut off.".to_owned());
         }
+        Ok(decoder)
     }
 
     /// Takes records up to the next `END`, or as far as they go.
-    pub fn read_to_end(&mut self, stream: &mut impl Read) {
-        self.read_until(stream, kind::END);
-    }
-
-    fn read_until(&mut self, stream: &mut impl Read, last: u32) {
+    pub(super) fn read_to_end(&mut self, stream: &mut impl Read) {
         let mut payload = Vec::new();
         while let Some(kind) = self.next_record(stream, &mut payload) {
             if kind == kind::END {
                 self.is_complete = true;
-                break;
+                return;
             }
             // A record that is too short for its kind costs only itself.
             let _ = self.take_record(kind, &payload);
-            if kind == last {
-                return;
-            }
         }
-        self.has_stopped = true;
     }
 
-    /// The payload is as much as arrived of it.
+    /// Completes the records with what the process, if it is still there, and its files show.
+    pub fn capture(self, live: Option<&Live>, files: &ProcessFiles) -> Captured {
+        let Self { mut snapshot, memory, is_resent, is_complete, .. } = self;
+        let sent = Segments::new(memory.into_iter().map(|(address, bytes)| (address, bytes.into())).collect());
+        snapshot.facts.host = capture::describe_host(&files.root, live);
+        snapshot.facts.former_environment = capture::former_variables(&snapshot.facts.environment, live);
+        capture::shortages::measure(&mut snapshot, &files.root, live);
+        let lack = match live {
+            Some(_) => None,
+            None if snapshot.facts.not_dumpable => {
+                Some("The process was not dumpable, so its memory and most registers were not read.")
+            }
+            None => Some("Only the memory that the process sent itself was kept, so frames and values may be missing."),
+        };
+        snapshot.facts.notes.extend(lack.map(str::to_owned));
+        let source = live.map_or(&sent as &(dyn Memory + Sync), |live| live);
+        let gathered = capture::gather(&mut snapshot, source, live, files);
+        Captured { snapshot, memory: sent.with(gathered), is_whole_copy: is_resent && is_complete }
+    }
+
+    /// Returns the next record's kind, and fills `payload` with as much of it as arrived.
     fn next_record(&mut self, stream: &mut impl Read, payload: &mut Vec<u8>) -> Option<u32> {
         let header: wire::RecordHeader = read(stream)?;
         self.length += size_of_val(&header) + header.length as usize;
@@ -114,15 +124,6 @@ impl Crash {
         let _ = stream.take(header.length.into()).read_to_end(payload);
         let is_useful = payload.len() == header.length as usize || matches!(header.kind, kind::MEMORY | kind::MAPS);
         is_useful.then_some(header.kind)
-    }
-
-    pub fn has(&self, flag: u32) -> bool {
-        self.flags & flag != 0
-    }
-
-    /// The memory that came in the stream.
-    pub fn take_memory(&mut self) -> Segments<'static> {
-        Segments::new(self.memory.drain(..).map(|(address, bytes)| (address, bytes.into())).collect())
     }
 }
 

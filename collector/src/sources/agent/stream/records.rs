@@ -1,13 +1,12 @@
-//! What each kind of record adds to a crash.
+//! What each kind of record adds to a snapshot.
 
-use super::Crash;
+use super::Decoder;
 use jiff::Timestamp;
 use lastgasp_snapshot::cpu::Model;
 use lastgasp_snapshot::{Event, SigInfo, Thread, UnloadedLibrary, text, words};
 use lastgasp_wire::{self as wire, flag, kind};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
-use std::sync::LazyLock;
 use zerocopy::FromBytes;
 
 /// Linux's default `pid_max` allows no more.
@@ -23,19 +22,22 @@ const LIMIT_NAMES: [(u32, &str); 7] = [
     (libc::RLIMIT_STACK, "RLIMIT_STACK"),
 ];
 
-impl Crash {
+impl Decoder {
     pub(super) fn take_signal(&mut self, payload: &[u8]) -> Option<()> {
         let (signal, _) = wire::Signal::read_from_prefix(payload).ok()?;
         let info = Some(SigInfo(signal.info)).filter(|info| (1..=libc::SIGRTMAX()).contains(&info.number()))?;
-        (self.flags, self.thread_id) = (signal.flags, signal.tid);
-        self.snapshot.event = if self.has(flag::LIVE) { Event::Sampled } else { Event::Crashed(info) };
+        let has = |flag| signal.flags & flag != 0;
+        self.thread_id = signal.tid;
+        self.awaits_report = has(flag::AWAITS_REPORT);
+        self.is_resent = has(flag::RESENT);
+        self.snapshot.event = if has(flag::LIVE) { Event::Sampled } else { Event::Crashed(info) };
         let facts = &mut self.snapshot.facts;
         facts.time = Timestamp::from_nanosecond(signal.time.into()).ok()?;
         facts.pid = signal.pid;
         facts.errno = Some(signal.errno);
-        facts.forked = signal.flags & flag::FORKED != 0;
-        facts.at_task_limit = signal.flags & flag::AT_TASK_LIMIT != 0;
-        facts.not_dumpable = signal.flags & flag::NOT_DUMPABLE != 0;
+        facts.forked = has(flag::FORKED);
+        facts.at_task_limit = has(flag::AT_TASK_LIMIT);
+        facts.not_dumpable = has(flag::NOT_DUMPABLE);
         Some(())
     }
 
@@ -79,14 +81,6 @@ impl Crash {
             _ => {}
         }
         Some(())
-    }
-
-    /// For a crash on this machine, whose agent may have left it out.
-    pub fn complete_cpu(&mut self) {
-        static OWN: LazyLock<Model> = LazyLock::new(Model::of_this_machine);
-        if self.is_complete {
-            self.snapshot.facts.cpu.get_or_insert_with(|| OWN.clone());
-        }
     }
 
     fn take_thread(&mut self, thread: &wire::Thread) {

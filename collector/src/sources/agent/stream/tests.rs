@@ -1,5 +1,4 @@
-use super::{Crash, Refusal};
-use crate::capture;
+use super::{Captured, Decoder, Refusal};
 use crate::files::{ImageCache, ProcessFiles, Root};
 use lastgasp_analysis::{Detail, Process, analyse};
 use lastgasp_report::Report;
@@ -42,15 +41,13 @@ fn stream(extra: &[u8]) -> Vec<u8> {
     .concat()
 }
 
-/// The whole way that a spooled stream goes.
+/// Takes a stream the whole way that a spooled one goes.
 fn report(mut stream: &[u8]) -> Result<Report, Refusal> {
-    let mut crash = Crash::read(&mut stream)?;
     let images = ImageCache::without_disk();
     let files = ProcessFiles::new(&images, Root::own());
-    let sent = crash.take_memory();
-    let memory = capture::of_crash(&mut crash.snapshot, sent, None, &files, None);
+    let Captured { snapshot, memory, .. } = Decoder::read(&mut stream)?.capture(None, &files);
     let mut file = Vec::new();
-    core_file::write(&crash.snapshot, &memory, &mut file).unwrap();
+    core_file::write(&snapshot, &memory, &mut file).unwrap();
     let core = core_file::read(&file).unwrap();
     let (report, _) = analyse(&Process::new(&core.snapshot, &core.memory, &files, Detail::Full));
     assert!(!report.notes.iter().any(|note| note.contains("analysis failed")), "{:?}", report.notes);
@@ -85,7 +82,7 @@ fn a_record_past_the_limit_ends_the_stream_unread() {
     let oversized = wire::RecordHeader { kind: kind::MEMORY, length: u32::MAX };
     let whole = stream(oversized.as_bytes());
     let mut rest = &whole[..];
-    assert!(!Crash::read(&mut rest).unwrap().is_complete);
+    assert!(!Decoder::read(&mut rest).unwrap().is_complete);
     assert_eq!(rest, record(kind::END, &[]));
 }
 

@@ -1,6 +1,6 @@
-//! The payloads that depend on the architecture.
+//! The payloads of an x86-64 process.
 
-use crate::payload;
+use crate::payload::payload;
 use core::arch::asm;
 use core::arch::x86_64::__cpuid_count;
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
