@@ -53,6 +53,7 @@ static ADDRESSES: [AtomicUsize; NAMES.len()] = [const { AtomicUsize::new(0) }; _
 const FOREIGN: usize = 1 << 63;
 
 impl Function {
+    #[inline(always)]
     pub fn name(self) -> &'static str {
         NAMES[self as usize]
     }
@@ -89,19 +90,21 @@ impl Function {
     #[inline(always)]
     fn resolved(self) -> usize {
         match ADDRESSES[self as usize].load(Relaxed) {
-            0 => self.resolve(),
+            // The name is passed as a constant, since the table of names needs relocating.
+            0 => self.resolve(self.name()),
             address => address,
         }
     }
 
     #[cold]
-    fn resolve(self) -> usize {
+    fn resolve(self, name: &str) -> usize {
         // The loader relocates the agent after the program's libraries, whose `ifunc` resolvers it runs meanwhile.
         if !objects::is_agent_relocated() {
-            return if self == Self::syscall { raw_system_call as *const () } else { nothing as *const () } as usize;
+            let stand_in = if self == Self::syscall { raw_system_call as *const () } else { nothing as *const () };
+            return objects::definition_before_relocation(name).unwrap_or(stand_in as usize);
         }
         let later = objects::initial().skip_while(|object| !object.is_this_agent()).skip(1);
-        let in_object = |object: &Object| match object.address_of(self.name())? {
+        let in_object = |object: &Object| match object.address_of(name)? {
             address if object.is_glibc() => Some(address),
             address => (!object.is_an_agent()).then_some(address | FOREIGN),
         };
@@ -113,7 +116,7 @@ impl Function {
     }
 }
 
-/// Stands in for any function, such as `getenv`, until the agent has been relocated.
+/// Stands in for any function, such as `getenv`, until the agent has been relocated, where `/proc` is not mounted.
 extern "C" fn nothing() -> usize {
     0
 }

@@ -1,6 +1,7 @@
 //! The loaded ELF objects and their symbols. Unlike `dlsym`, this takes no lock and allocates nothing, so a signal
 //! handler or a child of `vfork` can use it.
 
+use crate::sys::syscall;
 use core::ffi::{CStr, c_char, c_int};
 use core::ops::Range;
 use core::sync::atomic::{AtomicPtr, Ordering::Relaxed};
@@ -10,6 +11,7 @@ const DT_HASH: isize = 4;
 const DT_STRTAB: isize = 5;
 const DT_SYMTAB: isize = 6;
 const DT_SONAME: isize = 14;
+const DT_DEBUG: isize = 21;
 const DT_GNU_HASH: isize = 0x6fff_fef5;
 const DT_VERSYM: isize = 0x6fff_fff0;
 const STT_GNU_IFUNC: u8 = 10;
@@ -57,6 +59,33 @@ pub fn is_agent_relocated() -> bool {
     static POINTER: &u8 = &TARGET;
     // SAFETY: it is a static. The compiler must not assume the value that only the loader gives it.
     core::ptr::eq(unsafe { (&raw const POINTER).cast::<*const u8>().read_volatile() }, &TARGET)
+}
+
+/// Finds a definition that the agent's own hides, while the loader has yet to relocate the agent. Until then there is no
+/// way to call libc, to name the loader's variables or to follow a constant pointer, and this does none of these.
+pub fn definition_before_relocation(name: &str) -> Option<usize> {
+    let mut vector = [[0_usize; 2]; 16];
+    // SAFETY: the path is a string, and the kernel writes no more than the array holds.
+    unsafe {
+        let file = syscall!(SYS_openat, libc::AT_FDCWD, c"/proc/self/auxv".as_ptr(), libc::O_RDONLY).ok()?;
+        let _ = syscall!(SYS_read, file, vector.as_mut_ptr(), size_of_val(&vector));
+        let _ = syscall!(SYS_close, file);
+    }
+    let given = |key| vector.iter().find(|entry| entry[0] == key as usize).map(|entry| entry[1]);
+    let (address, count) = (given(libc::AT_PHDR)?, given(libc::AT_PHNUM)?);
+    // SAFETY: the kernel has mapped the program's headers there.
+    let headers = unsafe { core::slice::from_raw_parts(address as *const Elf64_Phdr, count) };
+    let linked = |kind| headers.iter().find(|header| header.p_type == kind).map(|header| header.p_vaddr as usize);
+    let bias = address.wrapping_sub(linked(libc::PT_PHDR)?);
+    let dynamic = bias.wrapping_add(linked(libc::PT_DYNAMIC)?) as _;
+    let program = Object { bias, path: core::ptr::null(), dynamic, next: core::ptr::null() };
+    // SAFETY: the loader has put the address of its state there, and no other thread exists yet.
+    let objects = unsafe {
+        let state = (program.value(DT_DEBUG)? as *const LoaderState).as_ref()?;
+        core::iter::successors(state.first.as_ref(), |object| object.next.as_ref())
+    };
+    let later = objects.skip_while(|object| !object.is_an_agent());
+    later.filter(|object| !object.is_an_agent()).find_map(|object| object.address_of(name))
 }
 
 pub fn start() {
@@ -162,7 +191,7 @@ impl Object {
             // SAFETY: the hash table holds only indexes of symbols, and each symbol has a version if any has.
             unsafe {
                 let symbol = self.table::<Elf64_Sym>(DT_SYMTAB)?.add(index);
-                let is_match = (*symbol).st_shndx != 0 && self.string((*symbol).st_name as usize) == name.as_bytes();
+                let is_match = (*symbol).st_shndx != 0 && self.string_is((*symbol).st_name as usize, name);
                 let is_default = self.table::<u16>(DT_VERSYM).is_none_or(|all| *all.add(index) & VERSYM_HIDDEN == 0);
                 is_match.then_some(Definition { symbol, is_default })
             }
@@ -192,6 +221,15 @@ impl Object {
     pub fn string(&self, offset: usize) -> &[u8] {
         // SAFETY: the offset comes from the object's own tables.
         self.table::<c_char>(DT_STRTAB).map_or(b"", |strings| unsafe { CStr::from_ptr(strings.add(offset)) }.to_bytes())
+    }
+
+    /// It compares byte by byte, since libc cannot be called before the agent is relocated.
+    fn string_is(&self, offset: usize, name: &str) -> bool {
+        self.table::<u8>(DT_STRTAB).is_some_and(|strings| {
+            // SAFETY: the offset comes from the object's own tables, and reading stops at the string's NUL.
+            let read = |index| unsafe { strings.add(offset + index).read_volatile() };
+            name.bytes().chain([0]).enumerate().all(|(index, byte)| read(index) == byte)
+        })
     }
 
     /// The loader has added the bias, unless the dynamic section is read-only.

@@ -105,12 +105,14 @@ fn thread_sanitizer_still_runs_the_programs_handlers() {
 /// The loader runs a library's resolvers before it has relocated the agent.
 #[test]
 fn an_ifunc_resolver_that_calls_libc() {
-    let source = "#include <stdlib.h>\n#include <sys/syscall.h>\n#include <unistd.h>
+    let source = "#include <dlfcn.h>\n#include <stdlib.h>\n#include <sys/syscall.h>\n#include <unistd.h>
         static int right(void) { return 0; }
-        static void *choose(void) { return !getenv(\"UNSET\") && syscall(SYS_getpid) > 0 ? right : NULL; }
+        static void *choose(void) {
+            return !getenv(\"UNSET\") && syscall(SYS_getpid) > 0 && dlsym(RTLD_NEXT, \"strlen\") ? right : NULL;
+        }
         static int chosen(void) __attribute__((ifunc(\"choose\")));
         int work(void) { return chosen(); }";
-    let library = Build::c(source).flags("-Wl,-z,now").library("libchoice.so").compile();
+    let library = Build::c(source).flags("-D_GNU_SOURCE -Wl,-z,now").library("libchoice.so").compile();
     assert_unharmed(Build::c("int work(void); int main(void) { return work(); }").link(&library).compile(), &[]);
 }
 
