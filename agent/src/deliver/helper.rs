@@ -27,7 +27,7 @@ static HAS_LEFT_ONE: AtomicBool = AtomicBool::new(false);
 struct ChildStack(#[expect(dead_code)] [u8; 64 << 10]);
 
 pub struct Helper {
-    /// The helper has the other end.
+    /// The agent's end of the channel to the helper.
     pub connection: Fd,
     /// This is 0 under qemu-user and Valgrind, which give a child a copy of the memory.
     pub pid: i32,

@@ -13,7 +13,7 @@ use crate::trace::recursion::cycle;
 use crate::trace::{ClassifiedFrame, Frame, Layer};
 use lastgasp_report::Kind;
 use lastgasp_report::text::file_name;
-use lastgasp_snapshot::SigInfo;
+use lastgasp_snapshot::{Event, SigInfo};
 use std::rc::Rc;
 
 /// The blamed function and its caller. More would split a bug by the ways that lead to it.
@@ -26,7 +26,7 @@ pub struct Fingerprint {
     signal: Option<i32>,
     parts: Vec<String>,
     line: Option<Line>,
-    said: Option<String>,
+    message_template: Option<String>,
 }
 
 /// The blamed line. Its text stays the same when lines are added above it.
@@ -71,7 +71,7 @@ impl Fingerprint {
         {
             parts.insert(line.position, part);
         }
-        let key = format!("{:?} {parts:?} {:?}", self.signal, self.said);
+        let key = format!("{:?} {parts:?} {:?}", self.signal, self.message_template);
         format!("{:016x}", xxhash_rust::xxh3::xxh3_64(key.as_bytes()))
     }
 
@@ -81,7 +81,12 @@ impl Fingerprint {
         fault: Option<&Fault>,
         diagnosis: &Diagnosis,
     ) -> Self {
-        let (signal, facts) = (process.snapshot.event.signal(), &process.snapshot.facts);
+        let facts = &process.snapshot.facts;
+        // The signal, or its absence, is what keeps the groups of these events apart.
+        let signal = match process.snapshot.event {
+            Event::Crashed(signal) => Some(signal),
+            Event::Sampled => None,
+        };
         // A pointer that is no possible address gives SIGBUS in place of SIGSEGV if it is in the frame pointer's
         // register.
         let is_bad_pointer =
@@ -98,7 +103,7 @@ impl Fingerprint {
                 .unwrap_or((vec![program], None)),
             None => (vec![program], None),
         };
-        Self { signal: number, parts, line, said: diagnosis.last_words.as_ref().and_then(constant_part) }
+        Self { signal: number, parts, line, message_template: diagnosis.last_words.as_ref().and_then(constant_part) }
     }
 }
 

@@ -1,6 +1,6 @@
 //! What every view asks of a report.
 
-use crate::{Finding, Frame, Language, Module, Package, Report, Thread, text};
+use crate::{Event, Finding, Frame, Kind, Language, Module, Package, Report, Thread, text};
 use std::fmt;
 
 impl Report {
@@ -10,6 +10,13 @@ impl Report {
             "" => text::file_name(&self.process.executable),
             name => name,
         }
+    }
+
+    /// Whether it names an event, a kind of finding or a language that only a later release knows.
+    pub fn has_unknown_names(&self) -> bool {
+        matches!(self.event, Event::Unknown(_))
+            || self.findings.iter().any(|finding| matches!(finding.kind, Kind::Unknown(_)))
+            || self.runtimes.iter().any(|runtime| matches!(runtime.language, Language::Unknown(_)))
     }
 
     pub fn crashed_thread(&self) -> Option<&Thread> {

@@ -21,7 +21,7 @@ mod tracer;
 pub use environment::{add_later_variables, former_variables};
 pub use host::describe_host;
 pub use live::Live;
-pub use modules::{map_those_in_use_first, pin_those_that_were_missing};
+pub use modules::{map_those_in_use_first, pin_modules_missing_at_capture};
 pub use tracer::Stopped;
 
 use crate::files::ProcessFiles;

@@ -33,7 +33,7 @@ const SMALL_DATA: u64 = 16 << 10;
 struct Finder<'a> {
     snapshot: &'a Snapshot,
     memory: &'a Recorder<'a>,
-    /// By the inode and path of their file.
+    /// The loader's entries, keyed by the inode and path of their file.
     loaded: HashMap<(u64, &'a OsStr), Vec<&'a Loaded>>,
     live: Option<&'a Live>,
     files: &'a ProcessFiles<'a>,
@@ -95,7 +95,7 @@ pub fn find(
 }
 
 /// A file that could not be read at the time of the crash may be by now. Without a build id, nothing else would find it.
-pub fn pin_those_that_were_missing(snapshot: &Snapshot, memory: &dyn Memory, files: &ProcessFiles) {
+pub fn pin_modules_missing_at_capture(snapshot: &Snapshot, memory: &dyn Memory, files: &ProcessFiles) {
     let missing = snapshot.facts.modules.iter().filter(|module| module.origin == Origin::Missing);
     let found = LazyCell::new(|| {
         let found = files.share();

@@ -29,7 +29,7 @@ impl<'a> Recorder<'a> {
         Self { source, maps, blocks, pieces, cost_of_pieces, edits }
     }
 
-    /// The size of the pages that have been read from, which is what holds the process.
+    /// How many bytes of pages have been read from. The process waits longer as this grows.
     pub fn cost(&self) -> usize {
         self.cost_of_pieces.get() + self.blocks.borrow().kept_pages() * PAGE
     }

@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::os::unix::fs::FileExt;
 
 /// The bits of an entry in `pagemap` for a page that is in memory, or in swap.
-const IS_AT_HAND: u64 = 3 << 62;
+const PRESENT_OR_SWAPPED: u64 = 3 << 62;
 
 pub struct Resident<'a> {
     live: &'a Live,
@@ -38,7 +38,7 @@ impl<'a> Resident<'a> {
                 .pagemap
                 .as_ref()
                 .is_some_and(|pagemap| pagemap.read_exact_at(&mut entry, page / self.page_size * 8).is_ok())
-                && u64::from_ne_bytes(entry) & IS_AT_HAND != 0
+                && u64::from_ne_bytes(entry) & PRESENT_OR_SWAPPED != 0
     }
 }
 

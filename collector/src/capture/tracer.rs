@@ -20,7 +20,7 @@ pub struct Stopped {
     pub outcome: Outcome,
     /// The tracer ends when its channel closes.
     tracer: Option<(Sender<Snapshot>, JoinHandle<()>)>,
-    /// At a limit on threads, the caller is the tracer.
+    /// If no thread can be started, the calling thread does the tracing.
     _traced: Option<Traced>,
 }
 

@@ -39,7 +39,8 @@ fn import(path: &Path, store: Store) -> Result<Report> {
     if is_bundle(&bytes) {
         let report = add_bundle(Bundle::read(&bytes)?, &store)?;
         // The bundle brings its report, which only debug files that the sender lacked can improve.
-        if std::env::var_os(files::DEBUG_DIR_VARIABLE).is_some() && store.has_snapshot(&report.id) {
+        let has_debug_files = std::env::var_os(files::DEBUG_DIR_VARIABLE).is_some();
+        if has_debug_files && store.has_snapshot(&report.id) && !report.has_unknown_names() {
             return Collector::new(store).reanalyse_offline(&report.id);
         }
         return Ok(report);

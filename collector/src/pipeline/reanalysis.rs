@@ -3,7 +3,7 @@
 use super::{Collector, analysis, supervisor};
 use crate::debuginfod;
 use crate::files::{ProcessFiles, Root};
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use lastgasp_analysis::Detail;
 use lastgasp_report::{Frame, Language, Module, Report, SymbolDetail};
 use std::collections::{HashMap, HashSet};
@@ -27,12 +27,16 @@ impl Collector {
             Err(lastgasp_store::Error::Damaged { .. }) => None,
             old => Some(old?),
         };
+        ensure!(
+            !old.as_ref().is_some_and(Report::has_unknown_names),
+            "a later release of lastgasp made this report, and this one would lose part of it; upgrade to analyse it again"
+        );
         let snapshot = self.store.snapshot(id)?;
         let analyse = || {
             let _watch = self.supervisor.watch(supervisor::ANALYSIS_LIMIT);
             let files = ProcessFiles::new(&self.images, Root::own());
             analysis::with_stored(&snapshot, |snapshot, memory| {
-                crate::capture::pin_those_that_were_missing(snapshot, memory, &files);
+                crate::capture::pin_modules_missing_at_capture(snapshot, memory, &files);
                 Ok(analysis::analyse(&self.store, snapshot, memory, &files, Detail::Full))
             })
         };

@@ -38,7 +38,7 @@ impl Collector {
 
         let must_forward_now = self.may_die_with_process && self.outgoing.is_on() && process.may_end_collector();
         if self.images.has_lacked_room() || !address_space::has_room_for(ROOM_FOR_ANALYSIS) {
-            // This process could abort at any allocation. A child that does is followed by one that attempts less.
+            // Memory is short, so a child does the analysis. If it aborts, another tries with less detail.
             let id = pending.id().to_owned();
             drop((pending, captured, files));
             let process = process.release_unless_needed(must_forward_now);

@@ -51,8 +51,10 @@ fn events_kinds_and_languages_that_a_later_release_adds_keep_their_names() {
     }
     sandbox.lastgasp(["export", "--format", "bundle", "-o", "bundle"]).succeed();
     let other = Sandbox::new();
-    other.lastgasp(["import"]).arg(sandbox.path().join("bundle")).succeed();
+    other.lastgasp(["--debug-dir", ".", "import"]).arg(sandbox.path().join("bundle")).succeed();
     for sandbox in [sandbox, other] {
+        let refusal = sandbox.lastgasp(["reanalyze"]).finish();
+        assert!(!refusal.status.success() && refusal.stderr.contains("a later release"), "{refusal}");
         let report = sandbox.report();
         let (finding, runtime, frame) = (&report["findings"][0], &report["runtimes"][0], &frames(&report)[0]);
         let names = [&report["event"], &finding["kind"], &runtime["language"], &frame["language"], &frame["found_by"]];

@@ -12,6 +12,9 @@ pub trait Arch {
     /// Whether any process on this CPU could have memory at `address`.
     fn is_addressable(&self, address: u64) -> bool;
 
+    /// The code address in a saved return address, which some CPUs sign.
+    fn without_signature(&self, process: &Process, return_address: u64) -> u64;
+
     /// The highest standard set of features that `model` has, named as a compiler takes it.
     fn cpu_level(&self, model: &Model) -> Option<String>;
 

@@ -27,7 +27,8 @@ pub fn report(Parts { process, runtimes, traces, fault, diagnosis, group }: Part
     let facts = &process.snapshot.facts;
     let environment = Environment::new(&facts.environment).with_former(&facts.former_environment);
     let outline = outline::of(process, &environment);
-    let mut threads: Vec<_> = traces.into_iter().map(|trace| thread(process, runtimes, trace)).collect();
+    let mut threads: Vec<_> =
+        traces.into_iter().filter(|it| it.is_thread()).map(|trace| thread(process, runtimes, trace)).collect();
     attempt(&mut notes, "registers", |_| registers::describe(process, &mut threads));
     let code = attempt(&mut notes, "disassembly", |_| Some(process.arch().disassemble(process, fault.as_ref()?)));
     let (instruction, disassembly) = code.flatten().unwrap_or_default();

@@ -10,7 +10,7 @@ const MAX_STEPS: usize = 48;
 
 /// What a register held just before one of the instructions.
 #[derive(Clone, Copy)]
-pub struct Held {
+pub struct RegisterAtStep {
     pub register: Register,
     step: usize,
 }
@@ -18,15 +18,15 @@ pub struct Held {
 /// An address that is made from up to two registers and a constant.
 #[derive(Clone, Copy)]
 pub struct Sum {
-    pub base: Option<Held>,
-    pub index: Option<Held>,
+    pub base: Option<RegisterAtStep>,
+    pub index: Option<RegisterAtStep>,
     pub displacement: u64,
 }
 
 /// Where a value came from.
 #[derive(Clone, Copy)]
 pub enum Source {
-    Register(Held),
+    Register(RegisterAtStep),
     Load { address: Sum, size: u64 },
     Sum(Sum),
 }
@@ -63,21 +63,21 @@ impl Provenance {
     }
 
     /// A register as the frame's instruction found it.
-    pub fn last(&self, register: Register) -> Held {
-        Held { register, step: self.last_step() }
+    pub fn last(&self, register: Register) -> RegisterAtStep {
+        RegisterAtStep { register, step: self.last_step() }
     }
 
-    pub fn is_last(&self, held: Held) -> bool {
+    pub fn is_last(&self, held: RegisterAtStep) -> bool {
         held.step == self.last_step()
     }
 
     /// The address of the instruction before which the register held the value.
-    pub fn code_address(&self, held: Held) -> u64 {
+    pub fn code_address(&self, held: RegisterAtStep) -> u64 {
         self.steps[held.step].address
     }
 
     /// The value is known if nothing has changed the register since.
-    pub fn value(&self, held: Held) -> Option<u64> {
+    pub fn value(&self, held: RegisterAtStep) -> Option<u64> {
         let since = &self.steps[held.step..self.last_step()];
         self.registers.get(held.register).filter(|_| !since.iter().any(|step| step.writes(held.register)))
     }
@@ -98,20 +98,20 @@ impl Provenance {
     }
 
     /// Another register that the value was copied to, and that still holds it.
-    pub fn copy_of(&self, held: Held) -> Option<Held> {
+    pub fn copy_of(&self, held: RegisterAtStep) -> Option<RegisterAtStep> {
         let mut unchanged = (0..held.step).rev().take_while(|&step| !self.steps[step].writes(held.register));
         unchanged.find_map(|step| {
             let Operation::Copy { to, from } = self.steps[step].operation else { return None };
             let register = to.register(8).filter(|_| from.register(8) == Some(held.register))?;
             let since = &self.steps[step + 1..held.step];
-            (!since.iter().any(|step| step.writes(register))).then_some(Held { register, ..held })
+            (!since.iter().any(|step| step.writes(register))).then_some(RegisterAtStep { register, ..held })
         })
     }
 
     /// What the last instruction that set the register made the value from.
-    pub fn source(&self, held: Held) -> Option<Source> {
+    pub fn source(&self, held: RegisterAtStep) -> Option<Source> {
         let step = self.steps[..held.step].iter().rposition(|step| step.writes(held.register))?;
-        let before = |operand: Operand| Some(Held { register: operand.register(4)?, step });
+        let before = |operand: Operand| Some(RegisterAtStep { register: operand.register(4)?, step });
         let (to, found) = match self.steps[step].operation {
             Operation::Copy { to, from } | Operation::Extend { to, from } => (to, source(from, step)?),
             Operation::Address { to, of } => (to, Source::Sum(sum(&of, step)?)),
@@ -130,13 +130,14 @@ impl Provenance {
 
 fn source(operand: Operand, step: usize) -> Option<Source> {
     match operand {
-        Operand::Register { register, .. } => Some(Source::Register(Held { register, step })),
+        Operand::Register { register, .. } => Some(Source::Register(RegisterAtStep { register, step })),
         Operand::Memory(memory) => Some(Source::Load { address: sum(&memory, step)?, size: memory.size.into() }),
         Operand::Constant(_) | Operand::Other => None,
     }
 }
 
 fn sum(operand: &MemoryOperand, step: usize) -> Option<Sum> {
-    let [base, index] = [operand.base, operand.index].map(|register| Some(Held { register: register?, step }));
+    let [base, index] =
+        [operand.base, operand.index].map(|register| Some(RegisterAtStep { register: register?, step }));
     (!operand.is_thread_local).then_some(Sum { base, index, displacement: operand.displacement })
 }

@@ -79,7 +79,7 @@ impl<'a> Crash<'a> {
     }
 
     /// The registers at the fault, then the top of the stack: where the crashing code keeps its values.
-    pub fn values_at_hand(&self) -> impl Iterator<Item = (&'static str, u64)> {
+    pub fn register_and_stack_words(&self) -> impl Iterator<Item = (&'static str, u64)> {
         let stack = self.process.some_bytes(self.fault.registers.sp().wrapping_sub(64), 512);
         let stack: Vec<_> = words(&stack).map(|word| ("the stack", word)).collect();
         self.fault.data_registers().chain(stack)

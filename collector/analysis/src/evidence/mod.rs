@@ -19,7 +19,7 @@ use crate::last_words;
 use crate::process::{Module, Process};
 use crate::trace::{ClassifiedFrame, ClassifiedTrace, Layer};
 use lastgasp_report::Language;
-use lastgasp_snapshot::{Facts, Maps};
+use lastgasp_snapshot::{Event, Facts, Maps};
 
 /// What is known of a process, whatever its event was.
 #[derive(Clone, Copy)]
@@ -49,14 +49,22 @@ impl<'a> Evidence<'a> {
         traces: &'a [ClassifiedTrace<'a>],
         runtimes: &'a Runtimes<'a>,
     ) -> Option<Self> {
-        let trace_index = traces.iter().position(|trace| trace.is_crashed()).unwrap_or(0);
+        let trace_index = match process.snapshot.event {
+            Event::Crashed(_) => traces.iter().position(|trace| trace.is_crashed())?,
+            Event::Sampled => traces.iter().position(|trace| trace.is_thread())?,
+        };
         let (trace, facts, maps) = (traces.get(trace_index)?, &process.snapshot.facts, &process.snapshot.maps);
         Some(Self { process, facts, maps, runtimes, traces, trace, trace_index, frames: trace.innermost() })
     }
 
-    pub fn other_traces(&self) -> impl Iterator<Item = &'a ClassifiedTrace<'a>> + Clone + use<'a> {
+    /// The traces of the threads that the process had at the event.
+    pub fn threads(&self) -> impl Iterator<Item = &'a ClassifiedTrace<'a>> + Clone + use<'a> {
+        self.traces.iter().filter(|trace| trace.is_thread())
+    }
+
+    pub fn other_threads(&self) -> impl Iterator<Item = &'a ClassifiedTrace<'a>> + Clone + use<'a> {
         let subject = self.trace;
-        self.traces.iter().filter(move |trace| !std::ptr::eq(*trace, subject))
+        self.threads().filter(move |trace| !std::ptr::eq(*trace, subject))
     }
 
     pub fn is_readable(&self, address: u64) -> bool {

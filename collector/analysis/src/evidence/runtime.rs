@@ -108,6 +108,7 @@ pub enum Topic {
     WildPointer,
     OutOfBounds,
     TruncatedPointer,
+    ReadOnlyMapping,
     AfterFork,
     /// Another runtime in the same process has lost its handler of SIGSEGV.
     DisplacedHandler(DeliberateFault),

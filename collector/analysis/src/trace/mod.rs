@@ -45,6 +45,13 @@ impl<'a, F> Trace<'a, F> {
         }
     }
 
+    /// Whether a thread was making these calls at the event.
+    pub fn is_thread(&self) -> bool {
+        match self.role {
+            Role::CrashedThread(_) | Role::Thread(_) | Role::RunningThread => true,
+        }
+    }
+
     pub fn is_crashed(&self) -> bool {
         matches!(self.role, Role::CrashedThread(_))
     }

@@ -63,7 +63,7 @@ impl<'a> Unwinder<'a> {
             .rules
             .entry(address)
             .or_insert_with(|| find_rules(process.module_at(address)?, address, &mut self.context));
-        let (registers, found_by) = match rules {
+        let (mut registers, found_by) = match rules {
             Some(rules) => {
                 frame.is_signal_frame = rules.is_signal_frame;
                 let registers = apply(rules, frame, process)?;
@@ -78,7 +78,9 @@ impl<'a> Unwinder<'a> {
                 (registers, found_by)
             }
         };
-        let caller = MachineFrame::new(registers.get(registers.abi.pc).ok_or(NOT_KEPT)?, found_by, registers);
+        let address = process.arch().without_signature(process, registers.get(registers.abi.pc).ok_or(NOT_KEPT)?);
+        registers.set(registers.abi.pc, Some(address));
+        let caller = MachineFrame::new(address, found_by, registers);
         let (sp, caller_sp) = (frame.registers.sp().ok_or(NOT_KEPT)?, registers.sp().ok_or(NOT_KEPT)?);
         // `vfork` keeps its return address in a register, and a function may switch to another stack.
         let advances = caller_sp > sp

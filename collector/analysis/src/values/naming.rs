@@ -8,7 +8,7 @@ use super::object::Object;
 use super::record::Position;
 use super::types::{Length, PointerKind, Shape, Type};
 use crate::arch::{Fault, Target};
-use crate::code::{Held, Provenance, Source, Sum};
+use crate::code::{Provenance, RegisterAtStep, Source, Sum};
 use crate::process::Process;
 use crate::trace::Frame;
 use lastgasp_report::{AccessKind, FoundBy};
@@ -121,7 +121,7 @@ impl Namer<'_> {
 
     /// The pointer that an address was made from. With an index, either could be at fault, so it must be seen to be bad.
     fn pointer_in(&self, sum: Sum, depth: u32) -> Option<Named> {
-        let pointer = |held: Held| {
+        let pointer = |held: RegisterAtStep| {
             self.name_held(held, depth).filter(Named::is_pointer).or_else(|| match self.provenance.source(held)? {
                 Source::Sum(inner) if depth < MAX_DEPTH => self.pointer_in(inner, depth + 1),
                 _ => None,
@@ -144,7 +144,7 @@ impl Namer<'_> {
     }
 
     /// A variable that lives in the register or in a copy of it, or else what was put there.
-    fn name_held(&self, held: Held, depth: u32) -> Option<Named> {
+    fn name_held(&self, held: RegisterAtStep, depth: u32) -> Option<Named> {
         self.variable_in(held).or_else(|| self.variable_in(self.provenance.copy_of(held)?)).or_else(|| {
             let (found, value) = (self.source(self.provenance.source(held)?, depth + 1)?, self.provenance.value(held));
             value.is_none_or(|value| found.may_be(value)).then(|| Named { value: value.or(found.value), ..found })
@@ -152,7 +152,7 @@ impl Namer<'_> {
     }
 
     /// The variable that lives in the register. If there are several, one that the frame's line mentions is preferred.
-    fn variable_in(&self, held: Held) -> Option<Named> {
+    fn variable_in(&self, held: RegisterAtStep) -> Option<Named> {
         let address = self.frame.module.to_file(self.provenance.code_address(held));
         let lives_there = |local: &&Local| matches!(Location::of_variable(&local.entry, address), Location::Register(own) if own == held.register);
         let words = || self.line.split(|letter: char| !letter.is_alphanumeric() && letter != '_');

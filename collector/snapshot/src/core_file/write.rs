@@ -1,7 +1,7 @@
 //! Writes a snapshot as an ELF core.
 
 use super::{FACTS_NOTE, MAPS_NOTE, OWN_NOTE, ProcessStatus, ThreadStatus, VERSION};
-use crate::{Segments, Snapshot};
+use crate::{Event, Segments, Snapshot};
 use object::write::elf::{Encoder, FileHeader, FileHeaderLayout, ProgramHeader};
 use object::{Endianness, elf};
 use std::io::{self, IoSlice, Write};
@@ -66,7 +66,11 @@ fn notes(snapshot: &Snapshot) -> io::Result<Vec<u8>> {
         notes.extend(content);
         notes.resize(notes.len().next_multiple_of(4), 0);
     };
-    let signal = snapshot.event.signal().map_or(0, |signal| signal.number());
+    // The reader tells these events apart by the signal, as it must in a kernel's core.
+    let signal = match snapshot.event {
+        Event::Crashed(signal) => signal.number(),
+        Event::Sampled => 0,
+    };
     for (index, thread) in snapshot.threads.iter().enumerate() {
         let more_sets = snapshot.architecture.sets_in_core(&thread.extended_state);
         let status = ThreadStatus {

@@ -33,6 +33,10 @@ impl Arch for X86_64 {
         fault::is_canonical(address)
     }
 
+    fn without_signature(&self, _: &Process, return_address: u64) -> u64 {
+        return_address
+    }
+
     fn cpu_level(&self, model: &Model) -> Option<String> {
         features::level(model.x86_64()?).map(features::level_name)
     }

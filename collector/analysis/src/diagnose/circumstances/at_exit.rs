@@ -12,7 +12,7 @@ pub fn find(evidence: &Evidence) -> Option<Finding> {
     let names: Vec<_> = of_runtimes.copied().chain(IN_LIBC).collect();
     let is_ending =
         |frame: &&ClassifiedFrame| frame.is_native() && frame.layer != Layer::Own && names.contains(&frame.name());
-    let ending = evidence.traces.iter().find_map(|trace| Some((trace, trace.innermost().iter().find(is_ending)?)));
+    let ending = evidence.threads().find_map(|trace| Some((trace, trace.innermost().iter().find(is_ending)?)));
     let proof = match ending {
         Some((trace, frame)) => format!("Thread {} is in `{}`.", trace.thread_id, frame.name()),
         None => evidence.is_finalizing().then(|| "The interpreter is being finalized.".to_owned())?,

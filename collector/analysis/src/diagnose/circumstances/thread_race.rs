@@ -13,7 +13,7 @@ const UNSAFE_LIBRARIES: [&str; 8] =
 const ENVIRONMENT_WRITERS: [&str; 5] = ["setenv", "putenv", "unsetenv", "clearenv", "add_to_environ"];
 
 pub fn find(crash: &Crash) -> Option<Finding> {
-    let is_possible = crash.traces.len() > 1 && (crash.signal.is_fault() || crash.is_abort());
+    let is_possible = crash.threads().count() > 1 && (crash.signal.is_fault() || crash.is_abort());
     is_possible.then(|| environment(crash).or_else(|| library(crash)))?
 }
 
@@ -21,7 +21,7 @@ fn environment(crash: &Crash) -> Option<Finding> {
     crash.leading(&[Layer::System]).iter().find(|frame| frame.name() == "getenv")?;
     let is_writer =
         |trace: &&ClassifiedTrace| trace.innermost().iter().any(|frame| ENVIRONMENT_WRITERS.contains(&frame.name()));
-    let (summary, evidence) = match crash.other_traces().find(is_writer) {
+    let (summary, evidence) = match crash.other_threads().find(is_writer) {
         Some(writer) => (
             "Another thread was changing the environment while this one was in `getenv`.",
             format!("Thread {} is in `setenv` or its like.", writer.thread_id),
@@ -51,7 +51,7 @@ fn library(crash: &Crash) -> Option<Finding> {
     let is_inside = |trace: &&ClassifiedTrace| {
         !is_waiting(trace) && trace.innermost().iter().any(|frame| frame.is_in(library.name()))
     };
-    let inside: Vec<_> = crash.other_traces().filter(is_inside).map(|trace| trace.thread_id.to_string()).collect();
+    let inside: Vec<_> = crash.other_threads().filter(is_inside).map(|trace| trace.thread_id.to_string()).collect();
     let summary = format!(
         "{} threads were inside {} at once, which is usually not built to be thread-safe.",
         inside.len() + 1,

@@ -13,7 +13,7 @@ pub fn find(crash: &Crash) -> Option<Finding> {
     let address = crash.stray_address().filter(|&address| crash.maps.at(address).is_none())?;
     let in_allocator = allocator(crash).is_some();
     let is_valid = |pointer: u64| crash.maps.at(pointer).is_some_and(|mapping| mapping.writable);
-    let values: Vec<_> = crash.values_at_hand().collect();
+    let values: Vec<_> = crash.register_and_stack_words().collect();
 
     let suspects = crash.fault.data_registers().filter(|(_, value)| value.abs_diff(address) < 4096);
     let flips =

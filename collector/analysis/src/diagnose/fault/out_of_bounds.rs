@@ -59,7 +59,7 @@ fn overrun<'a>(crash: &Crash<'a>, address: u64) -> Option<&'a Mapping> {
     let adjacent = [address.wrapping_sub(MALLOC_HEADER), address.wrapping_add(MALLOC_HEADER)]
         .into_iter()
         .filter_map(|near| crash.maps.at(near));
-    let in_use = |buffer: &&Mapping| crash.values_at_hand().any(|(_, value)| buffer.range.contains(&value));
+    let in_use = |buffer: &&Mapping| crash.register_and_stack_words().any(|(_, value)| buffer.range.contains(&value));
     based.or_else(|| adjacent.filter(is_outside).find(in_use))
 }
 

@@ -1,8 +1,8 @@
 //! A write to memory that may only be read.
 
-use crate::evidence::Crash;
 use crate::evidence::pointer::mapping_name;
 use crate::evidence::words::finding;
+use crate::evidence::{Crash, Topic};
 use lastgasp_report::{AccessKind, Finding, Kind};
 
 pub fn find(crash: &Crash) -> Option<Finding> {
@@ -13,7 +13,7 @@ pub fn find(crash: &Crash) -> Option<Finding> {
         Some(module) => {
             (format!("a constant in {}", module.name()), "copy the string literal or constant before changing it.")
         }
-        None => (mapping_name(mapping), "map it for writing (numpy: mode \"r+\" or \"c\"), or work on a copy."),
+        None => (mapping_name(mapping), crash.advice(Topic::ReadOnlyMapping, "map it for writing, or work on a copy.")),
     };
     let through = crash.named_pointer().map(|(name, _)| format!(" through {name}")).unwrap_or_default();
     let summary = format!("Write to read-only memory, {target},{through} in {}.", crash.fault_site());

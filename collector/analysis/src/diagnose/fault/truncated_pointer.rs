@@ -18,7 +18,7 @@ pub fn find(crash: &Crash) -> Option<Finding> {
         return None;
     }
     let witness = crash
-        .values_at_hand()
+        .register_and_stack_words()
         .find(|&(_, value)| value >> 32 != 0 && (value as u32).abs_diff(low) <= NEAR && crash.is_readable(value));
     // A runtime has advice only where its way of calling C is known to cut pointers.
     let of_runtime = crash.runtimes.iter().find_map(|runtime| runtime.advice(Topic::TruncatedPointer, crash));

@@ -133,7 +133,7 @@ fn task_limit(crash: &Crash) -> Option<(String, String)> {
     {
         return Some((format!("{limit} tasks (the cgroup's pids.max)"), format!("The cgroup had {tasks}.")));
     }
-    let tasks = crash.facts.user_tasks.unwrap_or(0).max(crash.traces.len() as u64);
+    let tasks = crash.facts.user_tasks.unwrap_or(0).max(crash.threads().count() as u64);
     if let Some(limit) = reached("RLIMIT_NPROC", tasks).filter(|_| crash.facts.uid != Some(0)) {
         let limit = format!("{limit} processes and threads (RLIMIT_NPROC, `ulimit -u`)");
         return Some((limit, format!("The user had at least {tasks}.")));

@@ -44,5 +44,5 @@ pub fn find(crash: &Crash) -> Option<Finding> {
 fn unblocking_call<'a>(crash: &Crash<'a>) -> Option<&'a str> {
     let waits = |name| matches!(name, "sigsuspend" | "ppoll" | "pselect" | "epoll_pwait" | "epoll_pwait2");
     let mut names = crash.leading(&[Layer::System]).iter().rev().map(|frame| frame.name());
-    names.find(|&name| matches!(name, "sigprocmask" | "pthread_sigmask") || waits(name) && crash.traces.len() == 1)
+    names.find(|&name| matches!(name, "sigprocmask" | "pthread_sigmask") || waits(name) && crash.threads().count() == 1)
 }

@@ -128,7 +128,7 @@ impl Runtime for Julia<'_> {
                 Some("rerun with --check-bounds=yes, and check that `GC.@preserve` covers each pointer.")
             }
             Topic::OutOfBounds => Some("rerun with --check-bounds=yes, which overrides `@inbounds`."),
-            Topic::TruncatedPointer | Topic::AfterFork | Topic::DisplacedHandler(_) => None,
+            Topic::TruncatedPointer | Topic::ReadOnlyMapping | Topic::AfterFork | Topic::DisplacedHandler(_) => None,
         }
     }
 

@@ -21,6 +21,7 @@ pub fn on(topic: Topic, crash: &Crash) -> Option<&'static str> {
             "declare `argtypes` and `restype` for the ctypes functions; without them, pointers pass as C ints."
         }
         Topic::TruncatedPointer => return None,
+        Topic::ReadOnlyMapping => "map it for writing (numpy: mode \"r+\" or \"c\"), or work on a copy.",
         Topic::AfterFork => "if it works without the fork, use multiprocessing's \"spawn\" or \"forkserver\" method.",
         Topic::DisplacedHandler(fault) if fault.language == Some(Language::Julia) => {
             "set PYTHON_JULIACALL_HANDLE_SIGNALS=yes, and keep faulthandler off (pytest: `-p no:faulthandler`)."

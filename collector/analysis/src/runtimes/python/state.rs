@@ -85,11 +85,12 @@ impl State {
 
 /// A thread that could not be stopped has no trace yet, so it gets an empty one.
 fn trace_of<'t, 'a>(traces: &'t mut Vec<Trace<'a>>, thread_id: u32) -> &'t mut Trace<'a> {
-    let index = traces.iter().position(|trace| trace.thread_id == thread_id).unwrap_or_else(|| {
-        let incomplete = Some("the thread could not be stopped, so it has no native frames");
-        traces.push(Trace { role: Role::RunningThread, thread_id, frames: Vec::new(), incomplete });
-        traces.len() - 1
-    });
+    let index =
+        traces.iter().position(|trace| trace.is_thread() && trace.thread_id == thread_id).unwrap_or_else(|| {
+            let incomplete = Some("the thread could not be stopped, so it has no native frames");
+            traces.push(Trace { role: Role::RunningThread, thread_id, frames: Vec::new(), incomplete });
+            traces.len() - 1
+        });
     &mut traces[index]
 }
 
