@@ -12,7 +12,9 @@ TOP = Path(__file__).resolve().parent.parent
 CPU_WORDS = re.compile(
     r"x86|X86|iced|amd64|AMD64|(?i:cpuid|xsave|xcr0)|\b(r[isb]p|r[abcd]x|[fg]s_base)\b|PAGE.* = 4096"
 )
-RUNTIME_WORDS = re.compile(r"(?i)python|julia|numba|numpy(?!\.libs)|cython|ctypes|(?<![a-z])gil(?![a-z])|\b_?Py[A-Z_]|\bi?jl_")
+RUNTIME_WORDS = re.compile(
+    r"(?i)python|julia|numba|numpy(?!\.libs)|cython|ctypes|(?<![a-z])gil(?![a-z])|\b_?Py[A-Z_]|\bi?jl_"
+)
 LITERAL = r"""r(?P<hashes>\#+)".*?"(?P=hashes) | "(?:\\.|[^"\\])*" | '(?:\\.|[^'\\])'"""
 COMMENT_OR_LITERAL = re.compile(rf"(?P<comment>//[^\n]*) | {LITERAL}", re.DOTALL | re.VERBOSE)
 USE = re.compile(r"(pub(?:\([^)]*\))? )?\buse ([^;]+);")
