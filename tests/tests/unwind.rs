@@ -155,6 +155,23 @@ fn a_fault_in_the_vdso_has_its_callers() {
 }
 
 #[test]
+fn a_fault_in_the_plt_names_the_entry() {
+    let source = "
+        #include <sys/mman.h>
+        #include <unistd.h>
+        extern char _GLOBAL_OFFSET_TABLE_[];
+        int main(void) {
+            unsigned long slots = (unsigned long)_GLOBAL_OFFSET_TABLE_ + 24;
+            mprotect((void *)(slots & -4096), 4096, PROT_NONE);
+            getppid();
+            STAY;
+        }";
+    for flags in ["-Wl,-z,lazy", "-Wl,-z,lazy,-z,ibtplt"] {
+        assert_starts_with(&report_of(c(source).flags(flags)), &["getppid@plt", "main"]);
+    }
+}
+
+#[test]
 fn a_symbol_without_a_size_names_only_its_own_function() {
     let source = r#"
         __asm__(".text\n.type sizeless, @function\nsizeless: .cfi_startproc\n call 1f\n ret\n .cfi_endproc\n"

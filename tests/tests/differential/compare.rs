@@ -37,11 +37,15 @@ impl Tally {
     }
 
     fn stack(&mut self, mut ours: &[&Value], theirs: &[Value]) {
-        for same_address in theirs.chunk_by(|one, next| one["address"] == next["address"]) {
+        // A recursion has one address in several machine frames, between which only we may have found a tail call.
+        let is_one_machine_frame =
+            |inner: &Value, outer: &Value| inner["inlined"] == true && inner["address"] == outer["address"];
+        for same_address in theirs.chunk_by(is_one_machine_frame) {
             let is_there = |frame: &&Value| address(&frame["address"]) == same_address[0]["address"];
             let start = ours.iter().position(is_there).unwrap_or(0);
             let (skipped, rest) = ours.split_at(start);
-            let (found, rest) = rest.split_at(rest.iter().take_while(|frame| is_there(frame)).count());
+            let calls = rest.chunk_by(|inner, outer| is_one_machine_frame(inner, outer)).next();
+            let (found, rest) = rest.split_at(calls.filter(|calls| is_there(&calls[0])).map_or(0, <[_]>::len));
             ours = rest;
             // gdb may leave out inlined calls: the innermost in a thread's first frame, the outermost in a tail call.
             let shared = found.len().min(same_address.len());

@@ -68,6 +68,7 @@ def frames(thread: gdb.InferiorThread) -> Iterator[dict[str, object]]:
             "address": frame.pc(),
             "function": frame.name(),
             "line": frame.find_sal().line or None,
+            "inlined": frame.type() == gdb.INLINE_FRAME,
             "tail_call": frame.type() == gdb.TAILCALL_FRAME,
             "variables": variables(frame),
         }

@@ -41,6 +41,9 @@ pub trait Arch {
     /// The end and the target of the jump that starts at `address`.
     fn jump_at(&self, process: &Process, address: u64) -> Option<(u64, Option<Target>)>;
 
+    /// The name, such as `memcpy@plt`, of the PLT entry that holds `address`.
+    fn plt_entry_at(&self, process: &Process, address: u64) -> Option<String>;
+
     /// Describes the instructions around `address` in a way that survives relinking. Groups are named by this text.
     fn code_signature(&self, process: &Process, address: u64) -> Option<String>;
 

@@ -73,15 +73,19 @@ fn thread(process: &Process, runtimes: &Runtimes, trace: ClassifiedTrace) -> rep
             ..Default::default()
         },
         incomplete: trace.incomplete.map(Into::into),
-        frames: trace.frames.into_iter().map(frame).collect(),
+        frames: trace.frames.into_iter().map(|it| frame(process, it)).collect(),
         ..report::Thread::default()
     };
     runtimes.iter().for_each(|runtime| runtime.describe_thread(&mut thread));
     thread
 }
 
-fn frame(ClassifiedFrame { mut frame, is_plumbing, .. }: ClassifiedFrame) -> report::Frame {
-    let (function, file, source) = (frame.function.take(), frame.file.take(), frame.source.take().map(Into::into));
+fn frame(process: &Process, ClassifiedFrame { mut frame, is_plumbing, .. }: ClassifiedFrame) -> report::Frame {
+    // A PLT entry gets its name only now, so that no rule takes it for the function that it leads to.
+    let plt_entry = || process.arch().plt_entry_at(process, frame.native.as_ref()?.machine.code_address());
+    let plt_entry = frame.function.is_none().then(plt_entry).flatten();
+    let function = frame.function.take().or(plt_entry);
+    let (file, source) = (frame.file.take(), frame.source.take().map(Into::into));
     let variables = std::mem::take(&mut frame.variables);
     report::Frame { function, file, source, variables, plumbing: is_plumbing, ..frame.location() }
 }

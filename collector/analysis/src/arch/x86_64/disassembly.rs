@@ -96,18 +96,8 @@ impl<'a> InstructionPrinter<'a> {
                 Some(format!("+{}", target - symbol.range.start))
             }
             Some(_) => self.process.name_of(target),
-            None => {
-                let stub = self.process.constant_bytes(target)?;
-                let jump = decode(stub, target).take(2).find(|next| next.mnemonic() != Mnemonic::Endbr64)?;
-                Some(format!("{}@plt", self.import(&jump).filter(|_| jump.is_jmp_near_indirect())?))
-            }
+            None => name_of_stub(self.process, target),
         }
-    }
-
-    fn import(&self, instruction: &Instruction) -> Option<String> {
-        let slot = instruction.is_ip_rel_memory_operand().then(|| instruction.ip_rel_memory_address())?;
-        let module = self.process.module_at(slot)?;
-        module.image()?.import_at(module.to_file(slot)).map(symbol_name)
     }
 
     fn data_name(&self, instruction: &Instruction) -> Option<String> {
@@ -119,6 +109,31 @@ impl<'a> InstructionPrinter<'a> {
                 text.len() > 1 && text.chars().all(|letter| !letter.is_control() || letter.is_ascii_whitespace());
             is_text.then(|| format!("{text:?}"))
         };
-        self.process.name_of(address).or_else(string).or_else(|| Some(format!("{}@got", self.import(instruction)?)))
+        self.process
+            .name_of(address)
+            .or_else(string)
+            .or_else(|| Some(format!("{}@got", import(self.process, instruction)?)))
     }
+}
+
+/// The name of the PLT entry that holds `address`.
+pub fn plt_entry_at(process: &Process, address: u64) -> Option<String> {
+    let module = process.module_at(address)?;
+    // Each section has entries of one size. An entry of 16 bytes in `.plt.got` is found only from its start.
+    [(".plt", 16), (".plt.sec", 16), (".plt.got", 8)].into_iter().find_map(|(section, entry_size)| {
+        let (start, code) = module.image()?.section(section)?;
+        let offset = module.to_file(address).checked_sub(start).filter(|&offset| offset < code.len() as u64)?;
+        name_of_stub(process, address.wrapping_sub(offset % entry_size))
+    })
+}
+
+fn name_of_stub(process: &Process, start: u64) -> Option<String> {
+    let jump = decode(process.constant_bytes(start)?, start).take(2).find(|it| it.mnemonic() != Mnemonic::Endbr64)?;
+    Some(format!("{}@plt", import(process, &jump).filter(|_| jump.is_jmp_near_indirect())?))
+}
+
+fn import(process: &Process, instruction: &Instruction) -> Option<String> {
+    let slot = instruction.is_ip_rel_memory_operand().then(|| instruction.ip_rel_memory_address())?;
+    let module = process.module_at(instruction.ip())?;
+    module.image()?.import_at(module.to_file(slot)).map(symbol_name)
 }

@@ -75,6 +75,10 @@ impl Arch for X86_64 {
         decode::instruction_at(process, address).map(|jump| (jump.next_ip(), targets::of(process, &jump)))
     }
 
+    fn plt_entry_at(&self, process: &Process, address: u64) -> Option<String> {
+        disassembly::plt_entry_at(process, address)
+    }
+
     fn code_signature(&self, process: &Process, address: u64) -> Option<String> {
         code_signature::around(process, address)
     }
