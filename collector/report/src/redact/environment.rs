@@ -109,6 +109,11 @@ impl Environment {
     }
 }
 
+/// Whether the value is a path, or a list of them.
+fn is_paths(value: &str) -> bool {
+    value.starts_with('/') || value.matches(":/").count() > value.matches("://").count()
+}
+
 fn scrub(hidden: &HiddenValues, report: &mut Report) {
     let prose = |text: &mut String| hidden.scrub(text, Origin::Prose);
     let is_hidden = |address: &mut Address| hidden.in_word(address.0).is_some();
@@ -145,7 +150,7 @@ fn scrub(hidden: &HiddenValues, report: &mut Report) {
         Field::Pointer(address) => _ = address.take_if(is_hidden),
         Field::Access(access) => _ = access.take_if(|access| is_hidden(&mut access.address)),
         // A test's parameters, or a job's name, may be made of a hidden value. A path is made of public ones.
-        Field::Environment(allowed) => allowed.values_mut().filter(|value| !value.starts_with('/')).for_each(prose),
+        Field::Environment(allowed) => allowed.values_mut().filter(|value| !is_paths(value)).for_each(prose),
         Field::Instruction(_) => {}
     });
 }

@@ -35,7 +35,13 @@ impl Eraser<'_> {
     /// The values in a string that holds no NUL.
     fn find(&self, string: &[u8]) -> impl Iterator<Item = Range<usize>> {
         let named = (1..string.len()).filter(|&at| string[at] == b'=').flat_map(|at| self.after_name(string, at));
-        let copied = self.0.pieces(string).filter(|piece| gives_away(piece, string) && !self.0.is_public(piece));
+        // A search path has millions of pieces in common with its copy, and nearly all lie inside an earlier one.
+        let mut erased_until = 0;
+        let copied = self.0.pieces(string).filter(move |piece| {
+            let is_new = piece.range.end > erased_until && gives_away(piece, string) && !self.0.is_public(piece);
+            erased_until = if is_new { piece.range.end } else { erased_until };
+            is_new
+        });
         named.chain(copied.map(|piece| piece.range))
     }
 

@@ -153,6 +153,17 @@ fn an_export_erases_values_whole_in_part_and_in_wide_characters() {
 }
 
 #[test]
+fn an_export_erases_a_long_search_path() {
+    let path = Vec::from_iter((0..500).map(|number| format!("/opt/spack/package-{number}/lib"))).join(":");
+    let environment = Environment::new(&[format!("JULIA_LOAD_PATH={path}"), format!("CMAKE_PREFIX_PATH={path}")]);
+    let mut report = sample();
+    report.process.environment.extend(environment.allowed());
+    let mut memory = format!("\0{path}\0kept").into_bytes();
+    environment.for_export(&mut report, []).erase(&mut memory);
+    assert!(memory == format!("\0{}\0kept", "*".repeat(path.len())).as_bytes());
+}
+
+#[test]
 fn a_vector_register_loses_only_the_value() {
     let digits = |text: &[u8]| text.iter().rev().map(|byte| format!("{byte:02x}")).collect::<String>();
     let register = format!("0x{}", digits(b"ER=acme-4471-Zq9"));
