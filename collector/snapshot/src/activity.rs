@@ -57,8 +57,8 @@ pub struct ProcessState {
     pub handles_alarm: bool,
     /// It handles, ignores or blocks SIGTERM.
     pub survives_termination: bool,
-    /// Its terminal belongs to another group of processes, so the kernel stops it when it uses that.
-    pub is_in_background: bool,
+    /// The kernel has stopped it for using a terminal that belongs to another group of processes.
+    pub is_stopped_for_terminal: bool,
     pub children: Vec<u32>,
     /// It has collected the status of at least one child.
     pub has_reaped: bool,
@@ -162,6 +162,8 @@ pub struct BusyThread {
     pub samples: usize,
     /// From this address on, its stack was the same in all of them.
     pub settled_from: u64,
+    /// Its CPU has a link register, and that was the same in all of them.
+    pub has_kept_link: bool,
     pub futile_call: Option<FutileCall>,
 }
 

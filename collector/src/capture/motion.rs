@@ -53,6 +53,8 @@ struct Busy<'a> {
     samples: usize,
     time_on_cpu: [u64; 2],
     registers: Vec<History>,
+    /// Its CPU has a link register, and that has kept its first value.
+    has_kept_link: bool,
     /// The system calls that samples caught at their ends, with their results.
     calls: Vec<(SystemCall, i64)>,
 }
@@ -87,7 +89,8 @@ pub fn watch_motion(snapshot: &Snapshot, frozen: &Frozen, running: &[(u32, u32)]
     let busy = running.iter().filter_map(|&(id, for_collector)| {
         let thread = snapshot.threads.iter().find(|thread| thread.id == id)?;
         let time_on_cpu = [time_on_cpu(pid, for_collector)?; 2];
-        let busy = Busy { thread, for_collector, samples: 0, time_on_cpu, registers: Vec::new(), calls: Vec::new() };
+        let (has_kept_link, (samples, registers, calls)) = (thread.registers.link().is_some(), Default::default());
+        let busy = Busy { thread, for_collector, samples, time_on_cpu, registers, has_kept_link, calls };
         thread.registers.interrupted_call(live).is_none().then_some(busy)
     });
     let mut busy: Vec<_> = busy.take(MOST_THREADS).collect();
@@ -113,6 +116,7 @@ pub fn watch_motion(snapshot: &Snapshot, frozen: &Frozen, running: &[(u32, u32)]
                 for (history, value) in pairs {
                     history.add(if is_place(snapshot.without_signature(value)) { 0 } else { value });
                 }
+                busy.has_kept_link &= now.registers.link() == busy.thread.registers.link();
                 busy.calls.extend(now.registers.finished_call(live));
                 watch.add_targets(now.registers.general());
                 busy.time_on_cpu[1] = time_on_cpu(pid, busy.for_collector).unwrap_or(time);
@@ -144,7 +148,13 @@ pub fn watch_motion(snapshot: &Snapshot, frozen: &Frozen, running: &[(u32, u32)]
         let settled_from = last_change.map_or(sp, |it| it.0 + 8);
         // Samples may miss the reads that give data.
         let futile_call = busy.futile_call(snapshot).filter(|_| io.is_none() || empty_reads.is_some());
-        BusyThread { id: busy.thread.id, samples: busy.samples, settled_from, futile_call }
+        BusyThread {
+            id: busy.thread.id,
+            samples: busy.samples,
+            settled_from,
+            has_kept_link: busy.has_kept_link,
+            futile_call,
+        }
     });
     Some(Motion {
         milliseconds: elapsed.as_millis() as u64,
@@ -215,6 +225,9 @@ impl<'a> Watch<'a> {
                 page = (start - offset, memory.some_bytes(start - offset, MIN_PAGE_SIZE as usize));
             }
             let now = page.1.get(offset as usize..(offset + BLOCK) as usize).unwrap_or_default();
+            if now == first && self.changed.range(start..start + BLOCK).next().is_none() {
+                continue;
+            }
             for (address, (old, new)) in (start..).step_by(8).zip(words(first).zip(words(now))) {
                 if old != new || self.changed.contains_key(&address) {
                     self.changed.entry(address).or_insert_with(|| History(vec![old])).add(new);

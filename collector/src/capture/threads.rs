@@ -99,6 +99,15 @@ pub fn glimpse(live: &Live, id: Pid, architecture: Architecture) -> Option<Threa
     read(&task, architecture)
 }
 
+/// The signal that has stopped a process, which `/proc` does not tell. The process stays stopped.
+pub fn stop_signal(pid: Pid) -> Option<i32> {
+    let deadline = Instant::now() + STOP_TIMEOUT;
+    seize(pid).then_some(())?;
+    let status = wait_for_status(pid, || Instant::now() >= deadline)?;
+    let _traced = Traced(vec![(pid, signal_to_pass_on(status))]);
+    (status >> 16 == libc::PTRACE_EVENT_STOP).then_some(libc::WSTOPSIG(status))
+}
+
 impl Outcome {
     /// Says how many threads the snapshot lacks, after `recovered` came by another way.
     pub fn note_missed(&self, snapshot: &mut Snapshot, recovered: usize) {
@@ -187,21 +196,30 @@ fn is_in_transfer(live: &Live, task: &Task) -> bool {
 fn interrupt(live: &Live, task: &Task) -> bool {
     // SAFETY: signal 0 only checks that the thread is the peer's, whatever folder the peer passed.
     let is_peers = unsafe { libc::syscall(libc::SYS_tgkill, live.pid.as_raw(), task.for_collector.as_raw(), 0) } == 0;
-    is_peers
-        && ptrace::seize(task.for_collector, ptrace::Options::empty())
-            .and_then(|()| ptrace::interrupt(task.for_collector))
-            .is_ok()
+    is_peers && seize(task.for_collector)
+}
+
+fn seize(thread: Pid) -> bool {
+    ptrace::seize(thread, ptrace::Options::empty()).and_then(|()| ptrace::interrupt(thread)).is_ok()
 }
 
 /// Waits for the thread to stop. Returns the signal to pass on when the thread goes on, or 0.
 fn wait(thread: Pid, is_late: impl Fn() -> bool) -> Option<i32> {
+    wait_for_status(thread, is_late).map(signal_to_pass_on)
+}
+
+fn signal_to_pass_on(status: i32) -> i32 {
+    if status >> 16 == 0 { libc::WSTOPSIG(status) } else { 0 }
+}
+
+fn wait_for_status(thread: Pid, is_late: impl Fn() -> bool) -> Option<i32> {
     for attempt in 0.. {
         let mut status = 0;
         // SAFETY: `status` outlives the call. nix's wrapper fails on a real-time signal.
         match unsafe { libc::waitpid(thread.as_raw(), &mut status, libc::__WALL | libc::WNOHANG) } {
             0 if attempt < 100 => std::thread::yield_now(),
             0 if attempt < 110 || !is_late() => std::thread::sleep(Duration::from_micros(100)),
-            1.. if libc::WIFSTOPPED(status) => return Some(if status >> 16 == 0 { libc::WSTOPSIG(status) } else { 0 }),
+            1.. if libc::WIFSTOPPED(status) => return Some(status),
             _ => break,
         }
     }

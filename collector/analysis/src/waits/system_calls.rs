@@ -18,7 +18,7 @@ pub fn of_surveyed(evidence: &Evidence, thread: &ThreadState) -> Option<Wait> {
     let is_own = evidence.facts.activity.as_ref()?.own()?.threads.as_ptr_range().contains(&std::ptr::from_ref(thread));
     match thread.state {
         State::Running | State::Unknown => None,
-        State::Stopped if is_stopped_for_terminal(evidence, thread, call) => Some(Wait {
+        State::Stopped if is_stopped_for_terminal(evidence, thread) => Some(Wait {
             advice: Some(OFF_TERMINAL),
             ..Wait::new(Reason::Stopped, "its use of the terminal from the background")
         }),
@@ -41,12 +41,9 @@ pub fn of_surveyed(evidence: &Evidence, thread: &ThreadState) -> Option<Wait> {
     }
 }
 
-/// A read brings SIGTTIN, and a change of the terminal's settings SIGTTOU.
-fn is_stopped_for_terminal(evidence: &Evidence, thread: &ThreadState, call: Option<Call>) -> bool {
+fn is_stopped_for_terminal(evidence: &Evidence, thread: &ThreadState) -> bool {
     let mut processes = evidence.facts.activity.iter().flat_map(|activity| &activity.processes);
-    let is_on_terminal = thread.target.as_ref().is_some_and(|target| target.kind == TargetKind::Terminal);
-    (is_on_terminal || call == Some(Call::Other("ioctl")))
-        && processes.any(|it| it.is_in_background && it.threads.as_ptr_range().contains(&std::ptr::from_ref(thread)))
+    processes.any(|it| it.is_stopped_for_terminal && it.threads.as_ptr_range().contains(&std::ptr::from_ref(thread)))
 }
 
 /// `surveyed` is what the survey found of the thread in this call. Only this process's own memory can be read.

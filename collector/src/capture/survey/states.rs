@@ -2,8 +2,10 @@
 
 use super::{children, numbered, stat, text, time_on_cpu};
 use crate::capture::stat::nested_ids;
+use crate::capture::threads::stop_signal;
 use lastgasp_snapshot::activity::{ProcessState, State, ThreadState};
 use lastgasp_snapshot::cpu::{Architecture, SystemCall};
+use nix::unistd::Pid;
 
 const REQUESTS: [i32; 7] =
     [libc::SIGHUP, libc::SIGUSR1, libc::SIGUSR2, libc::SIGALRM, libc::SIGTERM, libc::SIGCHLD, libc::SIGIO];
@@ -12,6 +14,7 @@ pub struct Look {
     pub process: ProcessState,
     /// For each of its threads, what tells whether that has moved.
     marks: Vec<Mark>,
+    is_stopped_in_background: bool,
 }
 
 struct Mark {
@@ -36,13 +39,13 @@ impl Look {
             awaits_signals: REQUESTS.iter().any(|signal| stat.caught & 1 << (signal - 1) != 0),
             handles_alarm: stat.caught & 1 << (libc::SIGALRM - 1) != 0,
             survives_termination: (stat.caught | stat.held_off) & 1 << (libc::SIGTERM - 1) != 0,
-            is_in_background: stat.is_in_background,
+            is_stopped_for_terminal: false,
             children: children(pid),
             has_reaped: stat.childrens_page_faults > 0,
             exit_status: (stat.state == b'Z' && threads.is_empty()).then_some(stat.status),
             threads,
         };
-        Some(Self { process, marks })
+        Some(Self { process, marks, is_stopped_in_background: stat.state == b'T' && stat.is_in_background })
     }
 
     /// Marks the threads that have run or been woken since.
@@ -53,6 +56,9 @@ impl Look {
                 (thread.state, thread.position) = (State::Running, None);
             }
         }
+        // Asking for the signal wakes the thread in the kernel, so this comes last.
+        self.process.is_stopped_for_terminal = self.is_stopped_in_background
+            && matches!(stop_signal(Pid::from_raw(pid as i32)), Some(libc::SIGTTIN | libc::SIGTTOU));
     }
 
     /// What the kernel says now of a thread that was not stopped, if that is in state D or in the midst of a transfer.

@@ -33,7 +33,9 @@ pub fn has_moved(frames: &[ClassifiedFrame], index: usize, motion: &Motion) -> b
 
 /// Whether the frame's caller was in the same call in all samples, as far as the stack shows.
 pub fn stays(frame: &ClassifiedFrame, busy: &BusyThread) -> bool {
-    frame.native.as_ref().is_none_or(|native| native.machine.cfa.is_none_or(|end| end > busy.settled_from))
+    // A frame that has its return address in the link register may be empty, or have a variable at its very end.
+    let has_lasted = |end| end > busy.settled_from || end == busy.settled_from && busy.has_kept_link;
+    frame.native.as_ref().is_none_or(|native| native.machine.cfa.is_none_or(has_lasted))
 }
 
 /// The loop's frame is the outermost that changes. Those inside it come and go.
