@@ -83,6 +83,19 @@ fn programs_that_cannot_load_the_agent_are_named_and_unharmed() {
 }
 
 #[test]
+#[ignore = "emulated"]
+fn a_program_for_smaller_pages_is_named_on_aarch64() {
+    let sandbox = Sandbox::on(Guest::aarch64_16k());
+    let outcome = |size: u32| {
+        let build = sandbox.fit(Build::c("int main(void) { return 5; }"));
+        sandbox.run(build.flags(&format!("-Wl,-z,max-page-size={size}")).compile()).finish()
+    };
+    let (small, fitting) = (outcome(4096).assert_signal(Signal::SIGSEGV), outcome(16384));
+    assert!(small.stderr.contains("was linked for smaller pages than this kernel has, so it cannot start"), "{small}");
+    assert_eq!((fitting.status.code(), &*fitting.stderr), (Some(5), ""));
+}
+
+#[test]
 fn a_crash_in_a_child_is_printed_and_stored() {
     let sandbox = Sandbox::new();
     let mut command = sandbox.run("sh");

@@ -5,6 +5,7 @@ pub mod id;
 mod inherited;
 mod program;
 
+use crate::files::find_program;
 use crate::install;
 use crate::log::say;
 use crate::sources::witness;
@@ -45,11 +46,10 @@ pub struct Args {
 /// Becomes the command, so that its status, signals and job control are its own.
 pub fn run(args: Args) -> anyhow::Result<()> {
     let name = Path::new(&args.command[0]).display();
-    let obstacle = program::obstacle(&args.command[0]);
+    let path = find_program(&args.command[0]);
+    let obstacle = path.clone().and_then(program::obstacle);
     if let Some(obstacle) = obstacle {
-        say(format_args!(
-            "{name} {obstacle}, so its crashes will not be reported; `lastgasp import` reads a core file"
-        ));
+        say(format_args!("{name} {obstacle}, so {}", obstacle.consequence()));
     }
     // A one-shot collector has nowhere to say this.
     crate::forward::Settings::from_environment().check().unwrap_or_else(say);
@@ -58,7 +58,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         set_variables(agent_environment(args.snap_on, &args.heap)?);
     }
     let is_enabled = env::var_os(places::DISABLE_VARIABLE).is_none_or(|value| value.is_empty() || value == "0");
-    let of_witness = if is_enabled { witness::start(&args.command, args.hang_after) } else { Vec::new() };
+    let of_witness = if is_enabled { witness::start(path, &args.command, args.hang_after) } else { Vec::new() };
     if is_enabled && of_witness.is_empty() && args.hang_after.is_some() {
         say("--hang-after has no effect here, since no process could be started to watch the run");
     }

@@ -1,9 +1,8 @@
 //! Whether a command can load the agent.
 
-use crate::files::find_program;
 use bstr::ByteSlice;
 use nix::unistd::{getegid, geteuid};
-use object::elf::{self, FileHeader64};
+use object::elf::{self, FileHeader64, ProgramHeader64};
 use object::read::elf::{FileHeader, ProgramHeader};
 use object::{LittleEndian, ReadCache};
 use std::ffi::OsStr;
@@ -11,7 +10,7 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// The kernel follows this many `#!` lines, and reads this much of each.
 const MOST_INTERPRETERS: usize = 4;
@@ -27,11 +26,21 @@ pub enum Obstacle {
     Musl,
     #[error("is setuid or setgid")]
     Privileged,
+    #[error("was linked for smaller pages than this kernel has")]
+    SmallPages,
 }
 
-/// Returns `None` if the command can load the agent, and also if that cannot be told.
-pub fn obstacle(command: &OsStr) -> Option<Obstacle> {
-    let mut path = find_program(command)?;
+impl Obstacle {
+    pub fn consequence(self) -> &'static str {
+        match self {
+            Self::SmallPages => "it cannot start; link it with -Wl,-z,max-page-size=65536",
+            _ => "its crashes will not be reported; `lastgasp import` reads a core file",
+        }
+    }
+}
+
+/// Returns `None` if the program can load the agent, and also if that cannot be told.
+pub fn obstacle(mut path: PathBuf) -> Option<Obstacle> {
     for _ in 0..=MOST_INTERPRETERS {
         // Opening a FIFO would block.
         let metadata = fs::metadata(&path).ok().filter(fs::Metadata::is_file)?;
@@ -55,12 +64,17 @@ fn elf_obstacle(path: &Path, file: File) -> Option<Obstacle> {
     let Some(header) = FileHeader64::<LittleEndian>::parse(data).ok().filter(is_native) else {
         return Some(Obstacle::Foreign);
     };
-    match header
-        .program_headers(LittleEndian, data)
-        .ok()?
-        .iter()
-        .find_map(|segment| segment.interpreter(LittleEndian, data).ok()?)
-    {
+    let segments = header.program_headers(LittleEndian, data).ok()?;
+    let is_unmappable = |segment: &ProgramHeader64<_>| {
+        let shift = segment.p_vaddr(LittleEndian).wrapping_sub(segment.p_offset(LittleEndian));
+        segment.p_type(LittleEndian) == elf::PT_LOAD
+            && segment.p_filesz(LittleEndian) > 0
+            && !shift.is_multiple_of(rustix::param::page_size() as u64)
+    };
+    if segments.iter().any(is_unmappable) {
+        return Some(Obstacle::SmallPages);
+    }
+    match segments.iter().find_map(|segment| segment.interpreter(LittleEndian, data).ok()?) {
         Some(loader) => loader.contains_str("ld-musl").then_some(Obstacle::Musl),
         // The loader itself can be run as a command.
         None => (!path.file_name()?.as_bytes().starts_with(b"ld-")).then_some(Obstacle::Static),

@@ -2,11 +2,11 @@
 
 use super::proc;
 use crate::capture::stat::Stat;
-use crate::files::find_program;
 use nix::unistd::{Pid, getpid};
 use rustix::process::{PidfdFlags, pidfd_open};
 use std::ffi::OsString;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd, RawFd};
+use std::path::PathBuf;
 
 pub struct Command {
     pub pid: Pid,
@@ -23,8 +23,8 @@ pub struct Handle(OwnedFd);
 
 impl Command {
     /// This is asked before the witness starts, since a short command may be gone by then.
-    pub fn this_process(arguments: &[OsString]) -> Option<Self> {
-        let path = find_program(&arguments[0]).and_then(|path| path.canonicalize().ok());
+    pub fn this_process(program: Option<PathBuf>, arguments: &[OsString]) -> Option<Self> {
+        let path = program.and_then(|path| path.canonicalize().ok());
         let executable = path.unwrap_or_else(|| arguments[0].clone().into()).display().to_string();
         let arguments = arguments.iter().map(|argument| argument.to_string_lossy().into_owned()).collect();
         Some(Self { pid: getpid(), stat: proc::stat(getpid())?, executable, arguments, handle: Handle::open(getpid()) })

@@ -15,12 +15,18 @@ use std::ffi::OsString;
 use std::fs::{self, File};
 use std::os::fd::{AsFd, AsRawFd, RawFd};
 use std::os::unix::fs::FileExt;
+use std::path::PathBuf;
 use std::time::Duration;
 
 /// Starts a witness of this process, and gives the variables that the command needs for it. A job can do without a
 /// witness, so a failure is silent. The calling thread must be the only one.
-pub fn start(arguments: &[OsString], hang_after: Option<Duration>) -> Vec<(&'static str, String)> {
-    let prepared = has_own_view().then(|| SharedLog::new().ok().zip(Command::this_process(arguments))).flatten();
+pub fn start(
+    program: Option<PathBuf>,
+    arguments: &[OsString],
+    hang_after: Option<Duration>,
+) -> Vec<(&'static str, String)> {
+    let prepared =
+        has_own_view().then(|| SharedLog::new().ok().zip(Command::this_process(program, arguments))).flatten();
     let Some((log, command)) = prepared else { return Vec::new() };
     let pid = std::process::id();
     let witness = detach(|| {
