@@ -95,16 +95,22 @@ pub fn find(
     modules
 }
 
-/// A file that could not be read at the time of the crash may be by now. Without a build id, nothing else would find it.
+/// A file that could not be read at the time of the crash may be by now, and the user may have a copy of one that is gone.
+/// Without a build id, nothing else would find either.
 pub fn pin_modules_missing_at_capture(snapshot: &Snapshot, memory: &dyn Memory, files: &ProcessFiles) {
-    let missing = snapshot.facts.modules.iter().filter(|module| module.origin == Origin::Missing);
+    let has_copies = !files::own_folders().is_empty();
+    let missing = snapshot.facts.modules.iter().filter(|module| match module.origin {
+        Origin::File(_) => has_copies && module.build_id.is_none(),
+        ref origin => *origin == Origin::Missing,
+    });
     let found = LazyCell::new(|| {
         let found = files.share();
         find(snapshot, &Recorder::new(memory, &snapshot.maps), &[], None, &found);
         found
     });
     for module in missing {
-        found.pinned(module).into_iter().for_each(|image| files.pin(module, image));
+        let fits = |image: &&Image| !matches!(module.origin, Origin::File(it) if it.size != image.data.len() as u64);
+        found.pinned(module).filter(fits).into_iter().for_each(|image| files.pin(module, image));
     }
 }
 
@@ -139,6 +145,8 @@ impl<'a> Finder<'a> {
             Some(id) => image.headers().build_id_bytes() == Some(id),
             None => self.seems_loaded(code, start, image, file),
         });
+        let has_only_headers = self.live.is_none() && in_memory.is_some_and(|it| it.build_id_bytes().is_none());
+        let file = file.or_else(|| has_only_headers.then(|| self.files.copy_of(&code.path, start))?);
 
         // The load bias comes from the code, since Julia may map a library a second time, read-only.
         let placed = file

@@ -31,6 +31,7 @@ pub fn run(args: Args) -> Result<()> {
     debuginfod::fetch_missing(&store.report(&id)?, &images);
     let core = core_file::read(&bytes).context("cannot read the snapshot")?;
     let files = ProcessFiles::new(&images, Root::own());
+    crate::capture::pin_modules_missing_at_capture(&core.snapshot, &core.memory, &files);
     let process = Process::new(&core.snapshot, &core.memory, &files, Detail::Full);
 
     let scratch = tempfile::Builder::new()

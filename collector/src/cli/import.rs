@@ -36,21 +36,23 @@ fn import(path: &Path, store: Store) -> Result<Report> {
     let file = File::open(path)?;
     let time = Timestamp::try_from(file.metadata()?.modified()?)?;
     let bytes = files::map_whole(&input::unpacked(file, store.path())?)?;
-    if is_bundle(&bytes) {
-        let report = add_bundle(Bundle::read(&bytes)?, &store)?;
-        // The bundle brings its report, which only debug files that the sender lacked can improve.
-        let has_debug_files = std::env::var_os(files::DEBUG_DIR_VARIABLE).is_some();
-        if has_debug_files && store.has_snapshot(&report.id) && !report.has_unknown_names() {
-            return Collector::new(store).reanalyse_offline(&report.id);
-        }
-        return Ok(report);
-    }
     let collector = Collector::new(store);
-    let files = ProcessFiles::new(&collector.images, Root::own());
-    let core = core_file::read(&bytes)?;
-    let (snapshot, memory) =
-        if core.is_snapshot { (core.snapshot, core.memory) } else { sources::core::capture(core, time, &files) };
-    collector.add(&snapshot, &memory, &files)
+    let (report, is_analysed) = if is_bundle(&bytes) {
+        (add_bundle(Bundle::read(&bytes)?, collector.store())?, false)
+    } else {
+        let files = ProcessFiles::new(&collector.images, Root::own());
+        let core = core_file::read(&bytes)?;
+        let (snapshot, memory) =
+            if core.is_snapshot { (core.snapshot, core.memory) } else { sources::core::capture(core, time, &files) };
+        let is_new = !collector.store().has_report(&snapshot.facts.id);
+        (collector.add(&snapshot, &memory, &files)?, is_new)
+    };
+    // Only debug files can improve the report that a bundle brings, or that an earlier import made.
+    let has_debug_files = !files::own_folders().is_empty();
+    if has_debug_files && !is_analysed && collector.store().has_snapshot(&report.id) && !report.has_unknown_names() {
+        return collector.reanalyse_offline(&report.id);
+    }
+    Ok(report)
 }
 
 fn add_bundle(Bundle { report, snapshot }: Bundle, store: &Store) -> Result<Report> {

@@ -1,7 +1,7 @@
 //! Finds separate debug files: where gdb would, in the folders that the user names, and among debuginfod's downloads.
 
-use super::ProcessFiles;
 use super::downloads::{self, is_build_id};
+use super::{FileIdentity, ProcessFiles, Root};
 use lastgasp_binary::image::Image;
 use lastgasp_binary::{DebugFiles, DebugLink};
 use std::path::{Path, PathBuf};
@@ -14,7 +14,7 @@ pub fn debug_folders() -> impl Iterator<Item = PathBuf> {
     own_folders().into_iter().chain([SYSTEM_FOLDER.into()])
 }
 
-fn own_folders() -> Vec<PathBuf> {
+pub fn own_folders() -> Vec<PathBuf> {
     let folders = std::env::var_os(DEBUG_DIR_VARIABLE).unwrap_or_default();
     std::env::split_paths(&folders).filter_map(|folder| std::path::absolute(folder).ok()).collect()
 }
@@ -59,6 +59,15 @@ impl ProcessFiles<'_> {
             [path.to_owned()].into_iter().chain(in_own_folders(path)).chain(downloads::path(id, downloads::EXECUTABLE));
         let has_code = |image: &Image| image.section(".text").is_none_or(|(_, code)| !code.is_empty());
         self.first(places, |image| has_id(image, id) && has_code(image))
+    }
+
+    /// A file of the module's name in the user's folders that begins as the module did in memory. Its headers give the
+    /// place and size of all that follows, and are the only evidence where there is no build id.
+    pub fn copy_of(&self, path: &Path, start: &[u8]) -> Option<(&'static Image, FileIdentity)> {
+        in_own_folders(path).find_map(|place| {
+            let (file, identity) = Root::own().open(&place)?;
+            Some((self.images.load(&place, &file, identity).filter(|image| image.data.starts_with(start))?, identity))
+        })
     }
 
     /// Looks for each place among the process's files, and then among the collector's, which for a container are others.

@@ -11,7 +11,7 @@ mod packages;
 mod programs;
 mod root;
 
-pub use debug::{DEBUG_DIR_VARIABLE, build_id_path, debug_folders};
+pub use debug::{DEBUG_DIR_VARIABLE, build_id_path, debug_folders, own_folders};
 pub use identity::FileIdentity;
 pub use images::ImageCache;
 pub use mapping::map_whole;

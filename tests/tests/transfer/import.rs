@@ -29,6 +29,40 @@ fn a_kernel_core_gets_the_same_analysis_as_a_live_crash() {
 }
 
 #[test]
+fn a_copy_stands_in_for_a_program_without_a_build_id() {
+    let source = "int weigh(int *slot) { return *slot; }\nint main(void) { return weigh(0); }";
+    let build = |source: &str| Build::c(source).flags("-Wl,--build-id=none").compile();
+    let (sender, right) = (Sandbox::new(), build(source));
+    let program = sender.copy(&right);
+    sender.run(&program).finish().assert_signal(Signal::SIGSEGV);
+    sender.lastgasp(["export", "--format", "bundle", "-o", "bundle"]).succeed();
+    let core = sender.core_of(&mut sender.command(&program));
+    std::fs::remove_file(&program).unwrap();
+    let other = build(&format!("int another(void) {{ return 1; }}\n{source}"));
+
+    let reader = |file: &Path, folder: &'static str| {
+        let sandbox = Sandbox::new();
+        for (folder, copy) in [("right", &right), ("other", &other)] {
+            sandbox.write(Path::new(folder).join(program.file_name().unwrap()), std::fs::read(copy).unwrap());
+        }
+        sandbox.lastgasp(["import", "--debug-dir", folder]).arg(file).succeed();
+        sandbox
+    };
+    let innermost = |sandbox: &Sandbox| frames(&sandbox.report())[0]["function"].clone();
+    let late = reader(&core, "other");
+    assert_eq!(innermost(&late), Value::Null);
+    late.lastgasp(["import", "--debug-dir", "right"]).arg(&core).succeed();
+    for sandbox in [late, reader(&core, "right"), reader(&sender.path().join("bundle"), "right")] {
+        assert_eq!(innermost(&sandbox), "weigh");
+        for (folder, is_named) in [("right", true), ("other", false)] {
+            let transcript =
+                sandbox.lastgasp(["debug", "--debug-dir", folder, "--", "-nx", "-batch", "-ex", "bt"]).succeed();
+            assert_eq!(transcript.contains("weigh (slot=0x0)"), is_named, "{transcript}");
+        }
+    }
+}
+
+#[test]
 fn a_compressed_core_and_a_piped_one_give_the_same_report_once() {
     let crasher = Crasher::new();
     let (sandbox, core) = (&crasher.sandbox, kernel_core(&crasher));
