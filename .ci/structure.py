@@ -11,6 +11,7 @@ from pathlib import Path
 TOP = Path(__file__).resolve().parent.parent
 CPU_WORDS = re.compile(
     r"x86|X86|iced|amd64|AMD64|(?i:cpuid|xsave|xcr0)|\b(r[isb]p|r[abcd]x|[fg]s_base)\b|PAGE.* = 4096"
+    r"|(?i:aarch64|arm64|tpidr|hwcap|yaxpeax)|\bx(29|30)\b"
 )
 RUNTIME_WORDS = re.compile(
     r"(?i)python|julia|numba|numpy(?!\.libs)|cython|ctypes|(?<![a-z])gil(?![a-z])|\b_?Py[A-Z_]|\bi?jl_"

@@ -20,6 +20,7 @@ mod resident;
 pub mod shortages;
 mod stacks;
 pub mod stat;
+mod stops;
 pub mod survey;
 mod tasks;
 mod threads;

@@ -2,6 +2,7 @@
 
 use super::ptrace::Tracee;
 use super::stat::nested_ids;
+use super::stops::{STOP_TIMEOUT, Traced, seize, wait};
 use super::{Live, cpu};
 use bstr::ByteSlice;
 use foldhash::HashSet;
@@ -9,21 +10,14 @@ use lastgasp_snapshot::cpu::{Architecture, Registers};
 use lastgasp_snapshot::{Snapshot, Thread, auxiliary};
 use nix::dir::Dir;
 use nix::fcntl::AtFlags;
-use nix::sys::ptrace;
 use nix::sys::stat::fstatat;
 use nix::unistd::Pid;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-/// A thread that is waiting for a disk or a device does not stop until that is done.
-const STOP_TIMEOUT: Duration = Duration::from_secs(1);
 /// The threads are listed again after each round, since those that still ran may have started others.
 const MAX_ROUNDS: usize = 8;
 /// No CPU has a larger register set.
 const MAX_SET_SIZE: usize = 16 << 10;
-
-/// Each thread, with the signal that it was about to take. They go on when this is dropped, and one that was still
-/// stopping goes on when the calling thread ends.
-pub struct Traced(Vec<(Pid, i32)>);
 
 /// How many threads were found in each state.
 #[derive(Clone, Copy, Default)]
@@ -99,15 +93,6 @@ pub fn glimpse(live: &Live, id: Pid, architecture: Architecture) -> Option<Threa
     read(&task, architecture)
 }
 
-/// The signal that has stopped a process, which `/proc` does not tell. The process stays stopped.
-pub fn stop_signal(pid: Pid) -> Option<i32> {
-    let deadline = Instant::now() + STOP_TIMEOUT;
-    seize(pid).then_some(())?;
-    let status = wait_for_status(pid, || Instant::now() >= deadline)?;
-    let _traced = Traced(vec![(pid, signal_to_pass_on(status))]);
-    (status >> 16 == libc::PTRACE_EVENT_STOP).then_some(libc::WSTOPSIG(status))
-}
-
 impl Outcome {
     /// Says how many threads the snapshot lacks, after `recovered` came by another way.
     pub fn note_missed(&self, snapshot: &mut Snapshot, recovered: usize) {
@@ -117,15 +102,6 @@ impl Outcome {
                 .facts
                 .notes
                 .push(format!("Threads are missing ({missed}): they could not be stopped to read their registers."));
-        }
-    }
-}
-
-impl Drop for Traced {
-    fn drop(&mut self) {
-        for &(thread, signal) in &self.0 {
-            // SAFETY: this request takes no pointer. nix's wrapper cannot pass a real-time signal on.
-            unsafe { libc::ptrace(libc::PTRACE_DETACH, thread.as_raw(), 0_usize, signal as usize) };
         }
     }
 }
@@ -197,33 +173,6 @@ fn interrupt(live: &Live, task: &Task) -> bool {
     // SAFETY: signal 0 only checks that the thread is the peer's, whatever folder the peer passed.
     let is_peers = unsafe { libc::syscall(libc::SYS_tgkill, live.pid.as_raw(), task.for_collector.as_raw(), 0) } == 0;
     is_peers && seize(task.for_collector)
-}
-
-fn seize(thread: Pid) -> bool {
-    ptrace::seize(thread, ptrace::Options::empty()).and_then(|()| ptrace::interrupt(thread)).is_ok()
-}
-
-/// Waits for the thread to stop. Returns the signal to pass on when the thread goes on, or 0.
-fn wait(thread: Pid, is_late: impl Fn() -> bool) -> Option<i32> {
-    wait_for_status(thread, is_late).map(signal_to_pass_on)
-}
-
-fn signal_to_pass_on(status: i32) -> i32 {
-    if status >> 16 == 0 { libc::WSTOPSIG(status) } else { 0 }
-}
-
-fn wait_for_status(thread: Pid, is_late: impl Fn() -> bool) -> Option<i32> {
-    for attempt in 0.. {
-        let mut status = 0;
-        // SAFETY: `status` outlives the call. nix's wrapper fails on a real-time signal.
-        match unsafe { libc::waitpid(thread.as_raw(), &mut status, libc::__WALL | libc::WNOHANG) } {
-            0 if attempt < 100 => std::thread::yield_now(),
-            0 if attempt < 110 || !is_late() => std::thread::sleep(Duration::from_micros(100)),
-            1.. if libc::WIFSTOPPED(status) => return Some(status),
-            _ => break,
-        }
-    }
-    None
 }
 
 /// Its buffer would cost a process with one thread four page faults.

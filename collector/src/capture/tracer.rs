@@ -4,7 +4,8 @@
 //! that reads files may be stuck on a stalled file system for good.
 
 use super::Live;
-use super::threads::{self, Outcome, Traced};
+use super::stops::Traced;
+use super::threads::{self, Outcome};
 use crossbeam_channel::{Sender, bounded};
 use lastgasp_snapshot::Snapshot;
 use std::thread::{Builder, JoinHandle};

@@ -131,3 +131,15 @@ fn a_stream_that_it_left_in_a_shared_home_stays_for_its_own_collector() {
     assert!(is_refused("unknown") && !is_refused("arm"));
     assert_eq!(fs::read_dir(sandbox.store().join("spool")).unwrap().count(), 2);
 }
+
+#[test]
+#[ignore = "emulated"]
+fn a_refused_instruction_that_a_handler_raised_again_keeps_its_cause() {
+    let guest = guest();
+    let source = "#include <signal.h>\nstatic void again(int number) { raise(number); }\n\
+                  int main(void) { sysv_signal(SIGILL, again); __asm__ volatile(\"mrs x0, sctlr_el1\" ::: \"x0\"); }";
+    let program = guest.fit(Build::c(source)).flags("-D_GNU_SOURCE").compile();
+    let core = guest.core_of(&mut guest.command(program));
+    guest.lastgasp(["import"]).arg(core).succeed();
+    assert_eq!(finding_kinds(&guest.report()), ["missing-cpu-feature"]);
+}

@@ -55,13 +55,15 @@ pub enum Misalignment {
     Atomic(usize),
 }
 
-/// A check by which the CPU guards the flow of control.
+/// A check by which the CPU guards the flow of control, or the system.
 #[derive(Clone, Copy)]
 pub enum FailedCheck {
     ReturnSignature,
     PointerSignature,
     /// An indirect branch went to an instruction that is not marked as a target.
     LandingPad,
+    /// The instruction names a system register or operation that is absent, or closed to programs.
+    SystemAccess,
 }
 
 #[derive(Clone, Copy)]

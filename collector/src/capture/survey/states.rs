@@ -2,7 +2,7 @@
 
 use super::{children, numbered, stat, text, time_on_cpu};
 use crate::capture::stat::nested_ids;
-use crate::capture::threads::stop_signal;
+use crate::capture::stops::stop_signal;
 use lastgasp_snapshot::activity::{ProcessState, State, ThreadState};
 use lastgasp_snapshot::cpu::{Architecture, SystemCall};
 use nix::unistd::Pid;

@@ -13,6 +13,8 @@ pub struct Line(Word, Instruction);
 
 impl Listed for Line {
     fn decode(code: &[u8], address: u64) -> impl Iterator<Item = Self> {
+        // No instruction starts at any other address.
+        let code = if address.is_multiple_of(SIZE) { code } else { &[] };
         decode(code, address).map(|(word, instruction)| Self(word, instruction))
     }
 

@@ -169,6 +169,7 @@ impl FaultingThread<'_> {
         use Opcode::*;
         match self.word?.opcode {
             _ if pstate & BRANCH_TYPE != 0 && features::has_landing_pads(self.process) => Some(FailedCheck::LandingPad),
+            MRS | MSR | SYS(_) | SYSL(_) => Some(FailedCheck::SystemAccess),
             AUTIASP | AUTIBSP | AUTIAZ | AUTIBZ | RETAA | RETAB => Some(FailedCheck::ReturnSignature),
             AUTIA | AUTIB | AUTDA | AUTDB | AUTIZA | AUTIZB | AUTDZA | AUTDZB | AUTIA1716 | AUTIB1716 | BLRAA
             | BLRAAZ | BLRAB | BLRABZ | BRAA | BRAAZ | BRAB | BRABZ | LDRAA | LDRAB => {

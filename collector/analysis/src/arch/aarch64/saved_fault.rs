@@ -34,7 +34,11 @@ pub fn read(process: &Process, thread: &Thread, frame: u64, number: i32) -> Opti
     let fault = examine(process, &signal, &thread)?;
     let explains = match number {
         SIGSEGV | SIGBUS => fault.operand.is_some() || fault.access?.kind == Some(AccessKind::Execute),
-        _ => fault.trap_instruction.is_some() || fault.needed_feature.is_some_and(|it| it.support != Support::Present),
+        _ => {
+            fault.trap_instruction.is_some()
+                || fault.failed_check.is_some()
+                || fault.needed_feature.is_some_and(|it| it.support != Support::Present)
+        }
     };
     explains.then(|| SavedFault { signal, trap: exception.map(Trap::Aarch64), thread })
 }

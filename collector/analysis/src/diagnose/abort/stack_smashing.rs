@@ -3,6 +3,7 @@
 use crate::evidence::Crash;
 use crate::evidence::pointer::as_text;
 use crate::evidence::words::finding;
+use crate::trace::Layer;
 use lastgasp_report::{AccessKind, Finding, FoundBy, Kind};
 
 pub fn find(crash: &Crash) -> Option<Finding> {
@@ -38,6 +39,18 @@ pub fn find(crash: &Crash) -> Option<Finding> {
         caller.native.as_ref().is_some_and(|native| native.machine.found_by == FoundBy::ReturnAddress)
     });
     let has_returned = !was_called && crash.fault.may_have_returned;
+    let returned = crash.frames.iter().take(2).find(|frame| frame.module().is_some()).filter(|_| crash.fault.is_return);
+    // The system's functions overflow no arrays of their own, but a tail call hands them their caller's return address.
+    if let Some(callee) =
+        returned.filter(|frame| frame.layer == Layer::System && frame.address() != Some(crash.fault.address))
+    {
+        let summary = format!(
+            "Stack smashing: {} returned to {target:#x}{spelling}. That address was probably overwritten earlier, in the frame of a function which ends by calling it.",
+            crash.describe(callee)
+        );
+        let advice = "rebuild with -fstack-protector-strong, which stops at that function, or with -fsanitize=address, which finds the write.";
+        return finding(Kind::StackSmashing, summary, crash.access_evidence(), advice);
+    }
     let summary = if crash.fault.is_return {
         format!("Stack smashing: the return address of {site} was overwritten with {target:#x}{spelling}.")
     } else {

@@ -16,6 +16,13 @@ pub fn find(crash: &Crash) -> Option<Finding> {
         return finding(Kind::BadJump, summary, [format!("That address is {}.", crash.whereabouts(address))], advice);
     }
     let target = crash.address().filter(|_| crash.access() == Some(AccessKind::Execute))?;
+    if crash.is_fault(libc::SIGBUS) && crash.signal.code() == libc::BUS_ADRALN && crash.maps.is_executable(target) {
+        let summary = format!(
+            "Bad jump: a branch went to {target:#x}, which is in the middle of an instruction of {}.",
+            crash.site()
+        );
+        return finding(Kind::BadJump, summary, crash.access_evidence(), advice);
+    }
     let what = match (as_text(target), crash.is_readable(target)) {
         (Some(text), _) => format!("which spells {text}"),
         (None, true) => "which holds data, not code".to_owned(),

@@ -1,4 +1,4 @@
-//! The CPU's own checks of where a program may go: signed pointers, and landing pads for indirect branches.
+//! The CPU's own checks of what a program may do: signed pointers, landing pads for indirect branches, and system registers.
 
 use crate::arch::FailedCheck;
 use crate::evidence::Crash;
@@ -21,13 +21,20 @@ pub fn find(crash: &Crash) -> Option<Finding> {
             (
                 Kind::StackSmashing,
                 format!("Stack smashing: {whose} failed pointer authentication, so it was changed after it was saved."),
-                "look for a write past a local array, with -fsanitize=address, or for code that switches stacks or rewrites return addresses.",
+                "look for a write past a local array, there or in the function that it called last, with -fsanitize=address, or for code that switches stacks or rewrites return addresses.",
             )
         }
         FailedCheck::PointerSignature => (
             Kind::BadJump,
             format!("A pointer failed authentication in {site}: it was overwritten, or signed for another use."),
             "find what last wrote the pointer, and check that it is signed with the same key and modifier.",
+        ),
+        FailedCheck::SystemAccess => (
+            Kind::MissingCpuFeature,
+            format!(
+                "Illegal instruction: {site} uses a system register or operation that programs may not use on this machine."
+            ),
+            "do without it: take the time from `clock_gettime`, counters from `perf_event_open`, and features from `getauxval`.",
         ),
         FailedCheck::LandingPad => {
             // Code that is in no module is not blamed, so the site is then its caller.

@@ -20,6 +20,7 @@ pub struct Instances<'a> {
 impl<'a> Instances<'a> {
     pub fn find(julia: &'a RuntimeLibrary<'a>) -> Option<Self> {
         // The map is the second member of `JITDebugInfoRegistry`, which in 1.9 is a member of the JIT.
+        // That offset is from x86-64's build. Where it is wrong, the check of the root refuses it.
         let (owner, offset) =
             if julia.minor? == 9 { ("jl_ExecutionEngine", 0x338) } else { ("_ZL13DebugRegistry", 0x38) };
         let module = julia.process.modules.iter().find(|module| module.name().starts_with("libjulia-codegen"))?;
