@@ -165,6 +165,7 @@ fn a_process_s_text_stays_text_in_lists() {
         advice: "".into(),
         quotes_message: false,
         at_fault: None,
+        ties: Default::default(),
         blamed_frame: None,
     }];
     Store::open(sandbox.store()).unwrap().add_report(&report).unwrap();

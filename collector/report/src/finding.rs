@@ -22,6 +22,9 @@ pub struct Finding {
     /// Whose fault it probably is. Absent where the evidence does not tell.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub at_fault: Option<AtFault>,
+    /// What a hang has to do with other processes.
+    #[serde(default, skip_serializing_if = "crate::Ties::is_empty")]
+    pub ties: crate::Ties,
     /// The trace and the frame that a rule blames in place of the innermost. Only the report's `blame` keeps it.
     #[serde(skip)]
     pub blamed_frame: Option<(usize, usize)>,

@@ -12,6 +12,7 @@ mod query;
 pub mod redact;
 pub mod render;
 pub mod text;
+mod ties;
 mod trace;
 mod wait;
 mod walk;
@@ -23,6 +24,7 @@ pub use finding::{AtFault, Finding, Kind};
 pub use json::{UnknownName, Unreadable};
 pub use memory::{MemorySample, MemoryShare, MemoryUse};
 pub use model::*;
+pub use ties::Ties;
 pub use trace::{Role, Trace};
 pub use wait::{GRADIENTS, SIGNAL_FRAME, Wait};
 

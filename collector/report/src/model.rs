@@ -43,6 +43,8 @@ pub struct Report {
     pub blame: Option<Blame>,
     /// What is missing from this report, and why.
     pub notes: Vec<Prose>,
+    /// The one of a sample's notes that tells of a thread, a task or a child that has failed.
+    pub failure_note: Option<Prose>,
     /// The process was killed, or stopped answering, before all of it was captured.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub partial: bool,

@@ -28,6 +28,9 @@ pub struct Wait {
     /// The other processes that can end the wait.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub processes: Vec<u32>,
+    /// It is on a socket that is connected to an address.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub remote: bool,
     /// How many of the innermost frames only do the waiting.
     pub frames: usize,
 }

@@ -27,6 +27,7 @@ pub struct Activity {
 #[serde(default)]
 pub struct EarlierCrash {
     pub pid: u32,
+    pub executable: String,
     /// Its report's id.
     pub id: String,
     /// Such as `crashed with SIGSEGV in parse (feed.c:8)`.

@@ -73,7 +73,7 @@ fn earlier_crash(report: Report) -> EarlierCrash {
         None => words::ending(&report),
     };
     let place = words::culprit(&report).map(|culprit| format!(" in {culprit}")).unwrap_or_default();
-    EarlierCrash { pid: report.process.pid, id: report.id, ending: end + &place }
+    EarlierCrash { pid: report.process.pid, executable: report.process.executable, id: report.id, ending: end + &place }
 }
 
 fn mention_children(facts: &mut Facts, sampled: &[u32]) {

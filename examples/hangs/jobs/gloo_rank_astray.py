@@ -4,6 +4,7 @@
 # runtime: science
 # not-on: cluster glibc-old glibc-new aarch64
 # cause: deadlock
+# brief: processes, of which 1 is deadlocked
 # brief: 2 ranks wait in all_reduce; rank 1 is deadlocked.
 # brief: waits for `checkpoint_lock`, which it holds itself, in save
 import os

@@ -17,11 +17,13 @@ fn assert_told(interpreter: std::path::PathBuf, name: &str, script: &str, parts:
 
 #[test]
 fn a_workers_crash_is_named_with_its_report() {
-    let start = "import ctypes, multiprocessing\ncontext = multiprocessing.get_context('fork')\n";
-    let pool = "context.Pool(1).map(ctypes.string_at, [0])";
+    let start = "import ctypes, multiprocessing, os\ncontext = multiprocessing.get_context('fork')\n";
+    // The command crashes later, and is no worker.
+    let pool = "pool = context.Pool(1)\n[worker] = multiprocessing.active_children()\n\
+                result = pool.map_async(ctypes.string_at, [0])\nworker.join()\ndel worker\nos.system('kill -BUS $$')\nresult.get()";
     let child = "rows = context.Queue()\ncontext.Process(target=ctypes.string_at, args=(0,)).start()\nrows.get()";
     for (version, script, subject) in [("3.8", pool, "In the same run, pid"), ("3.14", child, "Its child")] {
-        let parts = ["crashed with SIGSEGV in", subject, ", as report "];
+        let parts = [subject, "crashed with SIGSEGV in", ", as report "];
         assert_told(python(version), "job.py", &format!("{start}{script}"), &parts);
     }
 }

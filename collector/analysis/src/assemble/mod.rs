@@ -58,7 +58,12 @@ pub fn report(Parts { process, runtimes, traces, fault, diagnosis, group }: Part
             package: blame.package,
             user_frame: blame.user_frame,
         }),
-        notes: outline.notes.into_iter().chain(notes.into_iter().chain(diagnosis.hang.notes).map(Into::into)).collect(),
+        failure_note: diagnosis.hang.failure.clone().map(Into::into),
+        notes: outline
+            .notes
+            .into_iter()
+            .chain(notes.into_iter().chain(diagnosis.hang.failure).map(Into::into))
+            .collect(),
         runtimes: runtimes.iter().filter_map(|runtime| runtime.describe()).collect(),
         output,
         threads,

@@ -34,6 +34,8 @@ pub struct Wait {
     pub script_object: Option<u64>,
     /// The stream that a task waits to read from or write to. Capture looks for its other end.
     pub descriptor: Option<i32>,
+    /// It is on a socket that is connected to an address.
+    pub is_remote: bool,
     pub waker: Waker,
     /// It has no timeout, and nobody but the waker can end it.
     pub is_endless: bool,
@@ -45,6 +47,8 @@ pub struct Wait {
     pub advice_if_left: Option<&'static str>,
     /// Sentences that say what else is known of it.
     pub remarks: Vec<String>,
+    /// One of those tells how the party that was to end it has failed.
+    pub tells_of_failure: bool,
     /// A healthy program seldom waits like this, so the wait and its advice are worth telling without a proof.
     pub is_suspect: bool,
 }
@@ -198,12 +202,14 @@ impl Wait {
             inside: None,
             script_object: None,
             descriptor: None,
+            is_remote: false,
             waker: Waker::Unknown,
             is_endless: false,
             depth: 0,
             advice: None,
             advice_if_left: None,
             remarks: Vec::new(),
+            tells_of_failure: false,
             is_suspect: false,
         }
     }
@@ -243,6 +249,11 @@ impl Departure {
     /// One that is worth telling only if nobody else is left.
     pub fn plain(sentence: String) -> Self {
         Self { sentence, has_failed: false, child: None, advice: None }
+    }
+
+    /// A failure with a next step of its own is a guess, or may be of a runtime's own task.
+    pub fn is_known_failure(&self) -> bool {
+        self.has_failed && self.advice.is_none()
     }
 
     /// `code` is an exit status, or minus the signal that ended it.

@@ -28,6 +28,7 @@ pub fn finding(
         advice: Prose(advice.into()),
         quotes_message: false,
         at_fault: None,
+        ties: Default::default(),
         blamed_frame: None,
     })
 }

@@ -7,7 +7,15 @@ use lastgasp_snapshot::activity::ProcessState;
 
 impl Waits<'_> {
     /// Those that failed come first.
-    pub fn departures(&self) -> Vec<Departure> {
+    pub fn departures(&self) -> &[Departure] {
+        &self.departures
+    }
+
+    pub fn first_failure(&self) -> Option<&Departure> {
+        self.departures.first().filter(|departure| departure.has_failed)
+    }
+
+    pub(super) fn find_departures(&self) -> Vec<Departure> {
         let of_runtimes = self.evidence.present_runtimes().flat_map(|runtime| runtime.departures()).cloned();
         let mut all: Vec<_> = of_runtimes.collect();
         // A runtime knows more of a child than the kernel does.

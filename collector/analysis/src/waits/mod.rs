@@ -21,7 +21,7 @@ pub use lock_attempts::of_databases;
 pub use system_calls::describe as describe_stream;
 
 use crate::evidence::variables::{self, Reach};
-use crate::evidence::wait::{Party, Reason, Thing, Wait, Waker};
+use crate::evidence::wait::{Departure, Party, Reason, Thing, Wait, Waker};
 use crate::evidence::{Evidence, Runtimes};
 use crate::process::Process;
 use crate::trace::{ClassifiedFrame, ClassifiedTrace, Role};
@@ -46,6 +46,7 @@ pub struct Waits<'a> {
     untimed: HashSet<Party>,
     /// Those that sleep in a loop, and whether it has work to do between its sleeps.
     looping: HashMap<Party, bool>,
+    departures: Vec<Departure>,
 }
 
 /// Reads the locks that the threads wait for, so that capture keeps them.
@@ -73,10 +74,11 @@ impl<'a> Waits<'a> {
     pub fn find(evidence: Evidence<'a>) -> Self {
         let processes = evidence.facts.activity.iter().flat_map(|activity| &activity.processes);
         let earlier = processes.clone().take(1).flat_map(|own| &own.threads).map(|it| (it.id, it)).collect();
-        let (members, traces, waits, stuck, untimed, looping) = Default::default();
+        let (members, traces, waits, stuck, untimed, looping, departures) = Default::default();
         let surveyed_main = processes.clone().next().and_then(|own| own.threads.first());
         let main_thread = surveyed_main.map_or(evidence.facts.pid, |thread| thread.id);
-        let mut all = Self { evidence, main_thread, members, traces, waits, earlier, stuck, untimed, looping };
+        let mut all =
+            Self { evidence, main_thread, members, traces, waits, earlier, stuck, untimed, looping, departures };
         let threads = futexes::Threads::of(&evidence);
         for (index, trace) in evidence.traces.iter().enumerate().filter(|(_, trace)| trace.is_thread()) {
             let party = Party::Thread(trace.thread_id);
@@ -114,6 +116,7 @@ impl<'a> Waits<'a> {
             all.allow_for_signals();
         }
         all.stuck = proof::stuck(&all.members, &all.waits, evidence.facts);
+        all.departures = all.find_departures();
         all
     }
 
@@ -245,6 +248,11 @@ impl<'a> Waits<'a> {
     /// A party's innermost frames, if it has any.
     pub fn frames(&self, party: Party) -> &'a [ClassifiedFrame<'a>] {
         self.trace(party).map(ClassifiedTrace::innermost).unwrap_or_default()
+    }
+
+    /// Those of them that are the program's or a package's.
+    pub fn own_frames(&self, party: Party) -> impl Iterator<Item = &'a ClassifiedFrame<'a>> + use<'a> {
+        self.frames(party).iter().filter(|frame| frame.is_own_work())
     }
 
     pub fn process(&self, pid: u32) -> Option<&'a ProcessState> {

@@ -19,7 +19,7 @@ impl Waits<'_> {
     /// A function that puts back what it has taken uses the queue as a pool.
     fn on_pool(&self, party: Party) -> Option<Wait> {
         let wait = self.of(party).filter(|it| it.waker == Waker::AnyInProcess && it.thing == Thing::Item)?;
-        let frame = self.frames(party).iter().find(|frame| frame.is_own_work())?;
+        let frame = self.own_frames(party).next()?;
         let text = self.evidence.statement(frame)?.text;
         let of_method = || Some(text.split_once(".get(")?.0.trim_start_matches("await "));
         let name = text.strip_prefix("take!(").and_then(|rest| rest.strip_suffix(')')).or_else(of_method)?;
@@ -38,7 +38,7 @@ impl Waits<'_> {
             |it: &&Wait| it.waker == Waker::AnyInProcess && matches!(it.thing, Thing::Item | Thing::Notification);
         let wait = self.of(party).filter(is_private)?;
         let path = wait.object.strip_suffix('`')?.rsplit('`').next()?;
-        let frame = self.frames(party).iter().find(|frame| frame.is_own_work())?;
+        let frame = self.own_frames(party).next()?;
         let source = self.source_of(frame)?;
         let changes = source.changes(path, frame.line?);
         let is_in_child = |change: &Change| change.function.as_ref().is_some_and(|it| source.starts_process_with(it));

@@ -108,7 +108,7 @@ pub fn with_stream(evidence: &Evidence, wait: Wait) -> Wait {
 pub fn with_holders(wait: Wait, target: &Target, is_endless: bool) -> Wait {
     let wait = match target.kind {
         TargetKind::Pipe => wait.of(Thing::Pipe),
-        TargetKind::Socket => wait.of(Thing::Socket),
+        TargetKind::Socket => Wait { is_remote: target.name.is_some(), ..wait.of(Thing::Socket) },
         TargetKind::Terminal => wait.of(Thing::Terminal),
         _ => wait,
     };

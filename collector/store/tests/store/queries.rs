@@ -18,6 +18,7 @@ fn each_filter_chooses_its_reports() {
         advice: "".into(),
         quotes_message: false,
         at_fault: None,
+        ties: Default::default(),
         blamed_frame: None,
     };
     one.findings = vec![finding(Kind::AtExit), finding(Kind::NullPointer)];

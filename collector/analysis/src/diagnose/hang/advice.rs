@@ -27,8 +27,11 @@ pub fn on_deadlock(waits: &Waits, core: &Chain) -> &'static str {
         .unwrap_or(NO_STEP)
 }
 
-pub fn on_blocked(waits: &Waits, chain: &Chain) -> String {
-    let (Some(&last), own) = (chain.parties.last(), waits.evidence.facts.pid) else { return NO_STEP.to_owned() };
+/// With the step comes the process to sample, if that is all that it asks for.
+pub fn on_blocked(waits: &Waits, chain: &Chain) -> (String, Option<u32>) {
+    let (Some(&last), own) = (chain.parties.last(), waits.evidence.facts.pid) else {
+        return (NO_STEP.to_owned(), None);
+    };
     let (pid, reason) = (waits.pid_of(last), waits.of(last).map(|wait| wait.reason));
     let is_unread = |wait: &Wait| wait.reason == Reason::Output && wait.waker.has_process(own);
     let of_waits = |test: fn(&Wait) -> bool| {
@@ -58,7 +61,7 @@ pub fn on_blocked(waits: &Waits, chain: &Chain) -> String {
         .or_else(|| on_loose_end(waits, chain))
         .or_else(|| Some(endings::find(waits, chain)?.advice))
         .or_else(|| on_outsider(waits, chain));
-    match (step, reason) {
+    let step = match (step, reason) {
         (_, Some(Reason::Stopped)) => (waits.of(last).and_then(|wait| wait.advice).map(str::to_owned))
             .unwrap_or_else(|| format!("unless a debugger has it, `kill -CONT {pid}` lets it go on.")),
         (_, Some(Reason::Kernel)) => {
@@ -68,13 +71,14 @@ pub fn on_blocked(waits: &Waits, chain: &Chain) -> String {
         (Some(step), _) => step.to_owned(),
         // At a time limit the job is about to end, so there will be nothing left to sample.
         _ if waits.evidence.process.snapshot.event != Event::Sampled => NO_STEP.to_owned(),
-        (_, Some(Reason::Peers)) => FOR_RANKS.to_owned(),
+        (_, Some(Reason::Peers)) => return (FOR_RANKS.to_owned(), Some(own)),
         _ if pid != own && chain.has(waits, Reason::Child) => {
-            format!("`lastgasp snap --tree {own}` shows what it is doing.")
+            return (format!("`lastgasp snap --tree {own}` shows what it is doing."), Some(own));
         }
-        _ if pid != own => format!("`lastgasp snap {pid}` shows what that process is doing."),
+        _ if pid != own => return (format!("`lastgasp snap {pid}` shows what that process is doing."), Some(pid)),
         _ => NO_STEP.to_owned(),
-    }
+    };
+    (step, None)
 }
 
 pub fn of_runtime(waits: &Waits, chain: &Chain, tangle: Tangle) -> Option<&'static str> {

@@ -45,7 +45,8 @@ pub fn find(waits: &Waits, told: &[Party]) -> Vec<Found> {
                 || chain.parties.iter().find(|it| !passes_on(it)).is_some_and(|&it| is_blocked(waits, it, is_needed)))
         {
             met.extend(&chain.parties);
-            found.extend(words::found(waits, Kind::Blocked, &chain, advice::on_blocked(waits, &chain)));
+            let (step, to_sample) = advice::on_blocked(waits, &chain);
+            found.extend(words::found(waits, Kind::Blocked, &chain, step).map(|it| it.asking_for_sample(to_sample)));
         }
     }
     found
@@ -123,12 +124,12 @@ fn is_left_alone(waits: &Waits, chain: &Chain) -> bool {
         });
     }
     // It waits for one connection or message, as from a child that it has started.
-    let has_failure = || waits.departures().iter().any(|it| it.has_failed);
+    let has_failure = waits.first_failure().is_some();
     let script = waits.frames(party).iter().find(|frame| !frame.is_native()).filter(|frame| frame.is_own_work());
     let asks = |line: &str| ["select(", "poll(", ".recv"].iter().any(|call| line.contains(call));
     let awaits_message = wait.thing == Thing::Events && script.and_then(|it| it.source.as_deref()).is_some_and(asks);
     let awaits_caller = (wait.thing == Thing::Connection || awaits_message) && matches!(party, Party::Thread(_));
-    (expects(wait) || awaits_caller && has_failure() && waits.is_outside_loops(party))
+    (expects(wait) || awaits_caller && has_failure && waits.is_outside_loops(party))
         && (has_asked && waits.has_lasted(party) && waits.is_quiet_but_for(&chain.parties)
-            || has_failure() && !waits.own().iter().any(is_running))
+            || has_failure && !waits.own().iter().any(is_running))
 }

@@ -9,8 +9,8 @@ use crate::evidence::words::{NO_STEP, finding};
 use crate::trace::{ClassifiedFrame, ClassifiedTrace};
 use crate::waits::Waits;
 use crate::waits::polls::Poll;
-use lastgasp_report::Kind;
 use lastgasp_report::text::upper_first;
+use lastgasp_report::{Finding, Kind, Ties};
 use lastgasp_snapshot::activity::{BusyThread, FutileCall, Motion};
 
 /// So many samples at the end of one call show that a loop does little else.
@@ -66,8 +66,12 @@ pub fn find(waits: &Waits, busy: &BusyThread, motion: &Motion, advances: bool, s
     sentences.extend(it.poll.iter().flat_map(|poll| waits.describe(poll)));
     let (causes, advice) = it.explain(&site, callee);
     sentences.extend(causes);
+    let ties = Ties { tells_of_failure: it.on_failure().is_some(), ..Ties::default() };
     Some(Found {
-        finding: finding(Kind::Spinning, sentences.join(" "), [evidence], advice.unwrap_or(NO_STEP))?,
+        finding: Finding {
+            ties,
+            ..finding(Kind::Spinning, sentences.join(" "), [evidence], advice.unwrap_or(NO_STEP))?
+        },
         parties: vec![party],
         sites: vec![site],
     })

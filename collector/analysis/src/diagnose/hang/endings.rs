@@ -60,7 +60,7 @@ pub fn find(waits: &Waits, chain: &Chain) -> Option<Refusal> {
 /// The next step for a child on a full pipe that was given to another child, which has ended.
 pub fn on_kept_pipe(waits: &Waits, chain: &Chain) -> Option<&'static str> {
     let parent = chain.parties.iter().find(|&&it| waits.of(it).is_some_and(|wait| wait.reason == Reason::Child))?;
-    let statement = waits.evidence.statement(waits.frames(*parent).iter().find(|frame| frame.is_own_work())?)?;
+    let statement = waits.evidence.statement(waits.own_frames(*parent).next()?)?;
     let (child, _) = statement.text.split_once('.').filter(|_| chain.has(waits, Reason::Output))?;
     let is_handed_on = statement.earlier.iter().any(|line| line.text.contains(&format!("stdin={child}.stdout")));
     is_handed_on.then_some(CLOSE_COPY)
@@ -72,7 +72,7 @@ fn is_in(waits: &Waits, party: Party, test: fn(&ClassifiedFrame) -> bool) -> boo
 
 /// Whether one of the statements that ran just before the wait has one of these.
 fn follows(waits: &Waits, party: Party, calls: &[&str]) -> bool {
-    let statement = waits.frames(party).iter().find(|it| it.is_own_work()).and_then(|it| waits.evidence.statement(it));
+    let statement = waits.own_frames(party).next().and_then(|it| waits.evidence.statement(it));
     let earlier = statement.into_iter().flat_map(|statement| statement.earlier).take(MOST_STATEMENTS);
     let mut in_function = earlier.take_while(|line| line.place != Place::Around || !line.text.contains("def "));
     in_function.any(|line| calls.iter().any(|call| line.text.contains(call)))

@@ -116,10 +116,10 @@ impl BusyLoop<'_> {
         Some((Some(sentence), self.of_runtime(Tangle::StarvingLoop).filter(|_| is_cause)))
     }
 
-    fn on_failure(&self) -> Option<Cause> {
+    pub fn on_failure(&self) -> Option<Cause> {
         self.awaits_others()?;
-        let failure = self.waits.departures().into_iter().find(|departure| departure.has_failed)?;
-        Some((Some(failure.sentence), failure.advice.or(Some(advice::AFTER_FAILURE))))
+        let failure = self.waits.first_failure()?;
+        Some((Some(failure.sentence.clone()), failure.advice.or(Some(advice::AFTER_FAILURE))))
     }
 
     fn on_change(&self) -> Option<Cause> {

@@ -30,8 +30,8 @@ pub struct Hang {
     pub sites: Vec<Blame>,
     /// By the index of each waiting trace.
     pub waits: HashMap<usize, report::Wait>,
-    /// The failures that no finding tells of, since nothing shows that they matter.
-    pub notes: Vec<String>,
+    /// A failure that no finding tells of, since nothing shows that it matters.
+    pub failure: Option<String>,
 }
 
 /// A finding, with the parties that it is about.
@@ -39,6 +39,13 @@ struct Found {
     finding: Finding,
     parties: Vec<Party>,
     sites: Vec<Blame>,
+}
+
+impl Found {
+    fn asking_for_sample(mut self, pid: Option<u32>) -> Self {
+        self.finding.ties.to_sample = pid;
+        self
+    }
 }
 
 pub fn explain(evidence: Evidence) -> (Vec<Finding>, Hang) {
@@ -69,13 +76,14 @@ pub fn explain(evidence: Evidence) -> (Vec<Finding>, Hang) {
                 Waker::Processes(pids) => pids.iter().copied().filter(|&pid| pid != evidence.facts.pid).collect(),
                 _ => Vec::new(),
             },
+            remote: wait.is_remote,
             frames: words::waiting_frames(&evidence.traces[index], wait),
         };
         Some((index, line))
     });
     // A task that awaits another says less than that one.
     let main = || {
-        let chain = Chain::from(&waits, *waits.own().first()?).parties;
+        let chain = Chain::from(&waits, foremost(&waits)?).parties;
         let joins = |pair: &&[Party]| {
             matches!(pair, [Party::Task(_), Party::Task(_)])
                 && waits.of(pair[0]).is_some_and(|it| it.reason == Reason::Join)
@@ -84,10 +92,18 @@ pub fn explain(evidence: Evidence) -> (Vec<Finding>, Hang) {
     };
     let sites = found.first().map(|first| first.sites.clone()).or_else(main).unwrap_or_default();
     let is_told = |sentence: &String| found.iter().any(|it| it.finding.summary.contains(sentence));
-    // Those with a next step of their own are guesses, or may be of a runtime's own tasks.
-    let failures =
-        waits.departures().into_iter().filter(|it| it.has_failed && it.advice.is_none()).map(|it| it.sentence);
-    let notes = failures.take(1).filter(|sentence| !is_told(sentence)).collect();
-    let hang = Hang { sites, waits: lines.collect(), notes };
+    let failure = waits.departures().iter().find(|it| it.is_known_failure());
+    let failure = failure.map(|it| it.sentence.clone()).filter(|sentence| !is_told(sentence));
+    let hang = Hang { sites, waits: lines.collect(), failure };
     (found.into_iter().map(|found| found.finding).collect(), hang)
+}
+
+/// The main thread or task, unless that only idles in a runtime's own code while another has the program's.
+fn foremost(waits: &Waits) -> Option<Party> {
+    let (&main, has_own_code) = (waits.own().first()?, |party: &Party| waits.own_frames(*party).next().is_some());
+    let is_idle = |party| waits.of(party).map(|wait| wait.reason.is_idle());
+    let is_bystander = is_idle(main) == Some(true) && !has_own_code(&main);
+    let others = waits.own().iter().copied().filter(|party| is_bystander && has_own_code(party));
+    // One that runs comes first, and one that is idle last.
+    Some(others.min_by_key(|&party| is_idle(party)).unwrap_or(main))
 }

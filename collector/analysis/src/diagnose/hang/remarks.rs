@@ -112,10 +112,10 @@ pub fn departures(waits: &Waits, chain: &Chain) -> Vec<Departure> {
     let (own, is_inherited) = (waits.evidence.facts.pid, is_pipe_inherited(waits, chain));
     let mut all = match chain.loose_end(waits) {
         None if is_inherited => waits.ended_children(),
-        None if awaits_partner(waits, chain) && waits.departures().iter().any(|it| it.has_failed) => waits.departures(),
+        None if awaits_partner(waits, chain) && waits.first_failure().is_some() => waits.departures().to_vec(),
         // The thread that was to read may be gone.
         None if chain.waits(waits).any(|it| it.reason == Reason::Output && it.waker.has_process(own)) => {
-            Vec::from_iter(waits.departures().into_iter().filter(|departure| departure.child.is_none()))
+            Vec::from_iter(waits.departures().iter().filter(|departure| departure.child.is_none()).cloned())
         }
         None => {
             let last = chain.parties.last().and_then(|&last| waits.process(waits.pid_of(last)));
@@ -124,7 +124,7 @@ pub fn departures(waits: &Waits, chain: &Chain) -> Vec<Departure> {
         Some((_, wait)) => {
             // No child can hold a lock of this process's threads.
             let is_private = wait.reason == Reason::Lock && wait.waker == Waker::AnyInProcess;
-            Vec::from_iter(waits.departures().into_iter().filter(|it| !is_private || it.child.is_none()))
+            Vec::from_iter(waits.departures().iter().filter(|it| !is_private || it.child.is_none()).cloned())
         }
     };
     let has_failure = all.iter().any(|departure| departure.has_failed);
@@ -135,5 +135,5 @@ pub fn departures(waits: &Waits, chain: &Chain) -> Vec<Departure> {
 
 /// Whether the code that began the party's wait is the user's, and not a package's.
 pub fn is_in_users_code(waits: &Waits, party: Party) -> bool {
-    waits.frames(party).iter().find(|it| it.is_own_work()).is_some_and(|it| is_users(it))
+    waits.own_frames(party).next().is_some_and(|it| is_users(it))
 }

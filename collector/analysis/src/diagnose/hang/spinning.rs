@@ -7,8 +7,8 @@ use crate::evidence::wait::{Party, Reason};
 use crate::evidence::words::finding;
 use crate::trace::ClassifiedTrace;
 use crate::waits::{Waits, advances};
-use lastgasp_report::Kind;
 use lastgasp_report::text::upper_first;
+use lastgasp_report::{Finding, Kind, Ties};
 use lastgasp_snapshot::activity::Motion;
 
 /// With fewer samples, a computation could look still by chance.
@@ -34,6 +34,7 @@ pub fn find(waits: &Waits) -> Option<Found> {
                 .filter(|_| is_in_one_call)
                 .find_map(|it| it.runaway(trace, busy.settled_from))
         };
+        let mut ties = Ties::default();
         let (site, summary, evidence, advice) = match (waits.of(party), runaway()) {
             // A library's own counters go on while it waits, so only its callers must be still.
             (Some(wait), _) if wait.reason == Reason::Peers => {
@@ -44,6 +45,8 @@ pub fn find(waits: &Waits) -> Option<Found> {
                 let (call, place) = (&wait.object, words::place(waits, &site));
                 let summary = format!("{name} waits for other ranks in {call}, at full CPU, {place}.");
                 let failures = remarks::departures(waits, &alone).into_iter().filter(|it| it.has_failed);
+                (ties.tells_of_failure, ties.to_sample) =
+                    (failures.clone().next().is_some(), Some(waits.evidence.facts.pid));
                 let summary = failures.fold(summary, |summary, failure| format!("{summary} {}", failure.sentence));
                 (site, summary, format!("It was in that one call in all of {samples}."), advice::FOR_RANKS)
             }
@@ -58,7 +61,7 @@ pub fn find(waits: &Waits) -> Option<Found> {
             _ => return busy_loops::find(waits, busy, motion, advances, &samples),
         };
         Some(Found {
-            finding: finding(Kind::Spinning, summary, [evidence], advice)?,
+            finding: Finding { ties, ..finding(Kind::Spinning, summary, [evidence], advice)? },
             parties: vec![party],
             sites: vec![site],
         })

@@ -3,13 +3,14 @@
 use super::chain::Chain;
 use super::{Found, remarks};
 use crate::evidence::Blame;
-use crate::evidence::wait::{Party, Reason, Thing, Wait, Waker};
+use crate::evidence::wait::{Departure, Party, Reason, Thing, Wait, Waker};
 use crate::evidence::words::{finding, quoted};
 use crate::trace::{ClassifiedFrame, ClassifiedTrace, Layer};
 use crate::waits::Waits;
+use foldhash::HashSet;
 use lastgasp_report::render::names;
 use lastgasp_report::text::{counted, upper_first};
-use lastgasp_report::{self as report, Kind};
+use lastgasp_report::{self as report, Finding, Kind, Ties};
 
 /// The rest of a longer chain is only counted.
 const MOST_SENTENCES: usize = 4;
@@ -54,11 +55,26 @@ pub fn found(waits: &Waits, kind: Kind, chain: &Chain, advice: impl Into<String>
     };
     let is_task = matches!(parties.first(), Some(Party::Task(_)));
     sites.extend((sites.is_empty() && is_task).then(bare_site).flatten());
-    Some(Found {
-        finding: finding(kind, summary.join(" "), (kind == Kind::Deadlock).then_some(proof), advice)?,
-        sites,
-        parties: parties.clone(),
-    })
+    let finding = finding(kind, summary.join(" "), (kind == Kind::Deadlock).then_some(proof), advice)?;
+    Some(Found { finding: Finding { ties: ties(waits, chain), ..finding }, sites, parties: parties.clone() })
+}
+
+fn ties(waits: &Waits, chain: &Chain) -> Ties {
+    let (mut seen, departures) = (HashSet::from_iter([waits.evidence.facts.pid]), remarks::departures(waits, chain));
+    let told = || chain.parties.iter().copied().take(MOST_SENTENCES);
+    let other_end = |party| match waits.of(party)? {
+        Wait { reason: Reason::Child, waker: Waker::Processes(pids), .. } if pids.len() > 1 => None,
+        Wait { waker: Waker::Processes(pids), .. } => pids.iter().copied().find(|&pid| pid != waits.pid_of(party)),
+        _ => None,
+    };
+    let on_chain = told().flat_map(|party| [Some(waits.pid_of(party)), other_end(party)]);
+    let named = on_chain.chain(departures.iter().map(|it| it.child)).flatten();
+    Ties {
+        processes: named.filter(|&pid| seen.insert(pid)).collect(),
+        tells_of_failure: departures.iter().any(Departure::is_known_failure)
+            || told().any(|party| waits.of(party).is_some_and(|wait| wait.tells_of_failure)),
+        to_sample: None,
+    }
 }
 
 /// The main thread's wait for the end of the chain's first party, since it might otherwise have been the one to wake that.
@@ -205,7 +221,7 @@ pub fn serves_runtime(waits: &Waits, party: Party) -> bool {
         let mut tasks = waits.evidence.present_runtimes().flat_map(|runtime| runtime.tasks());
         matches!(party, Party::Task(_)) || tasks.any(|task| task.party == party)
     };
-    waits.own().first() != Some(&party) && !waits.frames(party).iter().any(|it| it.is_own_work()) && is_task()
+    waits.own().first() != Some(&party) && waits.own_frames(party).next().is_none() && is_task()
 }
 
 /// The innermost frame of the program's or of a package's, outside the wait.

@@ -11,8 +11,7 @@ pub fn regrouped(reports: &[Report]) -> Vec<Report> {
     for team in teams::of(reports) {
         for &report in &team.reports {
             let Some(finding) = report.hang() else { continue };
-            let pids = finding.summary.split("(pid ").skip(1).filter_map(|it| it.split(')').next()?.parse().ok());
-            let of_named = pids.into_iter().find_map(|pid: u32| by_pid.get(&pid).copied());
+            let of_named = finding.ties.processes.iter().find_map(|pid| by_pid.get(pid).copied());
             let of_ranks = by_job.get(&report.process.job).copied().filter(|_| team.part == Part::WaitsForRanks);
             let group: &String = of_named.or(of_ranks).unwrap_or(&report.group);
             by_pid.insert(report.process.pid, group);

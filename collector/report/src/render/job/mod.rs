@@ -11,10 +11,10 @@ use super::brief::{self, escape_show_command};
 use super::page::{FAINT, PLAIN, Page, STRONG};
 use super::stack::Layout;
 use super::{hang, names, words};
-use crate::{Kind, Language, Report};
+use crate::{Finding, Kind, Language, Report};
 use indexmap::IndexMap;
-use parts::{Part, waits_for};
-use teams::{Team, is_of_failure, tells_of_failure};
+use parts::{Part, is_about, tells_of_failure, waits_for};
+use teams::Team;
 
 /// So many teams get a stack, and so many more a line.
 const STACKS: usize = 3;
@@ -36,7 +36,7 @@ pub fn job(reports: &[Report]) -> String {
     let hosts: std::collections::HashSet<_> = reports.iter().map(|report| &report.system.host).collect();
     let hosts = if hosts.len() > 1 { format!(" on {} machines", hosts.len()) } else { String::new() };
     let job = first.process.job.as_ref().map(|job| format!(" of job {}", words::shared(job, 40))).unwrap_or_default();
-    page.line(STRONG, &format!("lastgasp: {} processes{job}{hosts}", reports.len()));
+    page.line(STRONG, &format!("lastgasp: {} processes{job}{hosts}{}", reports.len(), verdict(reports)));
     conclusion(page.gap(), &teams, reports);
 
     let with_stack = teams.iter().take(STACKS).take_while(|team| team.part < Part::Launcher).count().max(1);
@@ -58,6 +58,16 @@ pub fn job(reports: &[Report]) -> String {
     last.put(PLAIN, "All about the first: ").line(STRONG, &format!("lastgasp show {} --full", first.id));
     page.gap();
     escape_show_command(&page.finish()) + &last.finish()
+}
+
+/// Such as `, of which 2 are deadlocked`. Only that is proved, so the other findings are left to the conclusion.
+fn verdict(reports: &[Report]) -> String {
+    match reports.iter().filter(|report| report.hang().is_some_and(|it| it.kind == Kind::Deadlock)).count() {
+        0 => String::new(),
+        count if count == reports.len() => " are deadlocked".to_owned(),
+        1 => ", of which 1 is deadlocked".to_owned(),
+        count => format!(", of which {count} are deadlocked"),
+    }
 }
 
 fn conclusion(page: &mut Page, teams: &[Team], reports: &[Report]) {
@@ -115,11 +125,10 @@ fn clauses(teams: &[Team]) -> Vec<String> {
 
 /// The first team's finding, and what those of the others add to it.
 fn findings(page: &mut Page, teams: &[Team], reports: &[Report], has_waiting_ranks: bool) {
-    let has_step =
-        |report: &Report| report.hang().is_some_and(|it| !it.advice.is_empty() && !is_done(&it.advice, reports));
+    let has_step = |report: &Report| report.hang().is_some_and(|it| !it.advice.is_empty() && !is_done(it, reports));
     let mut answer = |report: &Report, is_first: bool| {
         let mut report = report.clone();
-        report.findings.iter_mut().filter(|it| is_done(&it.advice, reports)).for_each(|it| it.advice.clear());
+        report.findings.iter_mut().filter(|it| is_done(it, reports)).for_each(|it| it.advice.clear());
         if !is_first {
             page.indented(PLAIN, &format!("In {}:", words::who(&report)));
         }
@@ -127,11 +136,9 @@ fn findings(page: &mut Page, teams: &[Team], reports: &[Report], has_waiting_ran
     };
     let first = teams[0].first();
     // A process that waits to be fed has nothing to add, unless the first waits for it.
-    let is_named =
-        |other: &Report| first.hang().is_some_and(|it| it.summary.contains(&format!("(pid {})", other.process.pid)));
     let is_bystander = |team: &&Team| match team.part {
         Part::WaitsForRanks => true,
-        Part::Helper => waits_for(team.first()) == Some("input") && !is_named(team.first()),
+        Part::Helper => waits_for(team.first()) == Some("input") && !is_about(first, team.first()),
         _ => false,
     };
     let mut others = teams[1..].iter().filter(|team| !is_bystander(team)).map(Team::first);
@@ -140,22 +147,18 @@ fn findings(page: &mut Page, teams: &[Team], reports: &[Report], has_waiting_ran
         None => !has_waiting_ranks,
         // Only the process in which something has failed knows of that.
         Some(own) if tells_of_failure(other) => !tells_of_failure(first) && own.kind == Kind::Blocked,
-        Some(_) => !has_step(first) && (is_named(other) || other.process.parent == Some(first.process.pid)),
+        Some(_) => !has_step(first) && (is_about(first, other) || other.process.parent == Some(first.process.pid)),
     };
     others.find(|other| has_step(other) && adds(other)).inspect(|other| answer(other, false));
-    let mut notes = reports.iter().flat_map(|report| report.notes.iter().map(move |note| (report, note)));
-    if let Some((report, note)) = notes.find(|it| is_of_failure(it.1)).filter(|_| !reports.iter().any(tells_of_failure))
-    {
+    let failure = reports.iter().find_map(|report| Some((report, report.failure_note.as_ref()?)));
+    if let Some((report, note)) = failure.filter(|_| !reports.iter().any(tells_of_failure)) {
         page.indented(FAINT, &words::shared(&format!("Note on {}: {note}", words::who(report)), 2 * LONGEST_LINE));
     }
 }
 
 /// Whether a next step only asks for samples that the summary has.
-fn is_done(advice: &str, reports: &[Report]) -> bool {
-    let Some((command, _)) = advice.strip_prefix("`lastgasp snap ").and_then(|rest| rest.split_once('`')) else {
-        return false;
-    };
-    command.starts_with("--tree") || reports.iter().any(|report| report.process.pid.to_string() == command)
+fn is_done(finding: &Finding, reports: &[Report]) -> bool {
+    finding.ties.to_sample.is_some_and(|pid| reports.iter().any(|report| report.process.pid == pid))
 }
 
 /// Such as `wait in MPI_Allreduce`.
@@ -168,7 +171,10 @@ fn state(team: &Team) -> String {
         None => "is running",
     };
     let (verb, rest) = text.split_at(text.find(' ').unwrap_or(text.len()));
-    format!("{}{rest}", team.verb(verb))
+    // The same code may wait for another child or file in each process.
+    let differs = |other: &&Report| other.leading_wait().is_some_and(|wait| wait.text.as_str() != text);
+    let alike = if verb == "waits" && team.reports.iter().any(differs) { " alike, the first" } else { "" };
+    format!("{}{alike}{rest}", team.verb(verb))
 }
 
 /// Such as `waits to read from "data.h5", in load (train.py:31)`.

@@ -83,7 +83,7 @@ impl<'a> Family<'a> {
 
     /// Whether it only reads what another process of the job gives it, as `tee` does. A client has asked for its answer.
     fn is_fed(&self, report: &'a Report) -> bool {
-        report.leading_wait().is_some_and(|wait| wait.kind == "input" && !wait.text.contains("a socket to "))
+        report.leading_wait().is_some_and(|wait| wait.kind == "input" && !wait.remote)
             && self.awaited_by(report).next().is_some()
     }
 
@@ -103,7 +103,16 @@ pub fn waits_for(report: &Report) -> Option<&str> {
 
 /// Whether its finding has a next step other than to take more samples.
 pub fn has_step(report: &Report) -> bool {
-    report.hang().is_some_and(|it| !it.advice.is_empty() && !it.advice.starts_with("`lastgasp"))
+    report.hang().is_some_and(|it| !it.advice.is_empty() && it.ties.to_sample.is_none())
+}
+
+/// Whether the finding of one process is about the other.
+pub fn is_about(report: &Report, other: &Report) -> bool {
+    report.hang().is_some_and(|finding| finding.ties.processes.contains(&other.process.pid))
+}
+
+pub fn tells_of_failure(report: &Report) -> bool {
+    report.hang().is_some_and(|finding| finding.ties.tells_of_failure)
 }
 
 fn key(report: &Report) -> Key<'_> {

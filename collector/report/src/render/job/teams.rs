@@ -1,6 +1,6 @@
 //! Sorts a job's processes into teams, each of which does one thing.
 
-use super::parts::{Family, Part, has_step, waits_for};
+use super::parts::{Family, Part, has_step, is_about, tells_of_failure, waits_for};
 use crate::render::words;
 use crate::{Language, Report};
 use indexmap::IndexMap;
@@ -38,8 +38,6 @@ pub fn of(reports: &[Report]) -> Vec<Team<'_>> {
 /// A script that has started the first team, and is itself what holds the job up.
 fn leading_script<'a>(family: &Family<'a>, teams: &[Team<'a>]) -> Option<usize> {
     let (part, first) = (teams.first()?.part, teams[0].first());
-    let names_it =
-        |script: &Report| script.hang().is_some_and(|it| it.summary.contains(&format!("(pid {})", first.process.pid)));
     let is_piped = match waits_for(first) {
         Some("output") => first.runtimes.is_empty() || !has_step(first),
         Some("input") => first.runtimes.is_empty(),
@@ -51,7 +49,7 @@ fn leading_script<'a>(family: &Family<'a>, teams: &[Team<'a>]) -> Option<usize> 
         // An idle process is the cause only if the script waits for it, and knows no more.
         Part::Helper => has_step(script) || !family.is_awaited(first) || family.awaited_by(first).next().is_some(),
         Part::Worker if first.process.rank.is_none() && has_step(script) => {
-            is_piped && names_it(script) || is_left && tells_of_failure(script)
+            is_piped && is_about(script, first) || is_left && tells_of_failure(script)
         }
         _ => false,
     };
@@ -59,14 +57,6 @@ fn leading_script<'a>(family: &Family<'a>, teams: &[Team<'a>]) -> Option<usize> 
         (0..teams.len()).filter(|&it| teams[it].part == Part::Launcher && !teams[it].first().runtimes.is_empty());
     // Of several, the innermost has the work.
     scripts.filter(|&it| leads(teams[it].first())).max_by_key(|&it| has_step(teams[it].first()))
-}
-
-pub fn tells_of_failure(report: &Report) -> bool {
-    report.hang().is_some_and(|finding| is_of_failure(&finding.summary))
-}
-
-pub fn is_of_failure(text: &str) -> bool {
-    [" has failed with ", " was ended by ", ", as report "].iter().any(|phrase| text.contains(phrase))
 }
 
 /// The calls of the leading thread. One that runs is in another line and another helper at each moment, so only its

@@ -58,7 +58,8 @@ pub fn lost_worker(reader: &Reader) -> Option<String> {
         Some(format!("The worker {} has failed with {}", quoted(name), it.error))
     });
     of_traceback.or_else(|| {
-        let crash = reader.process.snapshot.facts.activity.as_ref()?.crashes.first()?;
+        let facts = &reader.process.snapshot.facts;
+        let crash = facts.activity.as_ref()?.crashes.iter().find(|crash| crash.executable == facts.executable)?;
         Some(format!("In the same run, pid {} {}, as report {} tells.", crash.pid, crash.ending, crash.id))
     })
 }

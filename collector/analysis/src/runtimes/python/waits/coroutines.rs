@@ -17,6 +17,8 @@ const NOT_CANCELLED: &str = "let CancelledError leave that task, if it catches t
 const BUSY_EXECUTOR: &str = "make that call return before the main coroutine does: a thread cannot be cancelled.";
 const CLOSE_CONNECTIONS: &str = "close the server's connections first: from Python 3.12, wait_closed() waits for them all. \
                                  Have each handler close its writer, or call close_clients() from 3.13.";
+const ABORT_CONNECTION: &str = "give wait_closed() a timeout, and then call transport.abort(): it waits until the other end has taken \
+                                all that was written, and over TLS until that has answered the close.";
 const CLOSE_PIPES: &str = "read the child's pipes to their end, and stop any process that it left behind with them.";
 /// The calls in which a task waits for something outside the process.
 #[rustfmt::skip]
@@ -137,12 +139,18 @@ fn direct_wait(reader: &Reader, task: &Suspended, holders: &Holders, workers: &H
     })
 }
 
-/// A server that is closed and a child that has ended are not done until their streams are.
+/// A server or a connection that is closed, and a child that has ended, are not done until their streams are.
 fn on_closing(reader: &Reader, frame: &PythonFrame) -> Option<Wait> {
     let is_none = |name| Some(reader.heap.is_a(reader.attribute(reader.first_argument(frame)?, name)?, "NoneType"));
     if is_call(frame, LOOP, &["wait_closed"]) && is_none("_sockets")? {
         let wait = Wait::new(Reason::Result, "the connections of a closed server to end");
         return Some(wait.suspect(CLOSE_CONNECTIONS));
+    }
+    if is_call(frame, "/asyncio/streams.py", &["wait_closed"]) {
+        let transport = reader.attribute(reader.first_argument(frame)?, "_transport")?;
+        let is_closing = ["_closing", "_closed"].iter().any(|name| reader.number(transport, name) == Some(1));
+        let wait = Wait::new(Reason::Result, "a connection that it has closed to end");
+        return is_closing.then(|| wait.suspect(ABORT_CONNECTION));
     }
     (is_call(frame, "/asyncio/base_subprocess.py", &["_wait"]) && !is_none("_returncode")?)
         .then(|| Wait::new(Reason::Result, "the pipes of a child that has ended to close").suspect(CLOSE_PIPES))

@@ -20,11 +20,11 @@ const AFTER_RESTARTS: &str = "see in their output why the workers end. If the in
 pub fn wait(reader: &Reader, frame: &PythonFrame) -> Option<Wait> {
     let (heap, pool) = (reader.heap, pool_of(reader, frame)?);
     heap.word(reader.attribute(pool, "_cache")?, heap.layout.dict_used).filter(|&outstanding| outstanding > 0)?;
-    let mut wait = proved(reader, pool).or_else(|| with_new_workers(reader, pool))?;
-    if wait.advice != Some(AFTER_BAD_RESULT) {
-        wait.remarks.extend(children::lost_worker(reader));
-    }
-    Some(wait)
+    let wait = proved(reader, pool).or_else(|| with_new_workers(reader, pool))?;
+    Some(match children::lost_worker(reader).filter(|_| wait.advice != Some(AFTER_BAD_RESULT)) {
+        Some(failure) => Wait { tells_of_failure: true, ..wait.remarking(failure) },
+        None => wait,
+    })
 }
 
 /// Short of a proof, it is worth telling that workers have been replaced, unless the pool is meant to do so.
