@@ -149,23 +149,38 @@ impl<'a> Waits<'a> {
         let place = |change: &Change| {
             format!("{} ({})", change.function.as_deref().unwrap_or("the code"), self.line_in(poll, change.line))
         };
-        let runner = |change: &Change| {
+        let is_in = |party: Party, change: &Change| {
             let is_inside = |frame: &ClassifiedFrame| {
                 frame.file == poll.frame.file && frame.line.is_some_and(|it| change.lines.contains(&it))
             };
-            let mut others = self.own().iter().copied().filter(|&party| party != waiter);
-            others.find(|&it| self.frames(it).iter().any(is_inside))
+            self.frames(party).iter().any(is_inside)
         };
+        let runner = |change: &Change| self.own().iter().copied().find(|&it| it != waiter && is_in(it, change));
+        let is_unattended = changes.iter().all(|it| !is_in(waiter, &it.1) && runner(&it.1).is_none());
         let is_by_signal = changes.iter().any(|it| it.1.is_in_signal_handler);
         let is_in_closure = !changes.is_empty() && changes.iter().all(|it| it.1.function.is_none());
         if let Some((path, change, party)) = changes.iter().find_map(|(path, it)| Some((path, it, runner(it)?))) {
             let sentence = format!("`{path}` is changed in {}.", place(change));
-            return Some(Changer { sentence, party: Some(party), advice: None, is_by_signal, is_in_closure });
+            return Some(Changer {
+                sentence,
+                party: Some(party),
+                advice: None,
+                is_unattended,
+                is_by_signal,
+                is_in_closure,
+            });
         }
         let Some((path, change)) = changes.first() else {
             let (path, change) = locals.iter().find(|it| value(it.0).is_some_and(|value| value.is_global))?;
             let sentence = format!("The assignment to `{path}` in {} only makes a local variable.", place(change));
-            return Some(Changer { sentence, party: None, advice: Some(DECLARE_GLOBAL), is_by_signal, is_in_closure });
+            return Some(Changer {
+                sentence,
+                party: None,
+                advice: Some(DECLARE_GLOBAL),
+                is_unattended,
+                is_by_signal,
+                is_in_closure,
+            });
         };
         let places: Vec<_> =
             changes.iter().filter(|it| it.0 == *path).take(MOST_TESTS).map(|it| place(&it.1)).collect();
@@ -176,7 +191,14 @@ impl<'a> Waits<'a> {
         if is_in_child {
             sentence += " That function is given to a child process, which changes only its own copy.";
         }
-        Some(Changer { sentence, party: None, advice: is_in_child.then_some(SHARE), is_by_signal, is_in_closure })
+        Some(Changer {
+            sentence,
+            party: None,
+            advice: is_in_child.then_some(SHARE),
+            is_unattended,
+            is_by_signal,
+            is_in_closure,
+        })
     }
 
     /// Whether a thread's loop goes on until a task has run that it keeps from running.
@@ -207,6 +229,8 @@ pub struct Changer {
     pub sentence: String,
     /// It is in a function that makes the change.
     party: Option<Party>,
+    /// No party is in a function that makes the change, not even the one that waits.
+    pub is_unattended: bool,
     pub advice: Option<&'static str>,
     is_by_signal: bool,
     is_in_closure: bool,

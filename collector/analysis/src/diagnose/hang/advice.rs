@@ -21,6 +21,7 @@ pub fn on_deadlock(waits: &Waits, core: &Chain) -> &'static str {
     let is_held = || core.waits(waits).any(|wait| wait.reason == Reason::Lock && wait.waker.party().is_some());
     endings::on_kept_pipe(waits, core)
         .or_else(|| on_lost_partner(waits, core))
+        .or_else(|| on_pump(waits, core))
         .or_else(|| tangles::advice(waits, core))
         .or_else(|| is_held().then_some(RELEASE_FIRST))
         .or_else(|| on_loose_end(waits, core))
@@ -54,6 +55,7 @@ pub fn on_blocked(waits: &Waits, chain: &Chain) -> (String, Option<u32>) {
         .or_else(|| endings::on_kept_pipe(waits, chain).filter(|_| chain.back_to.is_some()))
         .or_else(unread)
         .or_else(|| on_lost_partner(waits, chain).filter(|_| endings::find(waits, chain).is_none()))
+        .or_else(|| on_pump(waits, chain))
         .or_else(|| tangles::advice(waits, &chain.clone().starting_at(chain.back_to?)))
         .or_else(|| of_waits(|wait| wait.is_suspect || wait.reason == Reason::InterpreterLock))
         .or_else(|| on_holder(waits, chain))
@@ -110,6 +112,12 @@ fn on_lost_partner(waits: &Waits, chain: &Chain) -> Option<&'static str> {
         failure
             .advice
             .unwrap_or("mend that failure if it kept this wait from ending, and stop the others when one fails.")
+    })
+}
+
+fn on_pump(waits: &Waits, chain: &Chain) -> Option<&'static str> {
+    remarks::pump(waits, chain).map(|_| {
+        "check that an answer comes, and that handling it changes what that loop tests. Give the loop a deadline too."
     })
 }
 

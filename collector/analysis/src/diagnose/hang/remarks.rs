@@ -18,7 +18,7 @@ pub fn all(waits: &Waits, kind: Kind, chain: &Chain) -> Vec<String> {
     }
     sentences.extend(library_locks::remark(waits, chain));
     sentences.extend(endings::find(waits, chain).and_then(|refusal| refusal.remark).map(str::to_owned));
-    if let Some((party, poll)) = guard(waits, chain) {
+    if let Some((party, poll)) = guard(waits, chain).or_else(|| pump(waits, chain)) {
         sentences.extend(waits.describe(&poll).into_iter().chain(waits.change(party, &poll).map(|it| it.sentence)));
     }
     sentences.extend(why_endless(waits, kind, chain).map(str::to_owned));
@@ -30,6 +30,17 @@ pub fn all(waits: &Waits, kind: Kind, chain: &Chain) -> Vec<String> {
 pub fn guard<'w>(waits: &Waits<'w>, chain: &Chain) -> Option<(Party, Poll<'w>)> {
     let (party, _) = chain.loose_end(waits).filter(|it| it.1.thing == Thing::Notification)?;
     Some((party, waits.loop_of(party).filter(|poll| poll.code.guards_wait())?))
+}
+
+/// The loop that keeps reading from a socket until a callback has changed what it tests. It may have had its answer.
+pub fn pump<'w>(waits: &Waits<'w>, chain: &Chain) -> Option<(Party, Poll<'w>)> {
+    const MOST_CALLERS: usize = 3;
+    let is_reader =
+        |party: &Party| waits.of(*party).is_some_and(|it| (it.reason, it.thing) == (Reason::Input, Thing::Socket));
+    let party = chain.parties.first().copied().filter(is_reader)?;
+    let poll = waits.own_frames(party).take(MOST_CALLERS).find_map(|frame| waits.loop_at(frame))?;
+    let is_up_to_callback = !poll.code.is_service() && !poll.code.has_limit() && poll.code.assigns_no_test();
+    (is_up_to_callback && waits.change(party, &poll).is_some_and(|it| it.is_unattended)).then_some((party, poll))
 }
 
 pub fn is_locking_in_handler(waits: &Waits, party: Party) -> bool {

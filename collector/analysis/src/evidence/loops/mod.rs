@@ -175,7 +175,11 @@ impl Loop {
 
     /// Whether it waits for others, since it changes nothing that it tests.
     pub fn awaits_others(&self) -> bool {
-        self.is_wait() && !self.tests.iter().flat_map(Test::paths).any(|path| self.assigns(path))
+        self.is_wait() && self.assigns_no_test()
+    }
+
+    pub fn assigns_no_test(&self) -> bool {
+        !self.tests.iter().flat_map(Test::paths).any(|path| self.assigns(path))
     }
 
     /// Whether it does more than look, pause and tell, in a turn that is not its last.

@@ -36,9 +36,11 @@ pub type Holders = HashMap<u64, Vec<u64>>;
 pub fn holders(reader: &Reader, suspended: &[Suspended]) -> Holders {
     let mut holders = Holders::default();
     for task in suspended.iter().filter(|task| task.is_asyncio) {
-        held::by_frames(reader, &task.frames)
-            .into_iter()
-            .for_each(|it| holders.entry(it).or_default().push(task.address));
+        // A wait on a condition gives its lock up.
+        let waits = task.frames.iter().take(REACH).filter(|frame| is_call(frame, "/asyncio/locks.py", &["wait"]));
+        let released: Vec<_> = waits.filter_map(|frame| reader.first_argument(frame)).collect();
+        let held = held::by_frames(reader, &task.frames).into_iter().filter(|object| !released.contains(object));
+        held.for_each(|object| holders.entry(object).or_default().push(task.address));
     }
     holders
 }
@@ -130,7 +132,7 @@ fn direct_wait(reader: &Reader, task: &Suspended, holders: &Holders, workers: &H
         return Some(Wait { descriptor: stream_of(reader, task), ..Wait::new(reason, name).of(thing) });
     }
     let primitives::Primitive { object, wait, .. } = primitives::find(reader, &task.frames)?;
-    let is_taken = reader.heap.derives(object, &["Lock", "Semaphore"]);
+    let is_taken = wait.reason == Reason::Lock || reader.heap.derives(object, &["Semaphore"]);
     Some(match holders.get(&object).filter(|_| is_taken).map_or(&[][..], Vec::as_slice) {
         all if all.contains(&task.address) => primitives::taken_again(wait, Party::Task(task.address)),
         &[holder, ..] if wait.reason == Reason::Lock => wait.ended_by(Waker::Likely(Party::Task(holder)), true),

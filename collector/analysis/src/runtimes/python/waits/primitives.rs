@@ -146,7 +146,9 @@ pub fn find(reader: &Reader, frames: &[PythonFrame]) -> Option<Primitive> {
         ("Condition", "wait_for") => notified("condition", NOTIFY_ALL),
         ("Barrier", "wait") => Wait::new(Reason::Result, format!("the others at {}", or("a barrier"))).if_left(TOO_FEW),
         ("Semaphore", _) => Wait::new(Reason::Result, or("a semaphore")).if_left(super::locks::NOT_RELEASED),
-        ("Lock" | "RLock", _) => Wait::new(Reason::Lock, or("a lock")).if_left(super::locks::NOT_RELEASED),
+        ("Lock" | "RLock", _) | ("Condition", "__aenter__") => {
+            Wait::new(Reason::Lock, or("a lock")).if_left(super::locks::NOT_RELEASED)
+        }
         _ => return None,
     };
     Some(Primitive { object, wait: wait.ended_by(Waker::AnyInProcess, true), depth })
