@@ -31,11 +31,12 @@ pub fn advice<'c>(waits: &'c Waits<'c>, chain: &'c Chain) -> Option<&'static str
         (Some(_), _) => Shape::Circle,
     };
     let core = Core { waits, chain, first: waits.of(chain.parties[0])?, shape };
-    let of_interpreter = chain.waits(waits).filter(|wait| wait.reason == Reason::InterpreterLock);
+    // Of several that want the interpreter's lock, the last is what holds up the others.
+    let of_interpreter = chain.waits(waits).filter(|wait| wait.reason == Reason::InterpreterLock).last();
     (core.on_circumstances())
         .or_else(|| on_collection(waits, chain))
         .or_else(|| library_locks::advice(waits, chain))
-        .or_else(|| of_interpreter.chain(chain.waits(waits)).find_map(|wait| wait.advice))
+        .or_else(|| of_interpreter.into_iter().chain(chain.waits(waits)).find_map(|wait| wait.advice))
         .or_else(|| core.on_streams())
         .or_else(|| core.on_files())
         .or_else(|| core.on_locks())

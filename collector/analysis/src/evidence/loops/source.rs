@@ -1,5 +1,6 @@
 //! A file of source, read by its indentation. That serves every language, and a file that is laid out oddly only gives less.
 
+use super::first_word;
 use crate::evidence::syntax::{Joined, first_statement, is_assignment, is_in_name, mentions, uses};
 use crate::process::Process;
 use crate::trace::source::read;
@@ -16,6 +17,8 @@ const CHANGING_METHODS: [&str; 14] = [
     "set", "clear", "append", "extend", "add", "put", "put_nowait", "pop", "popleft", "remove", "discard", "store",
     "fetch_add", "fetch_sub",
 ];
+const STATEMENTS: [&str; 9] = ["if", "else", "for", "while", "switch", "match", "return", "case", "catch"];
+const CONTAINERS: [&str; 4] = ["class", "struct", "namespace", "impl"];
 
 pub struct Source {
     file: String,
@@ -93,9 +96,7 @@ impl Source {
         let line = &self.lines[index];
         let has_word = |word| line.split('#').next().is_some_and(|code| mentions(code, word));
         match self.language {
-            Language::Native => {
-                self.indentation(index) == Some(0) || ["[&", "[=", "[]", "|| {"].iter().any(|it| line.contains(it))
-            }
+            Language::Native => opens_native_function(line),
             _ => {
                 ["def", "function", "do"].into_iter().any(has_word)
                     || line.contains("@async")
@@ -189,6 +190,15 @@ pub(super) fn is_modified(code: &str, name: &str) -> bool {
         method.is_some_and(|call| CHANGING_METHODS.contains(&call.0)) || item.is_some_and(|it| is_assignment(it.1))
     });
     by_use || code.split("!(").skip(1).any(|arguments| arguments.split([',', ')']).next() == Some(name))
+}
+
+fn opens_native_function(line: &str) -> bool {
+    // A method inside its class has a type before its name, where a statement has a keyword.
+    let head = line.split_once('(').map(|it| it.0).filter(|head| !head.contains(['=', '}', '.']));
+    let is_method = head.is_some_and(|it| it.split_whitespace().count() > 1 && !STATEMENTS.contains(&first_word(it)));
+    let is_container = CONTAINERS.contains(&first_word(line)) && !line.contains('(') || line.trim_end().ends_with(':');
+    let is_outermost = !line.trim().is_empty() && !line.starts_with([' ', '\t', '#', '/']) && !is_container;
+    is_method || is_outermost || ["[&", "[=", "[]", "|| {"].iter().any(|it| line.contains(it))
 }
 
 /// Of a head such as `def run(self):` or `static void *serve(void *argument) {`.

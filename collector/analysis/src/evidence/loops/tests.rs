@@ -75,6 +75,14 @@ fn changes_are_those_of_other_functions() {
 }
 
 #[test]
+fn a_method_inside_its_class_is_a_function_and_a_field_is_no_change() {
+    let text = "class Pool {\n  int busy = 0;\npublic:\n  int spare = busy = 0;\n  void work() {\n    if (ready()) {\n      busy--;\n    }\n  }\n  \
+                void drain() {\n    busy = 1;\n    while (busy) idle.wait(held);\n  }\n};";
+    let changes = Source::new("a.cpp", Language::Native, text).changes("busy", 12);
+    assert_eq!(Vec::from_iter(changes.iter().map(|it| (it.line, it.function.as_deref()))), [(7, Some("work"))]);
+}
+
+#[test]
 fn work_in_a_branch_counts_unless_the_loop_ends_there() {
     let ending = "while True:\n    if done():\n        save()\n        break\n    sleep(1)";
     let serving = "while not done():\n    if jobs:\n        submit()\n    sleep(1)";

@@ -19,6 +19,7 @@ const LEAVING_EXECUTOR: &str = "leaving an executor's `with` block waits for its
                                 make that call return, or use shutdown(wait=False).";
 const CLEAN_UP_EARLIER: &str =
     "do this before the script ends, with `close()`, `with` or an `atexit` handler, and not in a finalizer.";
+const SIMPLE_QUEUE: &str = "use queue.SimpleQueue: a Queue cannot be used by what interrupts it, such as a finalizer that the garbage collector runs.";
 const OTHER_THREAD: &str = "call shutdown() from another thread than the one that serves.";
 const USE_AWAIT: &str = "this thread runs an event loop, so nothing may block it: use `await` there, with asyncio.wrap_future \
                          for a future and asyncio.to_thread for a call that blocks.";
@@ -38,6 +39,15 @@ pub fn with_circumstances(mut wait: Wait, trace: &ClassifiedTrace, details: &Det
         wait = interruption.apply(wait, Party::Thread(trace.thread_id));
     }
     let is_in = |file, function| trace.innermost().iter().any(|frame| is_call(frame, file, &[function]));
+    let mut callers = trace.innermost().iter().take_while(|frame| !frame.is_own_work());
+    if wait.reason == Reason::Lock
+        && wait.waker.party() == Some(Party::Thread(trace.thread_id))
+        && callers.any(|frame| is_call(frame, "/queue.py", &["get", "put", "empty", "qsize", "task_done"]))
+    {
+        wait = wait
+            .remarking("That is the lock inside a queue, and this thread was interrupted while it used that queue.");
+        wait.advice = wait.advice.or(Some(SIMPLE_QUEUE));
+    }
     if AT_EXIT.iter().any(|&(file, function)| is_in(file, function))
         && matches!(wait.reason, Reason::Join | Reason::Child)
     {

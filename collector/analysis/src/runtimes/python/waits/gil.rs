@@ -9,6 +9,8 @@ use lastgasp_snapshot::Futex;
 const MOST_INTERPRETERS: usize = 64;
 const ADVICE: &str =
     "release the GIL before that wait: Py_BEGIN_ALLOW_THREADS, py::gil_scoped_release, `with nogil` or ctypes.CDLL.";
+const KEPT: &str = "native code has taken the GIL for that thread and not given it back: look for a PyGILState_Ensure without its \
+                    PyGILState_Release on some path, as in a callback, or for another thread that uses this one's state.";
 
 /// From 3.12, each interpreter may have its own.
 pub fn all(heap: &Heap, runtime: u64) -> Vec<u64> {
@@ -32,7 +34,9 @@ pub fn wait(reader: &Reader, gil: u64, futex: Futex, waiter: u32) -> Option<Wait
     let ident = heap.pointer(gil, layout.gil_holder).and_then(|state| heap.word(state, layout.thread_pthread));
     Some(match ident.filter(|_| is_settled).map(|ident| reader.owner(ident)) {
         // Another thread may be using this one's state.
-        Some(Waker::One(Party::Thread(holder))) if holder == waiter => wait.ended_by(Waker::AnyInProcess, true),
+        Some(Waker::One(Party::Thread(holder))) if holder == waiter => {
+            Wait { advice: Some(KEPT), ..wait }.ended_by(Waker::AnyInProcess, true)
+        }
         Some(holder @ Waker::One(_)) => wait.ended_by(holder, true),
         Some(_) => wait.ended_by(Waker::AnyInProcess, true),
         None => wait,
