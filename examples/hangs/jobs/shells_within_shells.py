@@ -2,6 +2,7 @@
 #
 # hangs: tree
 # runtime: python3.12
+# not-on: glibc-old
 # brief: 2 sh processes * wait alike, the first for its child
 import subprocess
 
