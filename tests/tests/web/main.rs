@@ -194,7 +194,11 @@ fn the_keyboard_leads_from_a_search_to_the_clipboard() {
     let site = two_bugs();
     let mut browser = Browser::start(&site.sandbox);
     browser.open(&site.url("/"));
-    browser.press("/fastnet\r");
+    browser.press("/fast");
+    // The page may finish loading while the user types.
+    browser.evaluate("dispatchEvent(new PageTransitionEvent('pageshow')); new Promise((done) => setTimeout(done))");
+    assert_eq!(browser.evaluate("document.getElementById('search').value"), "fast");
+    browser.press("net\r");
     browser.wait_for("location.search.includes('fastnet')");
     assert!(browser.text().contains("1 bug, seen 2 times"), "{}", browser.text());
     browser.press("j\r");
@@ -220,6 +224,17 @@ fn the_keyboard_leads_from_a_search_to_the_clipboard() {
         browser.evaluate("getComputedStyle(document.body).backgroundColor")
     });
     assert_ne!(backgrounds[0], backgrounds[1]);
+}
+
+#[test]
+fn going_back_shows_the_earlier_search() {
+    let site = two_bugs();
+    let mut browser = Browser::start(&site.sandbox);
+    browser.open(&site.url("/"));
+    browser.press("/fastnet\r");
+    browser.wait_for("location.search.includes('fastnet')");
+    browser.evaluate("history.back()");
+    browser.wait_for("!location.search.includes('fastnet') && document.getElementById('search').value == ''");
 }
 
 #[test]

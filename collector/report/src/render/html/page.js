@@ -32,7 +32,11 @@ document.addEventListener("keydown", (event) => {
 });
 
 // After Back, a browser would show what was typed last above the rows of the earlier search.
-addEventListener("pageshow", () => setTimeout(() => document.querySelector("form")?.reset()));
+// On a new page the user may be typing already.
+addEventListener("pageshow", ({ persisted }) => {
+  const isBack = persisted || performance.getEntriesByType("navigation")[0]?.type === "back_forward";
+  if (isBack) setTimeout(() => document.querySelector("form")?.reset());
+});
 
 /** Replaces the parts of a list that new reports change, and leaves the search form and the focus as they are. */
 async function refresh() {
